@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gprelm/error.hpp"
+#include "gprelm/options.hpp"
+#include "gprelm/schema.hpp"
+#include "gprelm/view.hpp"
+
+namespace gprelm {
+
+/// How a model was fitted.
+struct Info {
+  Index rows = 0;     ///< Training rows whose weight was above 0.
+  Index inputs = 0;   ///< D.
+  Index outputs = 0;  ///< M: the number of targets, or of classes.
+  Index hidden = 0;   ///< L.
+  double sigma = 0;
+  double jitter = 0;  ///< What had to be added to sigma^2; a warning says so too.
+  std::uint64_t seed = 0;
+  std::string method{};
+  std::string layer{};
+  std::string solver{};  ///< "primal" or "dual".
+  std::string route{};   ///< "plain" or "stable": how the Gram matrix was formed.
+  std::string device{};  ///< "cpu" or "cuda:N".
+
+  /// Of the scaled targets, with the prior's amplitude at its most likely value.
+  double log_marginal_likelihood = 0;
+  /// Each target's leave-one-out RMSE, or one error rate, on rows that did not shape the layer.
+  std::vector<double> estimated_error{};
+  Index calibration_rows = 0;  ///< The distinct rows behind that estimate and the intervals.
+  /// For each input, its share in how the mean varies over those rows. The shares add up to 1, or
+  /// are all 0 if the mean does not vary.
+  std::vector<double> importance{};
+
+  std::vector<std::string> warnings{};
+};
+
+/// Where `Model::predict` writes: row-major host memory, in the targets' own units. What is left
+/// empty is not computed. The mean costs O(DL) a row, and the variance O(L^2).
+struct Outputs {
+  std::span<double> mean{};  ///< N x M (Eq. 14). For classes, the one-hot outputs.
+  /// N x M. A new observation's deviation, or Eq. 15's under `Interval::paper`. This and the
+  /// bounds are for a row of weight 1, and for classes they exist only under `Interval::paper`.
+  std::span<double> deviation{};
+  std::span<double> lower{};        ///< N x M.
+  std::span<double> upper{};        ///< N x M.
+  std::span<Index> label{};         ///< N class codes.
+  std::span<double> probability{};  ///< N x M, for classes. The largest is the label's.
+  /// N flags: 1 for a row unlike the training rows, for which no coverage is promised.
+  std::span<std::uint8_t> novel{};
+  /// N x M. The deviation of the function itself, without the noise.
+  std::span<double> function_deviation{};
+  /// M x N x N. Each output's joint covariance, whose diagonal is `function_deviation` squared.
+  std::span<double> covariance{};
+  /// N x M x D. The mean's derivatives; 0 with respect to categories and missing values.
+  std::span<double> gradient{};
+};       ///< N x M (Eq. 14). For classes, the one-hot outputs.
+  std::span<double> deviation{};  ///< N x M (Eq. 15).
+  std::span<double> lower{};      ///< N x M.
+  std::span<double> upper{};      ///< N x M.
+  std::span<Index> label{};       ///< N class codes.
+};
+
+namespace detail {
+struct ModelData;
+}
+
+/// A fitted model. It never changes: copies share it, and any number of threads may use it.
+class GPRELM_API Model {
+ public:
+  /// Throws if the file is damaged or has a later format.
+  static Model load(const std::filesystem::path& path);
+
+  /// The file appears whole or not at all.
+  void save(const std::filesystem::path& path) const;
+
+  [[nodiscard]] const Schema& schema() const;
+  [[nodiscard]] const Info& info() const;
+
+  /// The mean at each row of `x` (N x D), as N x M values in row-major order.
+  [[nodiscard]] std::vector<double> predict(const View& x) const;
+
+  /// Fills `outputs` for the rows of `x`, and returns any warnings. Except for the covariance,
+  /// working memory does not grow with N.
+  std::vector<std::string> predict(  // NOLINT(modernize-use-nodiscard)
+      const View& x, const Outputs& outputs, const PredictOptions& options = {}) const;
+
+  /// For rows that were among the training rows, with their weights: N x M residuals, each what a
+  /// fit without that row would have left, with the same scaling, layer and sigma.
+  [[nodiscard]] std::vector<double> leave_one_out(const Rows& rows,
+                                                  const Compute& compute = {}) const;
+
+ private:
+  friend struct detail::ModelData;
+  explicit Model(std::shared_ptr<const detail::ModelData> data);
+
+  std::shared_ptr<const detail::ModelData> data_;
+};
+
+}  // namespace gprelm

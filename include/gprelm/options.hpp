@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gprelm/schema.hpp"
+#include "gprelm/view.hpp"
+
+// Later releases only append fields and enumerators. Set fields by name.
+
+namespace gprelm {
+
+enum class Method { correlation };
+enum class Layer {
+  grown,   ///< Nodes chosen to fit a bounded sample of the rows.
+  random,  ///< The papers' layer: weights and biases uniform on a range.
+};
+enum class Scale { standard, minmax, none };
+enum class Solver { automatic, primal, dual };
+enum class Interval {
+  calibrated,  ///< For a new observation, from the errors on rows that did not shape the layer.
+  paper,       ///< Normal, with Eq. 15's deviation. It leaves out the noise.
+};
+
+/// Where a job runs.
+struct Compute {
+  /// "auto", "cpu", "cuda" or "cuda:N". "auto" follows rows that are on a GPU; otherwise it takes
+  /// the first GPU only for jobs that repay starting it.
+  std::string device = "auto";
+  int threads = 0;   ///< 0: one for each processor that the program may use.
+  Index memory = 0;  ///< Most working bytes on that device. 0: whatever is free.
+};
+
+struct Progress {
+  std::string_view stage{};
+  Index done = 0;
+  Index total = 0;  ///< 0 where it is not known yet.
+};
+
+struct FitOptions {
+  Schema schema{};  ///< Names and categories. Either list may be empty: plain numbers.
+  Method method = Method::correlation;
+  std::optional<Layer> layer{};   ///< Default: grown, unless `layer_weights` is given.
+  std::optional<Index> hidden{};  ///< Nodes, L. Default: as many as help if grown, 200 if random.
+
+  /// The noise's deviation (not its square), in scaled units. Default: the most likely one.
+  std::optional<double> sigma{};
+
+  std::optional<std::array<double, 2>> range{};  ///< Of a random layer's weights. Default 0, 1.
+  std::optional<bool> normalize{};  ///< Divide a random layer as in Eq. 44. Default: yes.
+  std::uint64_t seed = 0;
+
+  /// Your own draw of a random layer, in host memory: (D + 1) x L, biases last. A column with
+  /// categories takes one row for each of them.
+  View layer_weights{};
+
+  std::optional<Scale> scale{};  ///< Of inputs and targets. Default: standard; minmax if random.
+  Solver solver = Solver::automatic;
+  bool impute = false;  ///< Allow NaN among the inputs, now and in predictions.
+  Compute compute{};
+
+  /// Called on the calling thread between steps. Returning false cancels the fit.
+  std::function<bool(const Progress&)> progress{};
+};
+
+struct PredictOptions {
+  Interval interval = Interval::calibrated;
+  double level = 0.95;
+  Compute compute{};
+};
+
+}  // namespace gprelm

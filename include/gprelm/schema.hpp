@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gprelm/view.hpp"
+
+namespace gprelm {
+
+/// One input or target. Callers give `name` and `categories`; a fit learns the rest.
+struct Column {
+  std::string name{};  ///< UTF-8. Left empty, it becomes x1, x2, ... or y1, y2, ...
+
+  /// Empty for a number. Otherwise the column holds codes that index this list, and an input may
+  /// also hold -1 for "none of these".
+  std::vector<std::string> categories{};
+
+  double offset = 0;  ///< The model sees (value - offset) / scale.
+  double scale = 1;   ///< 0 for an input that was constant, which the model ignores.
+  double fill = 0;    ///< The training mean, which stands in for NaN when imputing.
+  Index missing = 0;  ///< Training rows in which the column was NaN.
+};
+
+/// The columns of a table. A single target with categories makes the task classification.
+struct Schema {
+  std::vector<Column> inputs{};
+  std::vector<Column> targets{};
+
+  [[nodiscard]] bool classifies() const {
+    return targets.size() == 1 && !targets.front().categories.empty();
+  }
+};
+
+}  // namespace gprelm

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+#include "gprelm/error.hpp"
+
+namespace gprelm {
+
+using Index = std::int64_t;
+
+/// The `device` of a view of ordinary memory.
+inline constexpr int host = -1;
+
+/// A strided table in the caller's memory. The library neither changes it nor keeps it after a
+/// call returns. Work that fills a view on a GPU must be finished, or queued on the legacy default
+/// stream.
+struct View {
+  enum class Type { float32, float64 };
+
+  const void* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;  ///< Elements, not bytes, from one row to the next.
+  Index col_stride = 0;
+  Type type = Type::float64;
+  int device = host;  ///< `host`, or a CUDA device's number.
+
+  template <class T>
+  static View row_major(const T* data, Index rows, Index cols, int device = host) {
+    return {data, rows, cols, cols, 1, type_of<T>(), device};
+  }
+
+  template <class T>
+  static View col_major(const T* data, Index rows, Index cols, int device = host) {
+    return {data, rows, cols, 1, rows, type_of<T>(), device};
+  }
+
+  /// Rows `first` to `first + count - 1`. A view without data stays as it is.
+  [[nodiscard]] View slice(Index first, Index count) const {
+    View part = *this;
+    if (data != nullptr) {
+      const Index size = type == Type::float32 ? sizeof(float) : sizeof(double);
+      part.data = static_cast<const std::byte*>(data) + first * row_stride * size;
+      part.rows = count;
+    }
+    return part;
+  }
+
+ private:
+  template <class T>
+  static constexpr Type type_of() {
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
+    return std::is_same_v<T, float> ? Type::float32 : Type::float64;
+  }
+};
+
+/// Labelled rows, all on one device.
+struct Rows {
+  View x{};        ///< N x D: numbers, or codes in the columns that have categories.
+  View y{};        ///< N x M targets, or N x 1 class codes.
+  View weights{};  ///< Optional N x 1 precisions: a row's noise variance is sigma^2 / weight.
+};
+
+/// Rows that come a chunk at a time, for data that is not in memory whole. A fit reads it from the
+/// calling thread, twice or more, and must get the same rows each time. Chunks of 10,000 rows or
+/// more keep the threads busy.
+class GPRELM_API Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Goes back to the first row. Called before every pass.
+  virtual void rewind() = 0;
+
+  /// The next chunk, valid until the next call, or nothing at the end.
+  virtual std::optional<Rows> next() = 0;
+};
+
+}  // namespace gprelm

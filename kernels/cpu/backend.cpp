@@ -1,0 +1,187 @@
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "backend/parallel.hpp"
+#include "cpu/blas.hpp"
+#include "cpu/cpu.hpp"
+#include "cpu/dense.hpp"
+#include "cpu/features.hpp"
+#include "fail.hpp"
+
+namespace gprelm::detail::cpu {
+namespace {
+
+/// Checks and summarises rows [first, last), which should fit the cache.
+Scan scan_rows(const View& table, std::span<const Rule> rules, const View& weights, Index first,
+               Index last) {
+  Scan scan;
+  scan.columns.reserve(rules.size());
+  for (Index col = 0; col < table.cols; ++col) {
+    const Rule rule = rules[col];
+    const Index end = scan.invalid ? scan.invalid->row : last;
+    for (Index row = first; row < end; ++row) {
+      if (!rule.allows(element(table, row, col))) {
+        scan.invalid = Cell{row, col};
+        break;
+      }
+    }
+    scan.columns.push_back(summarise(table, weights, col, first, last, 1));
+  }
+  return scan;
+}
+
+/// A lane is this same back end with one thread.
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(int threads) : threads_(threads) {}
+
+  [[nodiscard]] int device() const override { return host; }
+  [[nodiscard]] int lanes() const override { return threads_; }
+  [[nodiscard]] Index block_rows() const override { return 256; }
+
+  void for_each(Index count, const Task& task) override {
+    run_workers(static_cast<int>(std::min<Index>(threads_, count)), [&](int slot) {
+      CpuBackend lane(1);
+      for (Index next = slot; next < count; next += threads_) task(lane, slot, next);
+    });
+  }
+
+  void synchronize() override {}
+
+  Index free_memory() override { return cpu::free_memory(); }
+
+  std::shared_ptr<void> allocate(Index bytes) override {
+    // Huge pages spare large matrices most of their page faults and TLB misses.
+    constexpr Index huge_page = Index{2} << 20;
+    const Index alignment = bytes >= 2 * huge_page ? huge_page : 64;
+    const auto size = static_cast<std::size_t>((bytes / alignment + 1) * alignment);
+    void* memory = std::aligned_alloc(static_cast<std::size_t>(alignment), size);
+    if (memory == nullptr) fail(Code::memory, "cannot allocate {} bytes", bytes);
+    if (alignment == huge_page) madvise(memory, size, MADV_HUGEPAGE);
+    return {memory, std::free};
+  }
+
+  void upload(const void* from, void* to, Index bytes) override {
+    if (bytes > 0) std::memcpy(to, from, static_cast<std::size_t>(bytes));
+  }
+  void download(const void* from, void* to, Index bytes) override { upload(from, to, bytes); }
+
+  Scan scan(const View& table, std::span<const Rule> rules, const View& weights) override {
+    // The parts do not depend on the number of threads, so neither do the bits.
+    const Index block = std::clamp<Index>(16384 / std::max<Index>(table.cols, 1), 64, 2048);
+    const Index part_rows = std::max(block, ceil_div(table.rows, 256));
+    std::vector<Scan> parts(static_cast<std::size_t>(ceil_div(table.rows, part_rows)),
+                            Scan{{}, std::vector<Moments>(rules.size())});
+    const auto merge = [](Scan& total, const Scan& next) {
+      if (!total.invalid) total.invalid = next.invalid;
+      for (std::size_t col = 0; col < total.columns.size(); ++col) {
+        total.columns[col].merge(next.columns[col]);
+      }
+    };
+    parallel_for(useful_threads(threads_, cost(table.rows * table.cols)), std::ssize(parts),
+                 [&](Index part) {
+                   const Index end = std::min(table.rows, (part + 1) * part_rows);
+                   for (Index row = part * part_rows; row < end; row += block) {
+                     merge(parts[part],
+                           scan_rows(table, rules, weights, row, std::min(end, row + block)));
+                   }
+                 });
+    Scan total{{}, std::vector<Moments>(rules.size())};
+    for (const Scan& part : parts) merge(total, part);
+    return total;
+  }
+
+  HostMatrix gather(const View& table, std::span<const Index> rows) override {
+    HostMatrix result(table.cols, std::ssize(rows));
+    each_column(result.view(), [&](Index at) {
+      for (Index col = 0; col < table.cols; ++col) result(col, at) = element(table, rows[at], col);
+    });
+    return result;
+  }
+
+  void encode(const View& table, const Term* terms, ConstMatrix scale, Matrix out) override {
+    each_column(out, [&](Index row) {
+      const double weight = scale.empty() ? 1 : scale(0, row);
+      for (Index t = 0; t < out.rows; ++t) {
+        out(t, row) = weight * terms[t](element(table, row, terms[t].column));
+      }
+    });
+  }
+
+  void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi) override {
+    parallel_strips(threads_, phi.cols, cost(phi.size()), [&](Index first, Index count) {
+      cpu::correlation_features(bias, scale.col_range(first, count), phi.col_range(first, count));
+    });
+  }
+
+  void shift(double value, double keep, Matrix a) override {
+    each_column(a, [&](Index j) {
+      for (Index i = 0; i < a.rows; ++i) a(i, j) = keep == 0 ? value : keep * a(i, j) + value;
+    });
+  }
+
+  void add(double alpha, Op op, ConstMatrix a, double keep, Matrix b) override {
+    // Short runs of rows keep a transposed `a` in the cache.
+    const Index run = op == Op::plain ? b.rows : 32;
+    parallel_strips(threads_, b.cols, cost(b.size()), [&](Index first, Index count) {
+      for (Index top = 0; top < b.rows; top += run) {
+        const Index bottom = std::min(b.rows, top + run);
+        for (Index j = first; j < first + count; ++j) {
+          for (Index i = top; i < bottom; ++i) {
+            const double term = alpha * (op == Op::plain ? a(i, j) : a(j, i));
+            b(i, j) = keep == 0 ? term : term + keep * b(i, j);
+          }
+        }
+      }
+    });
+  }
+
+  void clear_upper(Matrix a) override {
+    each_column(a, [&](Index j) { std::fill_n(&a(0, j), std::min(j, a.rows), 0.0); });
+  }
+
+  void column_squares(double alpha, ConstMatrix a, double keep, Matrix out) override {
+    each_column(a, [&](Index j) {
+      out(0, j) = alpha * sum_of_squares(&a(0, j), a.rows) + (keep == 0 ? 0 : keep * out(0, j));
+    });
+  }
+
+  void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep,
+            Matrix c) override {
+    cpu::gemm(threads_, alpha, op_a, a, op_b, b, keep, c);
+  }
+  void syrk(Op op, ConstMatrix a, double keep, Matrix c) override {
+    cpu::syrk(threads_, 1, op, a, keep, c);
+  }
+  void trsm(Op op, ConstMatrix factor, Matrix b) override { cpu::trsm(threads_, op, factor, b); }
+  bool cholesky(Matrix a) override { return cpu::cholesky(threads_, a); }
+  void cholesky_solve(ConstMatrix factor, Matrix b) override {
+    cpu::cholesky_solve(threads_, factor, b);
+  }
+  void qr(Matrix a) override { cpu::qr(threads_, a); }
+
+ private:
+  /// An elementwise step takes about as long as 30 flops of GEMM.
+  static double cost(Index elements) { return 30 * static_cast<double>(elements); }
+
+  template <class Body>
+  void each_column(ConstMatrix a, const Body& body) const {
+    parallel_strips(threads_, a.cols, cost(a.size()), [&](Index first, Index count) {
+      for (Index col = first; col < first + count; ++col) body(col);
+    });
+  }
+
+  int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open(int threads) {
+  blas::initialize();
+  return std::make_unique<CpuBackend>(threads);
+}
+
+}  // namespace gprelm::detail::cpu

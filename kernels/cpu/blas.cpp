@@ -1,0 +1,134 @@
+#include "cpu/blas.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+
+#include "fail.hpp"
+
+// The Fortran interface is the one that every BLAS has. Each character argument has a hidden length.
+// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter)
+extern "C" {
+using Length = std::size_t;
+void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
+            const double*, const int*, const double*, const int*, const double*, double*,
+            const int*, Length, Length);
+void dsyrk_(const char*, const char*, const int*, const int*, const double*, const double*,
+            const int*, const double*, double*, const int*, Length, Length);
+void dtrsm_(const char*, const char*, const char*, const char*, const int*, const int*,
+            const double*, const double*, const int*, double*, const int*, Length, Length, Length,
+            Length);
+void dpotrf_(const char*, const int*, double*, const int*, int*, Length);
+void dpotrs_(const char*, const int*, const int*, const double*, const int*, double*, const int*,
+             int*, Length);
+void dgeqrt3_(const int*, const int*, double*, const int*, double*, const int*, int*);
+void dlarfb_(const char*, const char*, const char*, const char*, const int*, const int*, const int*,
+             const double*, const int*, const double*, const int*, double*, const int*, double*,
+             const int*, Length, Length, Length, Length);
+#ifdef GPRELM_OPENBLAS
+void openblas_set_num_threads(int);
+char* openblas_get_config();
+char* openblas_get_corename();
+#endif
+}
+// NOLINTEND(readability-identifier-naming, readability-named-parameter)
+
+namespace gprelm::detail::blas {
+namespace {
+
+/// A size narrowed to Fortran's integer, passed by address.
+class Size {
+ public:
+  explicit Size(Index size) : value_(static_cast<int>(size)) {
+    if (size > std::numeric_limits<int>::max()) {
+      fail(Code::memory, "a matrix side of {} is more than BLAS can index", size);
+    }
+  }
+  operator const int*() const { return &value_; }  // NOLINT(*-explicit-*)
+
+ private:
+  int value_;
+};
+
+Size leading(ConstMatrix a) { return Size(std::max<Index>(a.stride, 1)); }
+const char* letter(Op op) { return op == Op::plain ? "N" : "T"; }
+Size depth(Op op, ConstMatrix a) { return Size(op == Op::plain ? a.cols : a.rows); }
+
+void check(int info, const char* routine) {
+  if (info < 0) fail(Code::numerical, "{} rejected its argument {}", routine, -info);
+}
+
+void trsm(const char* side, Op op, ConstMatrix factor, Matrix b) {
+  const double one = 1;
+  dtrsm_(side, "L", letter(op), "N", Size(b.rows), Size(b.cols), &one, factor.data, leading(factor),
+         b.data, leading(b), 1, 1, 1, 1);
+}
+
+}  // namespace
+
+#ifdef GPRELM_OPENBLAS
+void initialize() {
+  [[maybe_unused]] static const bool done = (openblas_set_num_threads(1), true);
+}
+
+std::string describe() {
+  static const std::string text = [] {
+    const std::string config = openblas_get_config();  // "OpenBLAS VERSION FLAGS..."
+    return fmt::format("{} with its {} kernel",
+                       config.substr(0, config.find(' ', config.find(' ') + 1)),
+                       openblas_get_corename());
+  }();
+  return text;
+}
+#else
+void initialize() {}
+std::string describe() { return "the BLAS named by GPRELM_BLAS_LIBRARIES"; }
+#endif
+
+void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c) {
+  dgemm_(letter(op_a), letter(op_b), Size(c.rows), Size(c.cols), depth(op_a, a), &alpha, a.data,
+         leading(a), b.data, leading(b), &keep, c.data, leading(c), 1, 1);
+}
+
+void syrk(double alpha, Op op, ConstMatrix a, double keep, Matrix c) {
+  dsyrk_("L", letter(op), Size(c.rows), depth(op, a), &alpha, a.data, leading(a), &keep, c.data,
+         leading(c), 1, 1);
+}
+
+void trsm_left(Op op, ConstMatrix factor, Matrix b) { trsm("L", op, factor, b); }
+void trsm_right(ConstMatrix factor, Matrix b) { trsm("R", Op::transposed, factor, b); }
+
+bool potrf(Matrix a) {
+  int info = 0;
+  dpotrf_("L", Size(a.rows), a.data, leading(a), &info, 1);
+  check(info, "dpotrf");
+  // OpenBLAS reports success on NaN.
+  for (Index i = 0; i < a.rows; ++i) {
+    if (!std::isfinite(a(i, i))) return false;
+  }
+  return info == 0;
+}
+
+void potrs(ConstMatrix factor, Matrix b) {
+  int info = 0;
+  dpotrs_("L", Size(b.rows), Size(b.cols), factor.data, leading(factor), b.data, leading(b), &info,
+          1);
+  check(info, "dpotrs");
+}
+
+void geqrt(Matrix panel, Matrix t) {
+  int info = 0;
+  dgeqrt3_(Size(panel.rows), Size(panel.cols), panel.data, leading(panel), t.data, leading(t),
+           &info);
+  check(info, "dgeqrt3");
+}
+
+void larfb(ConstMatrix panel, ConstMatrix t, Matrix c) {
+  HostMatrix work(c.cols, panel.cols);
+  dlarfb_("L", "T", "F", "C", Size(c.rows), Size(c.cols), Size(panel.cols), panel.data,
+          leading(panel), t.data, leading(t), c.data, leading(c), work.values.data(),
+          leading(work.view()), 1, 1, 1, 1);
+}
+
+}  // namespace gprelm::detail::blas

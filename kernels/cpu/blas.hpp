@@ -1,0 +1,30 @@
+// BLAS and LAPACK on the calling thread, with shapes taken from the matrices.
+#pragma once
+
+#include <string>
+
+#include "backend/backend.hpp"
+
+namespace gprelm::detail::blas {
+
+/// Makes the library single-threaded for good. Our own threads share out the work, so that there
+/// is no global thread count for concurrent fits to dispute.
+void initialize();
+
+/// The library's name and the kernel that it chose for this processor.
+std::string describe();
+
+void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c);
+void syrk(double alpha, Op op, ConstMatrix a, double keep, Matrix c);
+/// b = op(factor)^-1 * b.
+void trsm_left(Op op, ConstMatrix factor, Matrix b);
+/// b = b * factor'^-1.
+void trsm_right(ConstMatrix factor, Matrix b);
+bool potrf(Matrix a);
+void potrs(ConstMatrix factor, Matrix b);
+/// QR of a tall panel; `t` gets the block reflector's triangular factor.
+void geqrt(Matrix panel, Matrix t);
+/// c = Q' * c, for the Q that `geqrt` left.
+void larfb(ConstMatrix panel, ConstMatrix t, Matrix c);
+
+}  // namespace gprelm::detail::blas

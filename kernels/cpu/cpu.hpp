@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/backend.hpp"
+#include "gprelm/gprelm.hpp"
+
+namespace gprelm::detail::cpu {
+
+/// OpenBLAS has working buffers for only so many callers at once.
+inline constexpr int most_threads = 256;
+
+/// One for each processor that the program may use.
+int default_threads();
+
+/// Bytes that can be allocated without swapping or passing the container's limit.
+Index free_memory();
+
+Device describe();
+
+std::unique_ptr<Backend> open(int threads);
+
+}  // namespace gprelm::detail::cpu

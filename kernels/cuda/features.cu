@@ -1,0 +1,64 @@
+// Kernels in which a warp takes one column, that is one row of the table.
+
+#include "cuda/grid.cuh"
+#include "cuda/kernels.hpp"
+
+namespace gprelm::detail::cuda {
+namespace {
+
+/// Every lane gets the same bits, because each step adds the same two values on both sides.
+__device__ double warp_sum(double value) {
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(0xffffffffU, value, distance);
+  }
+  return value;
+}
+
+__device__ double sigmoid(double z) {
+  return 1 / (1 + exp(-clip(z, -largest_activation, largest_activation)));
+}
+
+__global__ void correlation_kernel(ConstMatrix bias, ConstMatrix scale, Matrix phi) {
+  const Index lane = thread_index() % warp_size;
+  const Index nodes = phi.rows - 1;
+  for (Index col = thread_index() / warp_size; col < phi.cols; col += thread_count() / warp_size) {
+    // A lane reads back only what it wrote itself, so the passes need no barrier.
+    double sum = 0;
+    for (Index i = lane; i < nodes; i += warp_size) {
+      const double h = sigmoid(phi(i, col) + bias(i, 0));
+      phi(i, col) = h;
+      sum += h;
+    }
+    const double mean = warp_sum(sum) / static_cast<double>(nodes);
+    double squares = 0;
+    for (Index i = lane; i < nodes; i += warp_size) {
+      squares += (phi(i, col) - mean) * (phi(i, col) - mean);
+    }
+    const double weight = scale.empty() ? 1 : scale(0, col);
+    const double gain = weight * correlation_gain(warp_sum(squares), mean, nodes);
+    for (Index i = lane; i < nodes; i += warp_size) phi(i, col) = (phi(i, col) - mean) * gain;
+    if (lane == 0) phi(nodes, col) = weight * root_half;
+  }
+}
+
+__global__ void squares_kernel(double alpha, ConstMatrix a, double keep, Matrix out) {
+  const Index lane = thread_index() % warp_size;
+  for (Index col = thread_index() / warp_size; col < a.cols; col += thread_count() / warp_size) {
+    double sum = 0;
+    for (Index i = lane; i < a.rows; i += warp_size) sum += a(i, col) * a(i, col);
+    sum = warp_sum(sum);
+    if (lane == 0) out(0, col) = alpha * sum + (keep == 0 ? 0 : keep * out(0, col));
+  }
+}
+
+}  // namespace
+
+void correlation_features(cudaStream_t stream, ConstMatrix bias, ConstMatrix scale, Matrix phi) {
+  launch_threads(correlation_kernel, phi.cols * warp_size, stream, bias, scale, phi);
+}
+
+void column_squares(cudaStream_t stream, double alpha, ConstMatrix a, double keep, Matrix out) {
+  launch_threads(squares_kernel, a.cols * warp_size, stream, alpha, a, keep, out);
+}
+
+}  // namespace gprelm::detail::cuda

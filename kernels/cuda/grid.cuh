@@ -1,0 +1,29 @@
+// One-dimensional grids whose threads stride over 64-bit ranges.
+#pragma once
+
+#include <algorithm>
+
+#include "backend/matrix.hpp"
+#include "launch.cuh"
+
+namespace gprelm::detail::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr int block_size = 256;
+
+__device__ inline Index thread_index() {
+  return static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+__device__ inline Index thread_count() { return static_cast<Index>(gridDim.x) * blockDim.x; }
+
+/// Launches about `threads` threads; the kernel must stride by `thread_count()`.
+template <class... Params, class... Args>
+void launch_threads(void (*kernel)(Params...), Index threads, cudaStream_t stream,
+                    const Args&... args) {
+  if (threads == 0) return;
+  const Index blocks = std::min<Index>(ceil_div(threads, block_size), 1 << 16);
+  launch(kernel, static_cast<unsigned>(blocks), block_size, stream, args...);
+}
+
+}  // namespace gprelm::detail::cuda

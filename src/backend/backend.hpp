@@ -1,0 +1,101 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backend/elements.hpp"
+#include "backend/matrix.hpp"
+
+namespace gprelm::detail {
+
+enum class Op { plain, transposed };
+
+struct Cell {
+  Index row = 0;
+  Index col = 0;
+};
+
+struct Scan {
+  std::optional<Cell> invalid;   ///< The first cell, row by row, that breaks its column's rule.
+  std::vector<Moments> columns;  ///< Meaningless if there is one.
+};
+
+/// Memory and block operations on one device. Operations take effect in the order of the calls,
+/// but may return before they do; those that hand back a result wait for it. Matrices are in the
+/// back end's memory. Symmetric and triangular ones use the lower triangle. One thread at a time
+/// may use a back end.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// `host`, or the CUDA device's number.
+  [[nodiscard]] virtual int device() const = 0;
+
+  // The loop over blocks of rows.
+
+  using Task = std::function<void(Backend& lane, int slot, Index task)>;
+
+  /// How many tasks run side by side.
+  [[nodiscard]] virtual int lanes() const = 0;
+  /// The rows in a block that keep one lane efficient.
+  [[nodiscard]] virtual Index block_rows() const = 0;
+  /// Runs tasks 0 to count - 1. Task t goes to slot t % lanes(), and a slot runs its tasks in
+  /// order, so that sums kept per slot have the same bits every time.
+  virtual void for_each(Index count, const Task& task) = 0;
+  virtual void synchronize() = 0;
+
+  // Memory. An allocation may outlive the back end.
+
+  [[nodiscard]] virtual Index free_memory() = 0;
+  [[nodiscard]] virtual std::shared_ptr<void> allocate(Index bytes) = 0;
+  virtual void upload(const void* from, void* to, Index bytes) = 0;
+  virtual void download(const void* from, void* to, Index bytes) = 0;
+
+  // The caller's tables.
+
+  /// Checks and summarises a table on this device. `rules` are in host memory.
+  virtual Scan scan(const View& table, std::span<const Rule> rules, const View& weights) = 0;
+  /// Copies the chosen rows of a table on this device to the host, one to a column.
+  virtual HostMatrix gather(const View& table, std::span<const Index> rows) = 0;
+  /// out(t, r) = terms[t](table(r, terms[t].column)) * scale(0, r); `scale` may be empty. The table
+  /// is on this device or on the host; a host table is not needed after the call returns.
+  virtual void encode(const View& table, const Term* terms, ConstMatrix scale, Matrix out) = 0;
+
+  // Fused feature operations.
+
+  /// Turns each column [a; anything] of `phi` into scale * [z; 1] / sqrt(2), z being
+  /// sigmoid(a + bias) centred and scaled to norm 1 (Eq. 29, 45-47). `scale` may be empty.
+  virtual void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi) = 0;
+
+  // Elementwise operations. Where `keep` is 0 the old values are not read.
+
+  /// a = keep * a + value.
+  virtual void shift(double value, double keep, Matrix a) = 0;
+  /// b = alpha * op(a) + keep * b.
+  virtual void add(double alpha, Op op, ConstMatrix a, double keep, Matrix b) = 0;
+  /// Zeroes what lies above the diagonal.
+  virtual void clear_upper(Matrix a) = 0;
+  /// out(0, j) = alpha * |column j of a|^2 + keep * out(0, j).
+  virtual void column_squares(double alpha, ConstMatrix a, double keep, Matrix out) = 0;
+
+  // Dense operations.
+
+  /// c = alpha * op_a(a) * op_b(b) + keep * c.
+  virtual void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep,
+                    Matrix c) = 0;
+  /// c = op(a) * op(a)' + keep * c. What lies above the diagonal becomes unspecified.
+  virtual void syrk(Op op, ConstMatrix a, double keep, Matrix c) = 0;
+  /// b = op(factor)^-1 * b.
+  virtual void trsm(Op op, ConstMatrix factor, Matrix b) = 0;
+  /// potrf. False unless every pivot is finite and positive.
+  [[nodiscard]] virtual bool cholesky(Matrix a) = 0;
+  /// potrs: b = (factor * factor')^-1 * b.
+  virtual void cholesky_solve(ConstMatrix factor, Matrix b) = 0;
+  /// geqrf: leaves R on and above the diagonal, and unspecified values below.
+  virtual void qr(Matrix a) = 0;
+};
+
+}  // namespace gprelm::detail

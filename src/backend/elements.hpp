@@ -1,0 +1,123 @@
+// What every back end does with single values, written once for host and device code.
+#pragma once
+
+#include <cfloat>
+#include <cmath>
+
+#include "backend/matrix.hpp"
+
+namespace gprelm::detail {
+
+GPRELM_ANYWHERE inline double element(const View& view, Index row, Index col) {
+  const Index at = row * view.row_stride + col * view.col_stride;
+  return view.type == View::Type::float32 ? static_cast<const float*>(view.data)[at]
+                                          : static_cast<const double*>(view.data)[at];
+}
+
+/// Passes NaN through.
+GPRELM_ANYWHERE inline double clip(double value, double low, double high) {
+  const double raised = value < low ? low : value;
+  return raised > high ? high : raised;
+}
+
+/// Squares of values up to this, and their sums over any number of rows, stay finite.
+inline constexpr double largest_value = 1e100;
+
+/// The values that a column may hold.
+struct Rule {
+  double low = -largest_value;
+  double high = largest_value;
+  bool whole = false;
+  bool may_be_missing = false;
+
+  [[nodiscard]] GPRELM_ANYWHERE bool allows(double value) const {
+    if (value >= low && value <= high) return !whole || value == std::floor(value);
+    return may_be_missing && std::isnan(value);
+  }
+};
+
+/// How one of the model's inputs or outputs comes from a column of the caller's table.
+struct Term {
+  enum class Kind {
+    number,    ///< (value - offset) * gain, clipped; `fill` stands in for NaN.
+    category,  ///< 1 where the value equals `offset`, else 0.
+    root,      ///< The square root, for row weights.
+  };
+
+  Kind kind = Kind::number;
+  Index column = 0;
+  double offset = 0;
+  double gain = 1;
+  double fill = 0;
+  double low = -largest_value;
+  double high = largest_value;
+
+  GPRELM_ANYWHERE double operator()(double value) const {
+    if (kind == Kind::category) return value == offset ? 1 : 0;
+    if (kind == Kind::root) return std::sqrt(value);
+    return clip(((std::isnan(value) ? fill : value) - offset) * gain, low, high);
+  }
+};
+
+/// A column's summary. It has no initialisers so that it can live in a GPU's shared memory;
+/// `Moments{}` is the summary of no values.
+struct Moments {
+  double count;
+  double mean;
+  double spread;  ///< The sum of squared deviations from the mean.
+  double low;
+  double high;
+
+  GPRELM_ANYWHERE void merge(const Moments& other) {
+    if (other.count == 0) return;
+    if (count == 0) {
+      *this = other;
+      return;
+    }
+    const double step = other.mean - mean;
+    const double share = other.count / (count + other.count);
+    spread += other.spread + step * step * count * share;
+    mean += step * share;
+    count += other.count;
+    low = other.low < low ? other.low : low;
+    high = other.high > high ? other.high : high;
+  }
+};
+
+/// Summarises rows first, first + step, ... before `last`, without NaN and rows of weight 0.
+GPRELM_ANYWHERE inline Moments summarise(const View& view, const View& weights, Index col,
+                                         Index first, Index last, Index step) {
+  // Sums are taken about the first value, so that a large mean does not swamp the spread.
+  Index count = 0;
+  double origin = 0;
+  double sum = 0;
+  double squares = 0;
+  double low = DBL_MAX;
+  double high = -DBL_MAX;
+  for (Index row = first; row < last; row += step) {
+    const double value = element(view, row, col);
+    if (std::isnan(value) || (weights.data != nullptr && element(weights, row, 0) == 0)) continue;
+    if (count++ == 0) origin = value;
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
+    low = value < low ? value : low;
+    high = value > high ? value : high;
+  }
+  if (count == 0) return {};
+  const auto n = static_cast<double>(count);
+  return {n, origin + sum / n, clip(squares - sum * (sum / n), 0, DBL_MAX), low, high};
+}
+
+/// Pre-activations are clipped to this, so that squares of sigmoids do not underflow.
+inline constexpr double largest_activation = 300;
+
+inline constexpr double root_half = 0.70710678118654752440;
+
+/// The factor that takes a centred row of `nodes` hidden outputs to norm 1 / sqrt(2) (Eq. 29, 46).
+/// It is 0 where the spread is no more than rounding error: such a row has Z = 0.
+GPRELM_ANYWHERE inline double correlation_gain(double squares, double mean, Index nodes) {
+  const double noise = 64 * DBL_EPSILON * mean;
+  return squares > static_cast<double>(nodes) * noise * noise ? root_half / std::sqrt(squares) : 0;
+}
+
+}  // namespace gprelm::detail

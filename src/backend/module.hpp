@@ -1,0 +1,25 @@
+// What libgprelm_cuda.so offers to libgprelm.so.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "gprelm/gprelm.hpp"
+
+namespace gprelm::detail {
+
+struct CudaModule {
+  /// Stays first in every release: nothing else is read unless it equals the library's.
+  const char* build_id;
+  /// These throw, with the reason, where there is no such GPU.
+  std::vector<Device> (*devices)();
+  std::unique_ptr<Backend> (*open)(int device, int threads);
+};
+
+/// Loads the module from the library's own folder, once. Throws, with the reason, if it cannot.
+const CudaModule& cuda_module();
+
+}  // namespace gprelm::detail
+
+extern "C" GPRELM_API const gprelm::detail::CudaModule* gprelm_cuda_module();

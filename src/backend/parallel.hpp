@@ -1,0 +1,64 @@
+// Threads live for one call. A pool would not survive the host program's fork.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <thread>
+#include <vector>
+
+#include "gprelm/view.hpp"
+
+namespace gprelm::detail {
+
+/// Runs body(0) to body(workers - 1) side by side, the first on the calling thread, and rethrows
+/// the exception of the lowest worker that threw.
+inline void run_workers(int workers, const std::function<void(int)>& body) {
+  std::vector<std::exception_ptr> errors(static_cast<std::size_t>(workers));
+  const auto guarded = [&](int worker) {
+    try {
+      body(worker);
+    } catch (...) {
+      errors[static_cast<std::size_t>(worker)] = std::current_exception();
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (int worker = 1; worker < workers; ++worker) threads.emplace_back(guarded, worker);
+    if (workers > 0) guarded(0);
+  }
+  for (const auto& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+/// Runs body(0) to body(count - 1), each on whichever thread is free.
+template <class Body>
+void parallel_for(int threads, Index count, const Body& body) {
+  if (threads == 1 || count <= 1) {
+    for (Index task = 0; task < count; ++task) body(task);
+    return;
+  }
+  std::atomic<Index> next = 0;
+  run_workers(static_cast<int>(std::min<Index>(threads, count)), [&](int /*worker*/) {
+    for (Index task = next++; task < count; task = next++) body(task);
+  });
+}
+
+/// How many of `threads` repay their start for a job of so many flops, or flops' worth of time.
+inline int useful_threads(int threads, double flops) {
+  constexpr double flops_per_thread = 4e6;
+  return static_cast<int>(std::clamp(flops / flops_per_thread, 1.0, static_cast<double>(threads)));
+}
+
+/// Splits [0, size) into one strip for each useful thread, and runs body(first, count) on them.
+template <class Body>
+void parallel_strips(int threads, Index size, double flops, const Body& body) {
+  const int workers = useful_threads(threads, flops);
+  const Index width = std::max<Index>(1, (size + workers - 1) / workers);
+  parallel_for(workers, (size + width - 1) / width,
+               [&](Index strip) { body(strip * width, std::min(width, size - strip * width)); });
+}
+
+}  // namespace gprelm::detail

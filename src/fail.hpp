@@ -1,0 +1,18 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "gprelm/error.hpp"
+
+namespace gprelm::detail {
+
+using Code = Error::Code;
+
+template <class... Args>
+[[noreturn]] void fail(Code code, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(code, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <Random123/philox.h>
+
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+#include "gprelm/view.hpp"
+
+namespace gprelm::detail {
+
+/// Counter-based random numbers: the n-th depends on the seed, the purpose and n alone.
+class Random {
+ public:
+  enum class Purpose : std::uint32_t { layer, sample, growth, data };
+
+  Random(std::uint64_t seed, Purpose purpose)
+      : key_{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}},
+        purpose_(static_cast<std::uint32_t>(purpose)) {}
+
+  /// Strictly between 0 and 1.
+  double uniform() {
+    const std::uint64_t n = drawn_++;
+    const auto words = r123::Philox4x32()(
+        {{static_cast<std::uint32_t>(n), static_cast<std::uint32_t>(n >> 32U), purpose_, 0}}, key_);
+    const std::uint64_t bits = std::uint64_t{words[0]} << 20U | words[1] >> 12U;
+    return (static_cast<double>(bits) + 0.5) * 0x1p-52;
+  }
+
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+
+  /// One of 0 to count - 1.
+  Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }
+
+  double sign() { return uniform() < 0.5 ? -1 : 1; }
+
+  double normal() {
+    const double radius = std::sqrt(-2 * std::log(uniform()));
+    return radius * std::cos(2 * std::numbers::pi * uniform());
+  }
+
+  /// Its logarithm is normal about 0.
+  double lognormal(double deviation) { return std::exp(deviation * normal()); }
+
+ private:
+  r123::Philox4x32::key_type key_;
+  std::uint32_t purpose_;
+  std::uint64_t drawn_ = 0;
+};
+
+}  // namespace gprelm::detail

@@ -1,0 +1,66 @@
+// Replaces kernels/cuda/launch/launch.cuh, so that the host compiler can build the kernels.
+#pragma once
+
+#include <thrust/system/cpp/execution_policy.h>
+
+#include <cmath>
+#include <memory>
+#include <type_traits>
+
+#include "cuda/runtime.hpp"
+#include "device.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+#undef __shared__
+#define __shared__ static  // Blocks run one at a time.
+#define threadIdx (::cuda_double::position().thread)
+#define blockIdx (::cuda_double::position().block)
+#define blockDim (::cuda_double::position().block_size)
+#define gridDim (::cuda_double::position().grid_size)
+
+inline void __syncthreads() { cuda_double::block_barrier(); }
+
+inline double __shfl_xor_sync(unsigned mask, double value, int distance) {
+  if (mask != 0xffffffffU) cuda_double::die("a shuffle must take the full mask");
+  return cuda_double::shuffle_xor(value, distance);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace gprelm::detail::cuda {
+
+/// Checks a kernel's argument: a pointer, a matrix, a view, or a functor that holds matrix `a`.
+template <class Argument>
+void require_on_device(const Argument& argument) {
+  if constexpr (std::is_pointer_v<Argument>) {
+    cuda_double::require_device(argument, sizeof *argument, "a kernel's pointer");
+  } else if constexpr (requires { argument.stride; }) {
+    if (argument.empty()) return;
+    const Index extent = (argument.cols - 1) * argument.stride + argument.rows;
+    cuda_double::require_device(argument.data, extent * sizeof(double), "a kernel's matrix");
+  } else if constexpr (std::is_same_v<Argument, View>) {
+    if (argument.data != nullptr) cuda_double::require_device(argument.data, 1, "a kernel's view");
+  } else if constexpr (requires { argument.a; }) {
+    require_on_device(argument.a);
+  }
+}
+
+template <class... Params, class... Args>
+void launch(void (*kernel)(Params...), unsigned blocks, unsigned threads, cudaStream_t stream,
+            const Args&... args) {
+  (require_on_device(args), ...);
+  cuda_double::launch(blocks, threads, stream, [=] { kernel(args...); });
+  check(cudaGetLastError(), "a kernel launch");
+}
+
+/// Thrust's sequential system, with device memory open for as long as the policy lives.
+struct ThrustPolicy : thrust::cpp::execution_policy<ThrustPolicy> {
+  std::shared_ptr<void> access;
+};
+
+inline ThrustPolicy thrust_policy(cudaStream_t stream) {
+  ThrustPolicy policy;
+  policy.access = cuda_double::open_memory(stream);
+  return policy;
+}
+
+}  // namespace gprelm::detail::cuda

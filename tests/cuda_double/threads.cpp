@@ -1,0 +1,110 @@
+// A grid's threads as fibers. Blocks run one after another.
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "device.hpp"
+
+namespace cuda_double {
+namespace {
+
+using boost::context::fiber;
+constexpr unsigned warp_size = 32;
+
+enum class State { ready, at_shuffle, at_barrier, done };
+
+struct Thread {
+  fiber self;
+  fiber scheduler;
+  State state = State::ready;
+  double offered = 0;
+  int distance = 0;
+  double received = 0;
+};
+
+Position here;
+Thread* running = nullptr;
+const bool reversed = std::getenv("GPRELM_DOUBLE_REVERSE") != nullptr;
+
+unsigned in_order(unsigned step, unsigned count) { return reversed ? count - 1 - step : step; }
+
+void pause(State state) {
+  Thread& thread = *running;
+  thread.state = state;
+  thread.scheduler = std::move(thread.scheduler).resume();
+}
+
+/// Runs a warp until all of it is at a barrier or done, and says which.
+State run_warp(Thread* warp, unsigned first) {
+  for (;;) {
+    for (unsigned step = 0; step < warp_size; ++step) {
+      const unsigned lane = in_order(step, warp_size);
+      here.thread.x = first + lane;
+      running = &warp[lane];
+      running->self = std::move(running->self).resume();
+      running = nullptr;
+    }
+    const State state = warp[0].state;
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      if (warp[lane].state != state) die("some of a warp missed a barrier or shuffle");
+      warp[lane].received = warp[(lane ^ warp[lane].distance) % warp_size].offered;
+    }
+    if (state != State::at_shuffle) return state;
+  }
+}
+
+void run_block(std::vector<Thread>& threads, const std::function<void()>& body) {
+  static const boost::context::pooled_fixedsize_stack stacks(std::size_t{64} * 1024);
+  for (Thread& thread : threads) {
+    thread.self = fiber(std::allocator_arg, boost::context::pooled_fixedsize_stack(stacks),
+                        [&](fiber&& scheduler) {
+                          thread.scheduler = std::move(scheduler);
+                          body();
+                          thread.state = State::done;
+                          return std::move(thread.scheduler);
+                        });
+  }
+  const auto warps = static_cast<unsigned>(threads.size() / warp_size);
+  for (unsigned done = 0; done < warps;) {
+    for (unsigned step = 0; step < warps; ++step) {
+      const unsigned first = in_order(step, warps) * warp_size;
+      if (run_warp(&threads[first], first) == State::done) ++done;
+    }
+    if (done != 0 && done != warps) die("some of a block missed a barrier");
+  }
+}
+
+}  // namespace
+
+const Position& position() { return here; }
+
+void block_barrier() { pause(State::at_barrier); }
+
+double shuffle_xor(double value, int distance) {
+  Thread& thread = *running;
+  thread.offered = value;
+  thread.distance = distance;
+  pause(State::at_shuffle);
+  return thread.received;
+}
+
+void launch(unsigned blocks, unsigned threads, cudaStream_t stream, std::function<void()> thread) {
+  if (blocks == 0 || blocks > 0x7fffffffU || threads == 0 || threads > 1024 ||
+      threads % warp_size != 0) {
+    die("a launch needs 1 to 2^31 - 1 blocks of whole warps, at most 1,024 threads each");
+  }
+  if (launch_fails()) return;
+  enqueue(stream, [blocks, threads, body = std::move(thread)] {
+    here = {.thread = {}, .block = {}, .block_size = dim3(threads), .grid_size = dim3(blocks)};
+    std::vector<Thread> block(threads);
+    for (unsigned step = 0; step < blocks; ++step) {
+      here.block.x = in_order(step, blocks);
+      run_block(block, body);
+    }
+  });
+}
+
+}  // namespace cuda_double
