@@ -1,0 +1,28 @@
+find_package(CLI11 QUIET)
+gprelm_require("${CLI11_FOUND}" libcli11-dev)
+find_package(ZLIB QUIET)
+gprelm_require("${ZLIB_FOUND}" zlib1g-dev)
+find_path(GPRELM_CSV_INCLUDE csv.h)
+find_library(GPRELM_CSV_LIBRARY csv)
+gprelm_require("${GPRELM_CSV_INCLUDE}" libcsv-dev)
+gprelm_require("${GPRELM_CSV_LIBRARY}" libcsv-dev)
+
+# From files to rows. It needs only the library's headers, and the tests link it too.
+add_library(gprelm_tables STATIC
+  messages.cpp
+  data/categories.cpp data/columns.cpp data/frame.cpp data/load.cpp
+  table/column_reader.cpp table/delimited.cpp table/input.cpp table/layout.cpp table/npy.cpp
+  table/records.cpp table/sample.cpp table/spelling.cpp table/table.cpp)
+target_include_directories(gprelm_tables SYSTEM PUBLIC ${GPRELM_CSV_INCLUDE})
+target_link_libraries(gprelm_tables
+  PUBLIC gprelm_common nlohmann_json::nlohmann_json ZLIB::ZLIB ${GPRELM_CSV_LIBRARY})
+
+add_executable(gprelm_cli
+  fit.cpp generate.cpp main.cpp option_values.cpp output.cpp predict.cpp progress_bar.cpp
+  report.cpp)
+target_compile_definitions(gprelm_cli PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
+target_include_directories(gprelm_cli SYSTEM PRIVATE ${GPRELM_RANDOM123_INCLUDE})
+target_link_libraries(gprelm_cli
+  PRIVATE gprelm gprelm_common gprelm_atomic_file gprelm_tables CLI11::CLI11)
+set_target_properties(gprelm_cli PROPERTIES OUTPUT_NAME gprelm)
+install(TARGETS gprelm_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -1,0 +1,39 @@
+// From files to the rows that the library takes.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/data/columns.hpp"
+#include "cli/data/frame.hpp"
+#include "cli/table/table.hpp"
+#include "gprelm/schema.hpp"
+
+namespace gprelm::cli {
+
+enum class Task { regression, classification };
+
+struct DataOptions {
+  Dialect dialect{};
+  ColumnOptions columns{};
+  std::optional<Task> task{};
+};
+
+struct TrainingData {
+  Schema schema{};
+  std::vector<Frame> frames{};
+};
+
+/// Reads the rows for a fit, and learns the columns' names and categories.
+TrainingData load_training_data(std::span<const std::string> paths, const DataOptions& options);
+
+/// Reads the columns that a model takes, in its order and with its codes.
+Frame load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
+                     bool with_targets);
+
+/// Reads a table of bare numbers.
+Frame load_matrix(const std::string& path);
+
+}  // namespace gprelm::cli

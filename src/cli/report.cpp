@@ -1,0 +1,202 @@
+#include "cli/report.hpp"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <utility>
+#include <vector>
+
+#include "cli/messages.hpp"
+
+namespace gprelm::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string line(std::string_view label, std::string_view text) {
+  return fmt::format("{:<10}{}\n", label, text);
+}
+
+std::string dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+/// The first few, in quotes.
+std::string some_of(std::span<const std::string> names) {
+  constexpr std::size_t most = 6;
+  std::vector<std::string> shown;
+  for (const std::string& name : names.first(std::min(names.size(), most))) {
+    shown.push_back(quote(name));
+  }
+  if (names.size() > most) shown.emplace_back("...");
+  return fmt::to_string(fmt::join(shown, ", "));
+}
+
+std::string inputs_text(const Schema& schema) {
+  Index categorical = 0;
+  Index missing = 0;
+  for (const Column& input : schema.inputs) {
+    if (!input.categories.empty()) ++categorical;
+    missing += input.missing;
+  }
+  std::string text = fmt::to_string(schema.inputs.size());
+  if (categorical > 0) text += fmt::format(", {} of them categorical", categorical);
+  if (missing > 0) text += fmt::format("; {} filled in", count_of(missing, "missing value"));
+  return text;
+}
+
+std::string task_text(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Column& target : schema.targets) names.push_back(target.name);
+  if (!schema.classifies()) return "regression of " + some_of(names);
+  const std::vector<std::string>& classes = schema.targets.front().categories;
+  return fmt::format("classification of {} into {}: {}", some_of(names), classes.size(),
+                     some_of(classes));
+}
+
+std::string error_text(const Model& model) {
+  const Info& info = model.info();
+  if (info.estimated_error.empty()) return "not estimated";
+  const std::string error =
+      model.schema().classifies()
+          ? fmt::format("{:.3g}% misclassified", 100 * info.estimated_error.front())
+          : fmt::format("RMSE {:.4g}", fmt::join(info.estimated_error, ", "));
+  return fmt::format("{} (leave-one-out, on {})", error, count_of(info.calibration_rows, "row"));
+}
+
+std::string overview(const Model& model) {
+  const Info& info = model.info();
+  return line("rows", fmt::to_string(info.rows)) + line("inputs", inputs_text(model.schema())) +
+         line("task", task_text(model.schema())) +
+         line("layer", fmt::format("{}, {}", info.layer, count_of(info.hidden, "node"))) +
+         line("sigma", fmt::format("{:.4g}", info.sigma)) +
+         line("solver", fmt::format("{} ({})", info.solver, info.route)) +
+         line("device", info.device) + line("error", error_text(model));
+}
+
+std::string kind_text(const Column& input) {
+  if (!input.categories.empty()) {
+    return fmt::format("{} categories: {}", input.categories.size(), some_of(input.categories));
+  }
+  return input.scale == 0 ? "constant" : fmt::format("number, mean {:.4g}", input.fill);
+}
+
+std::string input_table(const Model& model) {
+  const std::vector<Column>& inputs = model.schema().inputs;
+  std::size_t width = std::string_view("input").size();
+  for (const Column& input : inputs) width = std::max(width, quote(input.name).size());
+  std::string text = fmt::format("{:<{}}  importance  missing  values\n", "input", width);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    text +=
+        fmt::format("{:<{}}  {:9.1f}%  {:7}  {}\n", quote(inputs[i].name), width,
+                    100 * model.info().importance.at(i), inputs[i].missing, kind_text(inputs[i]));
+  }
+  return text;
+}
+
+Json columns_json(std::span<const Column> columns) {
+  Json list = Json::array();
+  for (const Column& column : columns) {
+    list.push_back({{"name", column.name},
+                    {"categories", column.categories},
+                    {"offset", column.offset},
+                    {"scale", column.scale},
+                    {"fill", column.fill},
+                    {"missing", column.missing}});
+  }
+  return list;
+}
+
+std::array<std::pair<const char*, std::optional<double>>, 6> named_scores(const Scores& scores) {
+  return {{{"rmse", scores.rmse},
+           {"mae", scores.mae},
+           {"r2", scores.r2},
+           {"coverage", scores.coverage},
+           {"accuracy", scores.accuracy},
+           {"log_loss", scores.log_loss}}};
+}
+
+}  // namespace
+
+std::string summary_text(const Model& model, double seconds) {
+  return overview(model) + line("time", fmt::format("{:.2f} s", seconds));
+}
+
+std::string model_text(const Model& model) {
+  const Info& info = model.info();
+  std::string text =
+      overview(model) + line("method", info.method) + line("seed", fmt::to_string(info.seed)) +
+      line("evidence",
+           fmt::format("{:.6g} (log marginal likelihood)", info.log_marginal_likelihood));
+  for (const std::string& warning : info.warnings) text += line("warning", warning);
+  return text + '\n' + input_table(model);
+}
+
+std::string model_json(const Model& model, std::optional<double> seconds) {
+  const Info& info = model.info();
+  const Schema& schema = model.schema();
+  Json json = {
+      {"rows", info.rows},
+      {"inputs", info.inputs},
+      {"outputs", info.outputs},
+      {"task", schema.classifies() ? "classification" : "regression"},
+      {"method", info.method},
+      {"layer", info.layer},
+      {"hidden", info.hidden},
+      {"sigma", info.sigma},
+      {"jitter", info.jitter},
+      {"seed", info.seed},
+      {"solver", info.solver},
+      {"route", info.route},
+      {"device", info.device},
+      {"log_marginal_likelihood", info.log_marginal_likelihood},
+      {"estimated_error", info.estimated_error},
+      {"calibration_rows", info.calibration_rows},
+      {"importance", info.importance},
+      {"schema",
+       {{"inputs", columns_json(schema.inputs)}, {"targets", columns_json(schema.targets)}}},
+      {"warnings", info.warnings}};
+  if (seconds) json["seconds"] = *seconds;
+  return dump(json);
+}
+
+std::string scores_text(const Scores& scores) {
+  std::string text = line("rows", fmt::to_string(scores.rows));
+  for (const auto& [name, value] : named_scores(scores)) {
+    if (value) text += line(name, fmt::format("{:.6g}", *value));
+  }
+  return text;
+}
+
+std::string scores_json(const Scores& scores) {
+  Json json = {{"rows", scores.rows}};
+  for (const auto& [name, value] : named_scores(scores)) {
+    if (value) json[name] = *value;
+  }
+  json["warnings"] = scores.warnings;
+  return dump(json);
+}
+
+std::string devices_text(std::span<const Device> devices) {
+  std::string text;
+  for (const Device& device : devices) {
+    const double gibibytes = static_cast<double>(device.memory) * 0x1p-30;
+    text += line(device.name, device.available ? fmt::format("{}; {:.1f} GiB free",
+                                                             device.description, gibibytes)
+                                               : "unavailable: " + device.description);
+  }
+  return text;
+}
+
+std::string devices_json(std::span<const Device> devices) {
+  Json list = Json::array();
+  for (const Device& device : devices) {
+    list.push_back({{"name", device.name},
+                    {"available", device.available},
+                    {"description", device.description},
+                    {"memory", device.memory}});
+  }
+  return dump({{"devices", list}});
+}
+
+}  // namespace gprelm::cli

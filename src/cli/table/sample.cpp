@@ -1,0 +1,76 @@
+#include "cli/table/sample.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "cli/table/records.hpp"
+
+namespace gprelm::cli {
+namespace {
+
+Sample split(std::string_view head, Index first_line, char delimiter) {
+  constexpr std::size_t most_rows = 1000;
+  Sample sample{.delimiter = delimiter};
+  std::map<std::size_t, Index> rows_of_width;
+  Records records([&] { return std::exchange(head, {}); }, delimiter, first_line);
+  while (const Record* record = sample.rows.size() < most_rows ? records.next() : nullptr) {
+    sample.rows.push_back({record->line, {record->fields.begin(), record->fields.end()}});
+    ++rows_of_width[record->fields.size()];
+  }
+  Index most = 0;
+  for (const auto& [width, rows] : rows_of_width) {
+    if (rows >= most) sample.width = width;
+    most = std::max(most, rows);
+  }
+  return sample;
+}
+
+/// The right delimiter gives rows of one width, and leaves the numbers whole.
+double merit(const Sample& sample) {
+  if (sample.width < 2) return 0;
+  double total = 0;
+  for (const SampleRow& row : sample.rows) {
+    if (row.fields.size() != sample.width) continue;
+    const auto whole = std::ranges::count_if(
+        row.fields, [](const std::string& field) { return is_number(field) || is_missing(field); });
+    total += 1 + static_cast<double>(whole) / static_cast<double>(sample.width);
+  }
+  return total;
+}
+
+}  // namespace
+
+Sample take_sample(std::string_view head, Index first_line, std::optional<char> delimiter) {
+  if (delimiter) return split(head, first_line, *delimiter);
+  Sample best = split(head, first_line, '\t');
+  double best_merit = merit(best);
+  for (const char candidate : {';', ',', '|', ' '}) {
+    if (head.find(candidate) == std::string_view::npos) continue;
+    Sample sample = split(head, first_line, candidate);
+    // Spaces also occur inside values, so they must be clearly better.
+    const double sample_merit = merit(sample) * (candidate == ' ' ? 0.9 : 1);
+    if (sample_merit > best_merit) {
+      best = std::move(sample);
+      best_merit = sample_merit;
+    }
+  }
+  return best;
+}
+
+Census take_census(std::span<const SampleRow> rows, std::size_t column) {
+  Census census;
+  for (const SampleRow& row : rows) {
+    if (!is_missing(row[column])) ++(is_number(row[column]) ? census.numbers : census.words);
+  }
+  return census;
+}
+
+bool needs_decimal(std::span<const SampleRow> rows, std::size_t column, char mark) {
+  const Notation other{mark == '.' ? ',' : '.', true};
+  return std::ranges::any_of(rows, [&](const SampleRow& row) {
+    return to_number(row[column], {mark, true}) && !to_number(row[column], other);
+  });
+}
+
+}  // namespace gprelm::cli
