@@ -22,14 +22,14 @@ std::atomic<int> waiting_signal = 0;
 DeferredStop::DeferredStop() {
   struct sigaction defer {};
   defer.sa_handler = [](int signal) { waiting_signal = signal; };
-  for (std::size_t i = 0; i < signals_.size(); ++i) {
-    sigaction(signals_[i], nullptr, &earlier_[i]);
-    if (earlier_[i].sa_handler != SIG_IGN) sigaction(signals_[i], &defer, nullptr);
+  for (std::size_t i = 0; i < signals.size(); ++i) {
+    sigaction(signals[i], nullptr, &earlier_[i]);
+    if (earlier_[i].sa_handler != SIG_IGN) sigaction(signals[i], &defer, nullptr);
   }
 }
 
 DeferredStop::~DeferredStop() {
-  for (std::size_t i = 0; i < signals_.size(); ++i) sigaction(signals_[i], &earlier_[i], nullptr);
+  for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &earlier_[i], nullptr);
   if (waiting_signal != 0) std::raise(waiting_signal);
 }
 
@@ -75,7 +75,7 @@ void Output::commit() {
 }
 
 void Output::compress(int mode) {
-  std::array<char, block_> packed{};
+  std::array<char, block> packed{};
   stream_.next_in = reinterpret_cast<Bytef*>(pending_.data());
   stream_.avail_in = pending_.size();
   do {

@@ -27,8 +27,8 @@ class DeferredStop {
   static void check();
 
  private:
-  static constexpr std::array signals_ = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
-  std::array<struct sigaction, signals_.size()> earlier_{};
+  static constexpr std::array signals = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+  std::array<struct sigaction, signals.size()> earlier_{};
 };
 
 /// Standard output for "-", else a file that appears whole at `commit`, gzipped if named *.gz.
@@ -38,7 +38,7 @@ class Output {
 
   void write(std::string_view bytes) {
     pending_.append(bytes);
-    if (pending_.size() >= block_) flush();
+    if (pending_.size() >= block) flush();
   }
 
   /// With the fewest digits that read back as the same number.
@@ -47,7 +47,7 @@ class Output {
   void commit();
 
  private:
-  static constexpr std::size_t block_ = std::size_t{1} << 16U;
+  static constexpr std::size_t block = std::size_t{1} << 16U;
 
   void flush();
   void compress(int mode);

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "cli/data/columns.hpp"
 #include "cli/messages.hpp"
 
 namespace gprelm::cli {
@@ -46,8 +47,7 @@ std::string inputs_text(const Schema& schema) {
 }
 
 std::string task_text(const Schema& schema) {
-  std::vector<std::string> names;
-  for (const Column& target : schema.targets) names.push_back(target.name);
+  const std::vector<std::string> names = names_of(schema.targets);
   if (!schema.classifies()) return "regression of " + some_of(names);
   const std::vector<std::string>& classes = schema.targets.front().categories;
   return fmt::format("classification of {} into {}: {}", some_of(names), classes.size(),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -49,6 +50,14 @@ void warn_of_lookalikes(const Column& column) {
                      quote(column.name), quote(earlier->second), quote(category)));
     return;
   }
+}
+
+void note_lone_categories(const Column& column, std::span<const Index> rows) {
+  const auto lone = std::ranges::find(rows, 1);
+  if (lone == rows.end() || std::reduce(rows.begin(), rows.end()) < 10 * std::ssize(rows)) return;
+  note(fmt::format("column {} has {} found in only one row, such as {}; check the spelling",
+                   quote(column.name), count_of(std::ranges::count(rows, 1), "value"),
+                   quote(column.categories[lone - rows.begin()])));
 }
 
 void recode(Cells& cells, const Column& column) {

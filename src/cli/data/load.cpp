@@ -20,6 +20,7 @@ std::vector<Request> training_requests(const Header& header, const Roles& roles,
   const auto found = find_columns(header, "--categorical", options.columns.categorical);
   const std::set<std::size_t> categorical(found.begin(), found.end());
   std::vector<Request> requests;
+  requests.reserve(roles.inputs.size() + roles.targets.size());
   for (const std::size_t column : roles.inputs) {
     requests.push_back({column, categorical.contains(column) ? Kind::category : Kind::unknown,
                         fmt::format("; for a column that is not numeric, give --categorical {0} "
@@ -67,9 +68,19 @@ Survey survey(std::span<const Frame> frames, Part part, std::size_t i, const std
   return {{.name = name, .categories = sorted_categories(std::move(spellings))}, present};
 }
 
+/// Gives every file the column's codes, and points out categories that may be misspelled.
 void adopt(std::span<Frame> frames, Part part, std::size_t i, const Column& column) {
+  if (column.categories.empty()) return;
+  std::vector<Index> rows(column.categories.size());
+  for (Frame& frame : frames) {
+    Cells& cells = (frame.*part)[i];
+    recode(cells, column);
+    for (const double code : cells.values) {
+      if (!std::isnan(code)) ++rows[static_cast<std::size_t>(code)];
+    }
+  }
   warn_of_lookalikes(column);
-  for (Frame& frame : frames) recode((frame.*part)[i], column);
+  note_lone_categories(column, rows);
 }
 
 /// Fills the schema's inputs, and drops the columns that nothing can be learned from.

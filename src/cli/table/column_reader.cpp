@@ -89,15 +89,11 @@ void ColumnReader::reject_word(std::string_view field, Index line) const {
                ? "does not have the decimal mark that --decimal names"
                : "needs --decimal point (as in 1,234.5) or --decimal comma (as in 1.234,5)");
   }
-  if (cells_.values.empty()) {
-    reject(field, line,
-           fmt::format("is not a number; remove the line if it holds a title or units, or give "
-                       "--header {} if it names the columns{}",
-                       line, request_->remedy));
-  }
-  reject(
-      field, line,
-      "is not a number; correct it, or leave the field empty if it is missing" + request_->remedy);
+  const std::string if_first =
+      fmt::format("; remove a line of titles or units, or give --header {} for one of names", line);
+  reject(field, line,
+         fmt::format("is not a number; correct it, or leave the field empty if it is missing{}{}",
+                     cells_.values.empty() ? if_first : "", request_->remedy));
 }
 
 }  // namespace gprelm::cli

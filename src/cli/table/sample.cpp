@@ -69,7 +69,9 @@ Census take_census(std::span<const SampleRow> rows, std::size_t column) {
 bool needs_decimal(std::span<const SampleRow> rows, std::size_t column, char mark) {
   const Notation other{mark == '.' ? ',' : '.', true};
   return std::ranges::any_of(rows, [&](const SampleRow& row) {
-    return to_number(row[column], {mark, true}) && !to_number(row[column], other);
+    const std::string_view field = row[column];
+    return field.find(mark) != std::string_view::npos && to_number(field, {mark, true}) &&
+           !to_number(field, other);
   });
 }
 
