@@ -34,7 +34,8 @@ include(cmake/build_id.cmake)
 # What all of our own code is compiled with.
 add_library(gprelm_common INTERFACE)
 target_include_directories(gprelm_common INTERFACE include src kernels ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(gprelm_common INTERFACE fmt::fmt-header-only Threads::Threads)
+target_include_directories(gprelm_common SYSTEM INTERFACE ${GPRELM_RANDOM123_INCLUDE})
+target_link_libraries(gprelm_common INTERFACE fmt::fmt Threads::Threads)
 target_compile_options(gprelm_common INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;$<$<BOOL:${GPRELM_WERROR}>:-Werror>>")
 

@@ -10,6 +10,9 @@ if(gprelm_has_cuda)
   add_library(gprelm_cuda_host OBJECT
     cuda/backend.cpp cuda/dense.cpp cuda/runtime.cpp cuda/staging.cpp)
   target_link_libraries(gprelm_cuda_host PUBLIC gprelm_common)
+  # The module may depend on no library but CUDA's.
+  target_compile_definitions(gprelm_cuda_host PUBLIC FMT_HEADER_ONLY)
+  target_link_options(gprelm_cuda_host PUBLIC LINKER:--as-needed)
   target_include_directories(gprelm_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
   add_library(gprelm_cuda MODULE cuda/elementwise.cu cuda/features.cu cuda/tables.cu)

@@ -10,20 +10,22 @@
 
 namespace gprelm::detail {
 
-/// Counter-based random numbers: the n-th depends on the seed, the purpose and n alone.
+/// Counter-based random numbers: the n-th depends on the seed, the purpose, the series and n alone.
 class Random {
  public:
-  enum class Purpose : std::uint32_t { layer, sample, growth, data };
+  enum class Purpose : std::uint32_t { layer, data, first_nodes, probes, candidates, importance };
 
-  Random(std::uint64_t seed, Purpose purpose)
+  Random(std::uint64_t seed, Purpose purpose, std::uint32_t series = 0)
       : key_{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}},
-        purpose_(static_cast<std::uint32_t>(purpose)) {}
+        purpose_(static_cast<std::uint32_t>(purpose)),
+        series_(series) {}
 
   /// Strictly between 0 and 1.
   double uniform() {
     const std::uint64_t n = drawn_++;
     const auto words = r123::Philox4x32()(
-        {{static_cast<std::uint32_t>(n), static_cast<std::uint32_t>(n >> 32U), purpose_, 0}}, key_);
+        {{static_cast<std::uint32_t>(n), static_cast<std::uint32_t>(n >> 32U), purpose_, series_}},
+        key_);
     const std::uint64_t bits = std::uint64_t{words[0]} << 20U | words[1] >> 12U;
     return (static_cast<double>(bits) + 0.5) * 0x1p-52;
   }
@@ -46,6 +48,7 @@ class Random {
  private:
   r123::Philox4x32::key_type key_;
   std::uint32_t purpose_;
+  std::uint32_t series_;
   std::uint64_t drawn_ = 0;
 };
 

@@ -29,7 +29,7 @@ struct Info {
   std::string route{};   ///< "plain" or "stable": how the Gram matrix was formed.
   std::string device{};  ///< "cpu" or "cuda:N".
 
-  /// Of the scaled targets, with the prior's amplitude at its most likely value.
+  /// Of the scaled targets, each times the root of its weight, at the most likely amplitude.
   double log_marginal_likelihood = 0;
   /// Each target's leave-one-out RMSE, or one error rate, on rows that did not shape the layer.
   std::vector<double> estimated_error{};
@@ -46,7 +46,7 @@ struct Info {
 struct Outputs {
   std::span<double> mean{};  ///< N x M (Eq. 14). For classes, the one-hot outputs.
   /// N x M. A new observation's deviation, or Eq. 15's under `Interval::paper`. This and the
-  /// bounds are for a row of weight 1, and for classes they exist only under `Interval::paper`.
+  /// bounds are for a row of average weight; for classes they exist only under `Interval::paper`.
   std::span<double> deviation{};
   std::span<double> lower{};        ///< N x M.
   std::span<double> upper{};        ///< N x M.
@@ -60,11 +60,6 @@ struct Outputs {
   std::span<double> covariance{};
   /// N x M x D. The mean's derivatives; 0 with respect to categories and missing values.
   std::span<double> gradient{};
-};       ///< N x M (Eq. 14). For classes, the one-hot outputs.
-  std::span<double> deviation{};  ///< N x M (Eq. 15).
-  std::span<double> lower{};      ///< N x M.
-  std::span<double> upper{};      ///< N x M.
-  std::span<Index> label{};       ///< N class codes.
 };
 
 namespace detail {

@@ -58,7 +58,8 @@ struct FitOptions {
   /// categories takes one row for each of them.
   View layer_weights{};
 
-  std::optional<Scale> scale{};  ///< Of inputs and targets. Default: standard; minmax if random.
+  /// Of regression targets and, for a random layer, inputs. Default: standard; minmax if random.
+  std::optional<Scale> scale{};
   Solver solver = Solver::automatic;
   bool impute = false;  ///< Allow NaN among the inputs, now and in predictions.
   Compute compute{};

@@ -94,6 +94,24 @@ class CpuBackend final : public Backend {
     return total;
   }
 
+  std::vector<KeyedRow> low_keys(const Rows& rows, std::uint64_t seed,
+                                 std::uint64_t limit) override {
+    constexpr Index part_rows = 8192;
+    const Index count = rows.x.rows;
+    std::vector<std::vector<KeyedRow>> parts(static_cast<std::size_t>(ceil_div(count, part_rows)));
+    parallel_for(useful_threads(threads_, cost(count * rows.x.cols)), std::ssize(parts),
+                 [&](Index part) {
+                   const Index end = std::min(count, (part + 1) * part_rows);
+                   for (Index row = part * part_rows; row < end; ++row) {
+                     const KeyedRow keyed = keyed_row(rows, row, seed);
+                     if (keyed.key <= limit && keyed.weight > 0) parts[part].push_back(keyed);
+                   }
+                 });
+    std::vector<KeyedRow> all;
+    for (const auto& part : parts) all.insert(all.end(), part.begin(), part.end());
+    return all;
+  }
+
   HostMatrix gather(const View& table, std::span<const Index> rows) override {
     HostMatrix result(table.cols, std::ssize(rows));
     each_column(result.view(), [&](Index at) {
@@ -111,10 +129,33 @@ class CpuBackend final : public Backend {
     });
   }
 
-  void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi) override {
+  void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi,
+                            Matrix centring) override {
     parallel_strips(threads_, phi.cols, cost(phi.size()), [&](Index first, Index count) {
-      cpu::correlation_features(bias, scale.col_range(first, count), phi.col_range(first, count));
+      cpu::correlation_features(bias, scale.col_range(first, count), phi.col_range(first, count),
+                                centring.col_range(first, count));
     });
+  }
+
+  void pull_back(ConstMatrix phi, ConstMatrix centring, Matrix b) override {
+    const Index nodes = phi.rows - 1;
+    each_column(b, [&](Index j) {
+      double sum = 0;
+      double dot = 0;
+      for (Index i = 0; i < nodes; ++i) {
+        sum += b(i, j);
+        dot += b(i, j) * phi(i, j);
+      }
+      const double middle = sum / static_cast<double>(nodes);
+      for (Index i = 0; i < nodes; ++i) {
+        b(i, j) = node_slope(b(i, j) - middle, dot, phi(i, j), centring(0, j), centring(1, j));
+      }
+    });
+  }
+
+  void sigmoid(ConstMatrix bias, Matrix a) override {
+    parallel_strips(threads_, a.cols, cost(a.size()),
+                    [&](Index first, Index count) { sigmoids(bias, a.col_range(first, count)); });
   }
 
   void shift(double value, double keep, Matrix a) override {

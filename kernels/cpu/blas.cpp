@@ -7,8 +7,8 @@
 
 #include "fail.hpp"
 
-// The Fortran interface is the one that every BLAS has. Each character argument has a hidden length.
-// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter)
+// The Fortran interface is the one that every BLAS has. Each character argument has a hidden
+// length. NOLINTBEGIN(readability-identifier-naming, readability-named-parameter)
 extern "C" {
 using Length = std::size_t;
 void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
@@ -22,6 +22,8 @@ void dtrsm_(const char*, const char*, const char*, const char*, const int*, cons
 void dpotrf_(const char*, const int*, double*, const int*, int*, Length);
 void dpotrs_(const char*, const int*, const int*, const double*, const int*, double*, const int*,
              int*, Length);
+void dsyev_(const char*, const char*, const int*, double*, const int*, double*, double*, const int*,
+            int*, Length, Length);
 void dgeqrt3_(const int*, const int*, double*, const int*, double*, const int*, int*);
 void dlarfb_(const char*, const char*, const char*, const char*, const int*, const int*, const int*,
              const double*, const int*, const double*, const int*, double*, const int*, double*,
@@ -68,9 +70,7 @@ void trsm(const char* side, Op op, ConstMatrix factor, Matrix b) {
 }  // namespace
 
 #ifdef GPRELM_OPENBLAS
-void initialize() {
-  [[maybe_unused]] static const bool done = (openblas_set_num_threads(1), true);
-}
+void initialize() { [[maybe_unused]] static const bool done = (openblas_set_num_threads(1), true); }
 
 std::string describe() {
   static const std::string text = [] {
@@ -115,6 +115,14 @@ void potrs(ConstMatrix factor, Matrix b) {
   dpotrs_("L", Size(b.rows), Size(b.cols), factor.data, leading(factor), b.data, leading(b), &info,
           1);
   check(info, "dpotrs");
+}
+
+void syev(Matrix a, double* values) {
+  HostMatrix work(a.rows, 66);
+  int info = 0;
+  dsyev_("V", "L", Size(a.rows), a.data, leading(a), values, work.values.data(),
+         Size(work.view().size()), &info, 1, 1);
+  if (info != 0) fail(Code::numerical, "dsyev failed with info {}", info);
 }
 
 void geqrt(Matrix panel, Matrix t) {

@@ -22,6 +22,7 @@ void trsm_left(Op op, ConstMatrix factor, Matrix b);
 void trsm_right(ConstMatrix factor, Matrix b);
 bool potrf(Matrix a);
 void potrs(ConstMatrix factor, Matrix b);
+void syev(Matrix a, double* values);
 /// QR of a tall panel; `t` gets the block reflector's triangular factor.
 void geqrt(Matrix panel, Matrix t);
 /// c = Q' * c, for the Q that `geqrt` left.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "backend/backend.hpp"
 #include "gprelm/gprelm.hpp"
@@ -17,6 +18,9 @@ int default_threads();
 Index free_memory();
 
 Device describe();
+
+/// For a small symmetric matrix: returns the eigenvalues, and leaves the eigenvectors in `a`.
+std::vector<double> eigendecompose(Matrix a);
 
 std::unique_ptr<Backend> open(int threads);
 

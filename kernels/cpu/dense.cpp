@@ -6,6 +6,7 @@
 
 #include "backend/parallel.hpp"
 #include "cpu/blas.hpp"
+#include "cpu/cpu.hpp"
 
 namespace gprelm::detail::cpu {
 namespace {
@@ -50,8 +51,8 @@ void solve_left(Op op, ConstMatrix factor, Matrix b) {
 
 void gemm(int threads, double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep,
           Matrix c) {
-  const double flops = 2 * volume(std::max<Index>(c.rows, 8), std::max<Index>(c.cols, 8),
-                                  depth(op_a, a));
+  const double flops =
+      2 * volume(std::max<Index>(c.rows, 8), std::max<Index>(c.cols, 8), depth(op_a, a));
   if (c.rows > c.cols) {
     parallel_strips(threads, c.rows, flops, [&](Index first, Index count) {
       blas::gemm(alpha, op_a, rows_of(op_a, a, first, count), op_b, b, keep,
@@ -88,8 +89,9 @@ void syrk(int threads, double alpha, Op op, ConstMatrix a, double keep, Matrix c
 }
 
 void trsm(int threads, Op op, ConstMatrix factor, Matrix b) {
-  parallel_strips(threads, b.cols, volume(b.rows, b.rows, b.cols),
-                  [&](Index first, Index count) { solve_left(op, factor, b.col_range(first, count)); });
+  parallel_strips(threads, b.cols, volume(b.rows, b.rows, b.cols), [&](Index first, Index count) {
+    solve_left(op, factor, b.col_range(first, count));
+  });
 }
 
 bool cholesky(int threads, Matrix a) {
@@ -108,8 +110,9 @@ bool cholesky(int threads, Matrix a) {
 }
 
 void cholesky_solve(int threads, ConstMatrix factor, Matrix b) {
-  parallel_strips(threads, b.cols, 2 * volume(b.rows, b.rows, b.cols),
-                  [&](Index first, Index count) { blas::potrs(factor, b.col_range(first, count)); });
+  parallel_strips(
+      threads, b.cols, 2 * volume(b.rows, b.rows, b.cols),
+      [&](Index first, Index count) { blas::potrs(factor, b.col_range(first, count)); });
 }
 
 void qr(int threads, Matrix a) {
@@ -126,6 +129,12 @@ void qr(int threads, Matrix a) {
                       blas::larfb(panel, t.view(), rest.col_range(first, count));
                     });
   }
+}
+
+std::vector<double> eigendecompose(Matrix a) {
+  std::vector<double> values(static_cast<std::size_t>(a.rows));
+  blas::syev(a, values.data());
+  return values;
 }
 
 }  // namespace gprelm::detail::cpu

@@ -18,8 +18,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Wide = hn::ScalableTag<double>;
 using Single = hn::CappedTag<double, 1>;
 
-/// With -z = k ln 2 + r, exp(r) is (even + odd) / (even - odd) to 2e-19: its [6/6] Pade approximant.
-/// So 1 / (1 + exp(-z)) takes a single division.
+/// With -z = k ln 2 + r, exp(r) is (even + odd) / (even - odd) to 2e-19: its [6/6] Pade
+/// approximant. So 1 / (1 + exp(-z)) takes a single division.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> sigmoid(Tag tag, hn::Vec<Tag> z) {
   const auto t = hn::Min(hn::Max(hn::Neg(z), hn::Set(tag, -largest_activation)),
@@ -72,18 +72,26 @@ HWY_INLINE double squares_about(double centre, const double* values, Index count
   return sum;
 }
 
-void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi) {
+HWY_INLINE double activate(const double* bias, double* h, Index count) {
+  const Index whole = count - count % static_cast<Index>(hn::Lanes(Wide()));
+  return activate(Wide(), bias, h, 0, whole) + activate(Single(), bias, h, whole, count);
+}
+
+void sigmoids(ConstMatrix bias, Matrix a) {
+  for (Index col = 0; col < a.cols; ++col) activate(bias.data, &a(0, col), a.rows);
+}
+
+void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi, Matrix centring) {
   const Index nodes = phi.rows - 1;
-  const Index whole = nodes - nodes % static_cast<Index>(hn::Lanes(Wide()));
   for (Index col = 0; col < phi.cols; ++col) {
     double* h = &phi(0, col);
-    const double mean = (activate(Wide(), bias.data, h, 0, whole) +
-                         activate(Single(), bias.data, h, whole, nodes)) /
-                        static_cast<double>(nodes);
+    const double mean = activate(bias.data, h, nodes) / static_cast<double>(nodes);
     const double weight = scale.empty() ? 1 : scale(0, col);
     const double gain = weight * correlation_gain(squares_about(mean, h, nodes), mean, nodes);
     for (Index i = 0; i < nodes; ++i) h[i] = (h[i] - mean) * gain;
     h[nodes] = weight * root_half;
+    centring(0, col) = mean;
+    centring(1, col) = gain;
   }
 }
 
@@ -100,12 +108,15 @@ namespace gprelm::detail::cpu {
 
 HWY_EXPORT(correlation_features);
 HWY_EXPORT(sum_of_squares);
+HWY_EXPORT(sigmoids);
 HWY_EXPORT(target);
 
 std::string vector_target() { return hwy::TargetName(HWY_DYNAMIC_DISPATCH(target)()); }
 
-void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi) {
-  HWY_DYNAMIC_DISPATCH(correlation_features)(bias, scale, phi);
+void sigmoids(ConstMatrix bias, Matrix a) { HWY_DYNAMIC_DISPATCH(sigmoids)(bias, a); }
+
+void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi, Matrix centring) {
+  HWY_DYNAMIC_DISPATCH(correlation_features)(bias, scale, phi, centring);
 }
 
 double sum_of_squares(const double* values, Index count) {

@@ -81,7 +81,15 @@ class CudaBackend final : public Backend {
   Scan scan(const View& table, std::span<const Rule> rules, const View& weights) override {
     const Call call = here();
     require_resident(table);
-    return cuda::scan(call.stream, table, rules, weights);
+    Scan result{{}, moments(call.stream, table, weights)};
+    if (const Index at = first_invalid(call.stream, table, rules); at != no_cell) {
+      result.invalid = Cell{at / table.cols, at % table.cols};
+    }
+    return result;
+  }
+  std::vector<KeyedRow> low_keys(const Rows& rows, std::uint64_t seed,
+                                 std::uint64_t limit) override {
+    return cuda::low_keys(here().stream, rows, seed, limit);
   }
   HostMatrix gather(const View& table, std::span<const Index> rows) override {
     return cuda::gather(here().stream, table, rows);
@@ -97,9 +105,14 @@ class CudaBackend final : public Backend {
     }
   }
 
-  void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi) override {
-    cuda::correlation_features(here().stream, bias, scale, phi);
+  void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi,
+                            Matrix centring) override {
+    cuda::correlation_features(here().stream, bias, scale, phi, centring);
   }
+  void pull_back(ConstMatrix phi, ConstMatrix centring, Matrix b) override {
+    cuda::pull_back(here().stream, phi, centring, b);
+  }
+  void sigmoid(ConstMatrix bias, Matrix a) override { sigmoids(here().stream, bias, a); }
 
   void shift(double value, double keep, Matrix a) override {
     cuda::shift(here().stream, value, keep, a);
@@ -168,11 +181,11 @@ Device describe(int device) {
     check(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties");
     int driver = 0;
     check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
-    result.description = fmt::format(
-        "{}, sm_{}{}, float64 at 1/{} of the float32 rate, driver for CUDA {}.{}",
-        static_cast<const char*>(properties.name), properties.major, properties.minor,
-        attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device), driver / 1000,
-        driver % 1000 / 10);
+    result.description =
+        fmt::format("{}, sm_{}{}, float64 at 1/{} of the float32 rate, driver for CUDA {}.{}",
+                    static_cast<const char*>(properties.name), properties.major, properties.minor,
+                    attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device), driver / 1000,
+                    driver % 1000 / 10);
     result.memory = free_bytes(device);
     result.available = true;
   } catch (const Error& error) {

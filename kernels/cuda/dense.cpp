@@ -78,10 +78,10 @@ int Dense::finish(const char* routine) {
 void Dense::gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep,
                  Matrix c) {
   if (c.empty()) return;
-  check(cublasDgemm_64(blas_.get(), operation(op_a), operation(op_b), c.rows, c.cols,
-                       depth(op_a, a), &alpha, a.data, leading(a), b.data, leading(b), &keep,
-                       c.data, leading(c)),
-        "cublasDgemm");
+  check(
+      cublasDgemm_64(blas_.get(), operation(op_a), operation(op_b), c.rows, c.cols, depth(op_a, a),
+                     &alpha, a.data, leading(a), b.data, leading(b), &keep, c.data, leading(c)),
+      "cublasDgemm");
 }
 
 void Dense::batched_gram(ConstMatrix a, Index batches, double keep, Matrix c) {
@@ -142,7 +142,8 @@ bool Dense::cholesky(Matrix a) {
   add(stream_, 1, Op::plain, a.diagonal(), 0, row);
   copy_and_wait(stream_, row.data, pivots.data(), static_cast<Index>(bytes),
                 cudaMemcpyDeviceToHost);
-  return std::ranges::all_of(pivots, [](double pivot) { return std::isfinite(pivot) && pivot > 0; });
+  return std::ranges::all_of(pivots,
+                             [](double pivot) { return std::isfinite(pivot) && pivot > 0; });
 }
 
 void Dense::cholesky_solve(ConstMatrix factor, Matrix b) {

@@ -18,7 +18,8 @@ __device__ double sigmoid(double z) {
   return 1 / (1 + exp(-clip(z, -largest_activation, largest_activation)));
 }
 
-__global__ void correlation_kernel(ConstMatrix bias, ConstMatrix scale, Matrix phi) {
+__global__ void correlation_kernel(ConstMatrix bias, ConstMatrix scale, Matrix phi,
+                                   Matrix centring) {
   const Index lane = thread_index() % warp_size;
   const Index nodes = phi.rows - 1;
   for (Index col = thread_index() / warp_size; col < phi.cols; col += thread_count() / warp_size) {
@@ -37,7 +38,38 @@ __global__ void correlation_kernel(ConstMatrix bias, ConstMatrix scale, Matrix p
     const double weight = scale.empty() ? 1 : scale(0, col);
     const double gain = weight * correlation_gain(warp_sum(squares), mean, nodes);
     for (Index i = lane; i < nodes; i += warp_size) phi(i, col) = (phi(i, col) - mean) * gain;
-    if (lane == 0) phi(nodes, col) = weight * root_half;
+    if (lane == 0) {
+      phi(nodes, col) = weight * root_half;
+      centring(0, col) = mean;
+      centring(1, col) = gain;
+    }
+  }
+}
+
+__global__ void pull_back_kernel(ConstMatrix phi, ConstMatrix centring, Matrix b) {
+  const Index lane = thread_index() % warp_size;
+  const Index nodes = phi.rows - 1;
+  for (Index col = thread_index() / warp_size; col < b.cols; col += thread_count() / warp_size) {
+    double sum = 0;
+    double dot = 0;
+    for (Index i = lane; i < nodes; i += warp_size) {
+      sum += b(i, col);
+      dot += b(i, col) * phi(i, col);
+    }
+    const double middle = warp_sum(sum) / static_cast<double>(nodes);
+    dot = warp_sum(dot);
+    for (Index i = lane; i < nodes; i += warp_size) {
+      b(i, col) =
+          node_slope(b(i, col) - middle, dot, phi(i, col), centring(0, col), centring(1, col));
+    }
+  }
+}
+
+__global__ void sigmoid_kernel(ConstMatrix bias, Matrix a) {
+  for (Index col = thread_index() / warp_size; col < a.cols; col += thread_count() / warp_size) {
+    for (Index i = thread_index() % warp_size; i < a.rows; i += warp_size) {
+      a(i, col) = sigmoid(a(i, col) + bias(i, 0));
+    }
   }
 }
 
@@ -53,8 +85,17 @@ __global__ void squares_kernel(double alpha, ConstMatrix a, double keep, Matrix 
 
 }  // namespace
 
-void correlation_features(cudaStream_t stream, ConstMatrix bias, ConstMatrix scale, Matrix phi) {
-  launch_threads(correlation_kernel, phi.cols * warp_size, stream, bias, scale, phi);
+void correlation_features(cudaStream_t stream, ConstMatrix bias, ConstMatrix scale, Matrix phi,
+                          Matrix centring) {
+  launch_threads(correlation_kernel, phi.cols * warp_size, stream, bias, scale, phi, centring);
+}
+
+void pull_back(cudaStream_t stream, ConstMatrix phi, ConstMatrix centring, Matrix b) {
+  launch_threads(pull_back_kernel, b.cols * warp_size, stream, phi, centring, b);
+}
+
+void sigmoids(cudaStream_t stream, ConstMatrix bias, Matrix a) {
+  launch_threads(sigmoid_kernel, a.cols * warp_size, stream, bias, a);
 }
 
 void column_squares(cudaStream_t stream, double alpha, ConstMatrix a, double keep, Matrix out) {

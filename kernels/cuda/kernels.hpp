@@ -3,20 +3,30 @@
 
 #include <cuda_runtime.h>
 
+#include <limits>
 #include <span>
+#include <vector>
 
 #include "backend/backend.hpp"
 
 namespace gprelm::detail::cuda {
 
 // tables.cu. Each table is on the device.
-Scan scan(cudaStream_t stream, const View& table, std::span<const Rule> rules, const View& weights);
+inline constexpr Index no_cell = std::numeric_limits<Index>::max();
+/// The two halves of `Backend::scan`. Cells are numbered row by row.
+Index first_invalid(cudaStream_t stream, const View& table, std::span<const Rule> rules);
+std::vector<Moments> moments(cudaStream_t stream, const View& table, const View& weights);
+std::vector<KeyedRow> low_keys(cudaStream_t stream, const Rows& rows, std::uint64_t seed,
+                               std::uint64_t limit);
 HostMatrix gather(cudaStream_t stream, const View& table, std::span<const Index> rows);
 void encode(cudaStream_t stream, const View& table, const Term* terms, ConstMatrix scale,
             Matrix out);
 
 // features.cu
-void correlation_features(cudaStream_t stream, ConstMatrix bias, ConstMatrix scale, Matrix phi);
+void correlation_features(cudaStream_t stream, ConstMatrix bias, ConstMatrix scale, Matrix phi,
+                          Matrix centring);
+void pull_back(cudaStream_t stream, ConstMatrix phi, ConstMatrix centring, Matrix b);
+void sigmoids(cudaStream_t stream, ConstMatrix bias, Matrix a);
 void column_squares(cudaStream_t stream, double alpha, ConstMatrix a, double keep, Matrix out);
 
 // elementwise.cu

@@ -1,21 +1,22 @@
 // Kernels that read the caller's tables.
 
+#include <thrust/copy.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
 
-#include <limits>
 #include <vector>
 
 #include "cuda/grid.cuh"
 #include "cuda/kernels.hpp"
 #include "fail.hpp"
+#include "policy.cuh"
 
 namespace gprelm::detail::cuda {
 namespace {
 
 using Counter = thrust::counting_iterator<Index>;
-constexpr Index no_cell = std::numeric_limits<Index>::max();
 
 /// A cell's number, counting row by row, if it breaks its rule.
 struct InvalidCell {
@@ -29,6 +30,19 @@ struct InvalidCell {
 
 struct Earlier {
   __host__ __device__ Index operator()(Index a, Index b) const { return a < b ? a : b; }
+};
+
+struct KeyOfRow {
+  Rows rows;
+  std::uint64_t seed;
+  __host__ __device__ KeyedRow operator()(Index row) const { return keyed_row(rows, row, seed); }
+};
+
+struct KeyIsLow {
+  std::uint64_t limit;
+  __host__ __device__ bool operator()(const KeyedRow& keyed) const {
+    return keyed.key <= limit && keyed.weight > 0;
+  }
 };
 
 struct ChosenCell {
@@ -96,29 +110,44 @@ void with_thrust(const Call& call) {
 
 }  // namespace
 
-Scan scan(cudaStream_t stream, const View& table, std::span<const Rule> rules,
-          const View& weights) {
-  Scan result{{}, std::vector<Moments>(rules.size())};
-  if (table.rows == 0 || table.cols == 0) return result;
-
+Index first_invalid(cudaStream_t stream, const View& table, std::span<const Rule> rules) {
   const auto device_rules = to_device(stream, rules);
+  Index at = no_cell;
   with_thrust([&] {
-    const Index at =
-        thrust::transform_reduce(thrust_policy(stream), Counter(0), Counter(table.rows * table.cols),
-                                 InvalidCell{table, device_rules.get()}, no_cell, Earlier{});
-    if (at != no_cell) result.invalid = Cell{at / table.cols, at % table.cols};
+    at = thrust::transform_reduce(thrust_policy(stream), Counter(0),
+                                  Counter(table.rows * table.cols),
+                                  InvalidCell{table, device_rules.get()}, no_cell, Earlier{});
   });
+  return at;
+}
 
-  const Index stretch = std::max<Index>(16 * Index{block_size},
-                                        ceil_div(table.rows, ceil_div(8192, table.cols)));
+std::vector<Moments> moments(cudaStream_t stream, const View& table, const View& weights) {
+  std::vector<Moments> result(static_cast<std::size_t>(table.cols));
+  if (table.rows == 0) return result;
+  const Index stretch =
+      std::max<Index>(16 * Index{block_size}, ceil_div(table.rows, ceil_div(8192, table.cols)));
   std::vector<Moments> parts(static_cast<std::size_t>(ceil_div(table.rows, stretch) * table.cols));
   const auto device_parts = allocate_values<Moments>(std::ssize(parts));
   launch(moments_kernel, static_cast<unsigned>(parts.size()), block_size, stream, table, weights,
          stretch, device_parts.get());
   to_host(stream, device_parts.get(), parts);
   for (std::size_t part = 0; part < parts.size(); ++part) {
-    result.columns[part % rules.size()].merge(parts[part]);
+    result[part % result.size()].merge(parts[part]);
   }
+  return result;
+}
+
+std::vector<KeyedRow> low_keys(cudaStream_t stream, const Rows& rows, std::uint64_t seed,
+                               std::uint64_t limit) {
+  const auto kept = allocate_values<KeyedRow>(rows.x.rows);
+  std::vector<KeyedRow> result;
+  with_thrust([&] {
+    const auto first = thrust::make_transform_iterator(Counter(0), KeyOfRow{rows, seed});
+    const KeyedRow* end = thrust::copy_if(thrust_policy(stream), first, first + rows.x.rows,
+                                          kept.get(), KeyIsLow{limit});
+    result.resize(static_cast<std::size_t>(end - kept.get()));
+  });
+  to_host(stream, kept.get(), result);
   return result;
 }
 

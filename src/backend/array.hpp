@@ -15,6 +15,10 @@ inline constexpr Index bytes_per_value = sizeof(double);
 template <class T>
 struct ArrayOf : MatrixOf<T> {
   std::shared_ptr<void> memory;
+
+  operator ArrayOf<const T>() const {
+    return {{this->data, this->rows, this->cols, this->stride}, memory};
+  }  // NOLINT(*-explicit-*)
 };
 
 using Array = ArrayOf<double>;
@@ -25,6 +29,12 @@ inline Array make_array(Backend& backend, Index rows, Index cols) {
   auto memory = backend.allocate(rows * cols * bytes_per_value);
   auto* data = static_cast<double*>(memory.get());
   return {{data, rows, cols, rows}, std::move(memory)};
+}
+
+inline Array transposed(Backend& backend, ConstMatrix matrix) {
+  Array array = make_array(backend, matrix.cols, matrix.rows);
+  backend.add(1, Op::transposed, matrix, 0, array);
+  return array;
 }
 
 inline Array zeros(Backend& backend, Index rows, Index cols) {
@@ -51,19 +61,19 @@ std::shared_ptr<const T> upload(Backend& backend, std::span<const T> values) {
   return std::static_pointer_cast<const T>(memory);
 }
 
-inline Array upload(Backend& backend, const HostMatrix& matrix) {
-  Array array = make_array(backend, matrix.rows, matrix.cols);
-  backend.upload(matrix.values.data(), array.data, array.size() * bytes_per_value);
+/// A dense host matrix where the back end can read it. The CPU makes no copy, so the matrix must
+/// stay alive.
+inline ConstArray borrow(Backend& backend, ConstMatrix matrix) {
+  if (backend.device() == host) return {matrix, nullptr};
+  const Array array = make_array(backend, matrix.rows, matrix.cols);
+  backend.upload(matrix.data, array.data, array.size() * bytes_per_value);
   return array;
 }
 
-/// `matrix` where the back end can read it. The CPU makes no copy, so `matrix` must stay alive.
-inline ConstArray borrow(Backend& backend, const HostMatrix& matrix) {
-  if (backend.device() == host) return {matrix.view(), nullptr};
-  const Array array = upload(backend, matrix);
-  return {array, array.memory};
+inline ConstArray share(HostMatrix matrix) {
+  const auto owner = std::make_shared<HostMatrix>(std::move(matrix));
+  return {owner->view(), owner};
 }
-ConstArray borrow(Backend& backend, HostMatrix&& matrix) = delete;
 
 inline HostMatrix download(Backend& backend, ConstMatrix matrix) {
   const Array dense = matrix.stride == matrix.rows ? Array{} : clone(backend, matrix);
@@ -71,6 +81,11 @@ inline HostMatrix download(Backend& backend, ConstMatrix matrix) {
   backend.download(dense.memory ? dense.data : matrix.data, result.values.data(),
                    matrix.size() * bytes_per_value);
   return result;
+}
+
+/// A dense array in host memory, without a copy where it is there already.
+inline ConstArray to_host(Backend& backend, const ConstArray& array) {
+  return backend.device() == host ? array : share(download(backend, array));
 }
 
 }  // namespace gprelm::detail

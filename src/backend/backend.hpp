@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -58,6 +59,9 @@ class Backend {
 
   /// Checks and summarises a table on this device. `rules` are in host memory.
   virtual Scan scan(const View& table, std::span<const Rule> rules, const View& weights) = 0;
+  /// In order, those rows on this device whose weight is above 0 and whose key is at most `limit`.
+  virtual std::vector<KeyedRow> low_keys(const Rows& rows, std::uint64_t seed,
+                                         std::uint64_t limit) = 0;
   /// Copies the chosen rows of a table on this device to the host, one to a column.
   virtual HostMatrix gather(const View& table, std::span<const Index> rows) = 0;
   /// out(t, r) = terms[t](table(r, terms[t].column)) * scale(0, r); `scale` may be empty. The table
@@ -68,7 +72,14 @@ class Backend {
 
   /// Turns each column [a; anything] of `phi` into scale * [z; 1] / sqrt(2), z being
   /// sigmoid(a + bias) centred and scaled to norm 1 (Eq. 29, 45-47). `scale` may be empty.
-  virtual void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi) = 0;
+  /// Each column of `centring` gets the mean that was taken off, then the gain that was applied.
+  virtual void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi,
+                                    Matrix centring) = 0;
+  /// Turns each column of `b`, coefficients of the unscaled features in that column of `phi`, into
+  /// the derivatives of their product with respect to the pre-activations. The last row stays.
+  virtual void pull_back(ConstMatrix phi, ConstMatrix centring, Matrix b) = 0;
+  /// a(i, j) = sigmoid(a(i, j) + bias(i, 0)).
+  virtual void sigmoid(ConstMatrix bias, Matrix a) = 0;
 
   // Elementwise operations. Where `keep` is 0 the old values are not read.
 

@@ -3,6 +3,8 @@
 
 #include <cfloat>
 #include <cmath>
+#include <cstdint>
+#include <cstring>
 
 #include "backend/matrix.hpp"
 
@@ -39,7 +41,9 @@ struct Rule {
 /// How one of the model's inputs or outputs comes from a column of the caller's table.
 struct Term {
   enum class Kind {
-    number,    ///< (value - offset) * gain, clipped; `fill` stands in for NaN.
+    number,    ///< (value - offset) * gain; `fill` stands in for NaN.
+    squashed,  ///< The same, with the tails drawn in so that outliers do not take over the layer.
+    missing,   ///< 1 where the value is NaN, else 0.
     category,  ///< 1 where the value equals `offset`, else 0.
     root,      ///< The square root, for row weights.
   };
@@ -49,15 +53,50 @@ struct Term {
   double offset = 0;
   double gain = 1;
   double fill = 0;
-  double low = -largest_value;
-  double high = largest_value;
+
+  static constexpr double knee = 3;
+  static constexpr double reach = 8;
 
   GPRELM_ANYWHERE double operator()(double value) const {
     if (kind == Kind::category) return value == offset ? 1 : 0;
+    if (kind == Kind::missing) return std::isnan(value) ? 1 : 0;
     if (kind == Kind::root) return std::sqrt(value);
-    return clip(((std::isnan(value) ? fill : value) - offset) * gain, low, high);
+    const double z = ((std::isnan(value) ? fill : value) - offset) * gain;
+    return kind == Kind::number ? clip(z, -largest_value, largest_value)
+                                : clip(knee * std::asinh(z / knee), -reach, reach);
+  }
+
+  /// The derivative with respect to an input's value.
+  [[nodiscard]] double slope(double value) const {
+    if (std::isnan(value) || (kind != Kind::number && kind != Kind::squashed)) return 0;
+    if (kind == Kind::number) return gain;
+    const double squashed = (*this)(value);
+    return std::abs(squashed) < reach ? gain / std::cosh(squashed / knee) : 0;
   }
 };
+
+/// Folds a value into a hash. Equal numbers hash alike, and so do all NaN.
+GPRELM_ANYWHERE inline std::uint64_t fold(std::uint64_t hash, double value) {
+  std::uint64_t bits = 1;
+  value += 0.0;  // -0 becomes 0.
+  if (!std::isnan(value)) std::memcpy(&bits, &value, sizeof bits);
+  hash = (hash ^ bits ^ (bits >> 32U)) * 0x9e3779b97f4a7c15ULL + 1;
+  return hash ^ (hash >> 29U);
+}
+
+/// A row, its weight, and a uniformly spread key that depends on its inputs and targets alone.
+struct KeyedRow {
+  std::uint64_t key;
+  Index row;
+  double weight;
+};
+
+GPRELM_ANYWHERE inline KeyedRow keyed_row(const Rows& rows, Index row, std::uint64_t seed) {
+  std::uint64_t key = fold(seed, 0);
+  for (Index col = 0; col < rows.x.cols; ++col) key = fold(key, element(rows.x, row, col));
+  for (Index col = 0; col < rows.y.cols; ++col) key = fold(key, element(rows.y, row, col));
+  return {fold(key, 0), row, rows.weights.data == nullptr ? 1 : element(rows.weights, row, 0)};
+}
 
 /// A column's summary. It has no initialisers so that it can live in a GPU's shared memory;
 /// `Moments{}` is the summary of no values.
@@ -118,6 +157,15 @@ inline constexpr double root_half = 0.70710678118654752440;
 GPRELM_ANYWHERE inline double correlation_gain(double squares, double mean, Index nodes) {
   const double noise = 64 * DBL_EPSILON * mean;
   return squares > static_cast<double>(nodes) * noise * noise ? root_half / std::sqrt(squares) : 0;
+}
+
+/// One node's part in `Backend::pull_back`: `centred` is its coefficient less their mean, `dot`
+/// the coefficients' product with the features, and `mean` and `gain` are the row's.
+GPRELM_ANYWHERE inline double node_slope(double centred, double dot, double phi, double mean,
+                                         double gain) {
+  if (gain == 0) return 0;
+  const double h = mean + phi / gain;
+  return (centred - 2 * phi * dot) * gain * h * (1 - h);
 }
 
 }  // namespace gprelm::detail

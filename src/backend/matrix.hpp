@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <vector>
 
@@ -22,8 +23,10 @@ struct MatrixOf {
   Index cols = 0;
   Index stride = 0;
 
-  // NOLINTNEXTLINE(*-explicit-*): adding const is always safe.
-  GPRELM_ANYWHERE operator MatrixOf<const T>() const { return {data, rows, cols, stride}; }
+  template <std::same_as<const T> Const>
+  operator MatrixOf<Const>() const {
+    return {data, rows, cols, stride};
+  }
 
   GPRELM_ANYWHERE T& operator()(Index row, Index col) const { return data[row + col * stride]; }
   [[nodiscard]] GPRELM_ANYWHERE Index size() const { return rows * cols; }

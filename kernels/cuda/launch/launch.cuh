@@ -1,7 +1,5 @@
-// The only header that the test double replaces.
+// The test double replaces the headers of this folder, and nothing else.
 #pragma once
-
-#include <thrust/system/cuda/execution_policy.h>
 
 #include "cuda/runtime.hpp"
 
@@ -13,7 +11,5 @@ void launch(void (*kernel)(Params...), unsigned blocks, unsigned threads, cudaSt
   kernel<<<blocks, threads, 0, stream>>>(args...);
   check(cudaGetLastError(), "a kernel launch");
 }
-
-inline auto thrust_policy(cudaStream_t stream) { return thrust::cuda::par_nosync.on(stream); }
 
 }  // namespace gprelm::detail::cuda

@@ -1,0 +1,21 @@
+// From a schema's columns to the numbers that the network sees.
+#pragma once
+
+#include <vector>
+
+#include "backend/elements.hpp"
+#include "gprelm/options.hpp"
+
+namespace gprelm::detail {
+
+/// One term for each number and each category. The grown layer squashes its numbers, and also gets
+/// an indicator for each of those that had missing values.
+std::vector<Term> input_terms(const Schema& schema, Layer layer);
+
+/// The scaled targets, or the classes one-hot.
+std::vector<Term> target_terms(const Schema& schema);
+
+/// For a table that is encoded already.
+std::vector<Term> identity_terms(Index count);
+
+}  // namespace gprelm::detail

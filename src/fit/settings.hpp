@@ -1,0 +1,18 @@
+// The one validator of a fit's options.
+#pragma once
+
+#include "gprelm/options.hpp"
+
+namespace gprelm::detail {
+
+inline constexpr Index most_nodes = Index{1} << 16;
+inline constexpr Index most_inputs = Index{1} << 17;   ///< Counting each category as one.
+inline constexpr Index most_outputs = Index{1} << 13;  ///< Targets, or classes.
+
+/// Checks `options`, and returns them with `layer` and `scale` set, and all of a random layer's.
+FitOptions with_defaults(FitOptions options);
+
+/// Checks the caller's schema against the shape of `rows`, and names what has no name.
+Schema complete_schema(Schema schema, const Rows& rows);
+
+}  // namespace gprelm::detail

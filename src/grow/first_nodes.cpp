@@ -1,0 +1,104 @@
+#include "grow/first_nodes.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "encoding.hpp"
+#include "posterior/evaluate.hpp"
+#include "posterior/primal.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+struct Attempt {
+  HostMatrix nodes;
+  double steepness;
+  NoiseChoice fit;
+};
+
+class Pilot {
+ public:
+  Pilot(Job& job, const Sample& rows, const Spread& spread, Index count, std::uint64_t seed)
+      : job_(job), rows_(rows), spread_(spread), count_(count), seed_(seed), metric_(rows.x.rows) {}
+
+  FirstNodes run() {
+    for (const double steepness : {0.25, 0.5, 1.0, 2.0, 4.0, 8.0}) attempt(steepness, 0);
+    constexpr int rounds = 3;
+    for (int round = 1; round <= rounds; ++round) {
+      job_.report("learning directions", round - 1, rounds);
+      learn_metric(round);
+      const double steepness = std::exchange(best_, std::nullopt)->steepness;
+      for (const Index single : {Index{0}, 2 * count_ / 5}) {
+        if (single > 0 && round < rounds) continue;
+        for (const double change : {1 / 1.5, 1.0, 1.5}) attempt(steepness * change, single);
+      }
+    }
+    return {std::move(best_->nodes), metric_, best_->steepness, best_->fit.level};
+  }
+
+ private:
+  /// Every attempt takes the same random numbers. The first `single` nodes see one input each.
+  void attempt(double steepness, Index single) {
+    Random random(seed_, Random::Purpose::first_nodes);
+    HostMatrix nodes;
+    for (Index node = 0; node < count_; ++node) {
+      Vector direction = metric_.draw(random);
+      double own = steepness * random.lognormal(0.5);
+      const double sign = random.sign();
+      if (node < single) {
+        // An irrational offset keeps the quantiles off the boundaries between equal inputs.
+        const double quantile =
+            (static_cast<double>(node) + 0.3183099) / static_cast<double>(single);
+        std::ranges::fill(direction, 0);
+        direction[metric_.input_at(quantile)] = sign;
+        own *= 4;
+      }
+      append(nodes, spread_.node(direction, own, column_of(rows_.x, random.below(rows_.size()))));
+    }
+    NoiseChoice fit = fit_sample(job_, rows_, rows_.y.rows, nodes, level_);
+    level_ = fit.level;
+    if (!best_ || fit.cost < best_->fit.cost - least_gain) {
+      best_ = {std::move(nodes), steepness, std::move(fit)};
+    }
+  }
+
+  void learn_metric(int round) {
+    // A random mix of the outputs at each row has the same outer product, on average, as all do.
+    Random random(seed_, Random::Purpose::first_nodes, static_cast<std::uint32_t>(round));
+    HostMatrix mix(rows_.y.rows, rows_.size(), 1);
+    if (mix.rows > 1) std::ranges::generate(mix.values, [&] { return random.normal(); });
+    metric_ = Metric(job_, gradients(job_, network_for(rows_, best_->nodes), best_->fit.posterior,
+                                     rows_.x.table(), mix.table()));
+  }
+
+  Job& job_;
+  const Sample& rows_;
+  const Spread& spread_;
+  Index count_;
+  std::uint64_t seed_;
+  Metric metric_;
+  int level_ = -12;
+  std::optional<Attempt> best_;
+};
+
+}  // namespace
+
+Network network_for(const Sample& rows, const HostMatrix& nodes) {
+  return {identity_terms(rows.x.rows), nodes.view(), identity_terms(rows.y.rows)};
+}
+
+NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
+                       int level) {
+  WholeTable source(rows.rows());
+  const PlainSystem system(job, network_for(rows, nodes), source, rows.size());
+  return walk_noise({rows.total_weight(), rows.total_observations(), outputs}, level,
+                    [&](double noise) { return system.solve(noise); });
+}
+
+FirstNodes first_nodes(Job& job, const Sample& rows, const Spread& spread, Index count,
+                       std::uint64_t seed) {
+  const Sample pilot_rows = rows.first(4096);
+  return Pilot(job, pilot_rows, spread, count, seed).run();
+}
+
+}  // namespace gprelm::detail

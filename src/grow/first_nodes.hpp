@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "fit/sample.hpp"
+#include "grow/geometry.hpp"
+#include "pass.hpp"
+#include "posterior/noise.hpp"
+
+namespace gprelm::detail {
+
+/// The network of `nodes` for `rows`, which are encoded.
+Network network_for(const Sample& rows, const HostMatrix& nodes);
+
+/// Fits all the outputs of `rows`, at the noise that is most likely for the first `outputs`.
+NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
+                       int level);
+
+/// Where growth starts.
+struct FirstNodes {
+  HostMatrix nodes;
+  Metric metric;
+  double steepness = 1;
+  int level = 0;
+};
+
+/// Random nodes, under a metric learnt from the gradients of three small fits. The marginal
+/// likelihood picks their steepness. None is selected, so they do not overfit small, noisy tables.
+FirstNodes first_nodes(Job& job, const Sample& rows, const Spread& spread, Index count,
+                       std::uint64_t seed);
+
+}  // namespace gprelm::detail

@@ -1,0 +1,137 @@
+#include "pass.hpp"
+
+#include <algorithm>
+
+#include "fail.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+/// Progress is reported, and the lanes meet, after each has done this many blocks.
+constexpr Index blocks_per_step = 64;
+
+[[noreturn]] void source_changed() {
+  fail(Code::data, "the source gave other rows after it was rewound; it must repeat itself");
+}
+
+}  // namespace
+
+Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
+    : job_(job), network_(network), rows_(rows) {
+  Backend& backend = job.backend();
+  const Index inputs = std::ssize(network.inputs);
+  const Index both = network.width() + network.outputs();
+  const Index row_values = inputs + both + needs.spare_rows + 3;
+  const auto values = [&](Index lanes) {
+    return static_cast<double>(lanes) *
+           (needs.lane_values + static_cast<double>(block_rows_ * row_values));
+  };
+
+  // Where the rows are few, or a sum for each lane would take too much memory, the threads work
+  // together on one larger block.
+  block_rows_ = backend.block_rows();
+  Index lanes = backend.lanes();
+  if (rows < lanes * block_rows_ || !job.has_room(2 * values(lanes))) {
+    block_rows_ *= std::exchange(lanes, 1);
+  }
+  constexpr Index largest_block = Index{1} << 26;
+  block_rows_ = std::max<Index>(1, std::min({block_rows_, rows, largest_block / row_values}));
+  while (block_rows_ > 16 && !job.has_room(2 * values(lanes))) block_rows_ /= 2;
+  job.require_room(values(lanes), fmt::format("a layer of {} nodes", network.nodes.cols),
+                   "use fewer nodes, or more memory");
+
+  std::vector<Term> terms = network.inputs;
+  terms.insert(terms.end(), network.targets.begin(), network.targets.end());
+  terms.push_back({.kind = Term::Kind::root});
+  terms_ = upload<Term>(backend, terms);
+  nodes_ = borrow(backend, network.nodes);
+  bias_ = transposed(backend, nodes_.row_range(inputs, 1));
+  for (Index lane = 0; lane < lanes; ++lane) {
+    const auto buffer = [&](Index height) { return make_array(backend, height, block_rows_); };
+    buffers_.push_back(
+        {buffer(inputs), buffer(both), buffer(2), buffer(1), buffer(needs.spare_rows)});
+  }
+}
+
+Block Pass::make_block(Backend& lane, int slot, const Rows& rows, Index first) const {
+  const Buffers& buffers = buffers_[slot];
+  const Index count = rows.x.rows;
+  const Index width = network_.width();
+  const Term* targets = terms_.get() + network_.inputs.size();
+  const Matrix inputs = buffers.inputs.col_range(0, count);
+  const Matrix both = buffers.both.col_range(0, count);
+  const Block block{lane,
+                    slot,
+                    first,
+                    both,
+                    both.row_range(0, width),
+                    buffers.centring.col_range(0, count),
+                    buffers.spare.col_range(0, count)};
+
+  Matrix roots;
+  if (rows.weights.data != nullptr) {
+    roots = buffers.roots.col_range(0, count);
+    lane.encode(rows.weights, targets + network_.outputs(), {}, roots);
+  }
+  lane.encode(rows.x, terms_.get(), {}, inputs);
+  lane.encode(rows.y, targets, roots, both.row_range(width, network_.outputs()));
+  lane.gemm(1, Op::transposed, weights(), Op::plain, inputs, 0, both.row_range(0, width - 1));
+  lane.correlation_features(bias_, roots, block.phi, block.centring);
+  return block;
+}
+
+void Pass::check_unchanged(const Rows& chunk, Index done) const {
+  const auto covers = [&](const View& view, const std::vector<Term>& terms) {
+    return terms.empty() || (view.rows == chunk.x.rows && view.cols == terms.back().column + 1);
+  };
+  if (done + chunk.x.rows > rows_ || !covers(chunk.x, network_.inputs) ||
+      !covers(chunk.y, network_.targets) ||
+      (chunk.weights.data != nullptr && chunk.weights.rows != chunk.x.rows)) {
+    source_changed();
+  }
+}
+
+void Pass::run(Source& source, std::string_view stage,
+               const std::function<void(const Block&)>& body) {
+  Backend& backend = job_.backend();
+  // Wide layers take long over a block, so they report sooner.
+  const Index step_rows =
+      block_rows_ * lanes() *
+      std::clamp<Index>(blocks_per_step * 512 / network_.width(), 4, blocks_per_step);
+  Index done = 0;
+  source.rewind();
+  while (const std::optional<Rows> chunk = source.next()) {
+    if (chunk->x.rows == 0) continue;
+    check_unchanged(*chunk, done);
+    for (Index start = 0; start < chunk->x.rows; start += step_rows) {
+      const Index count = std::min(step_rows, chunk->x.rows - start);
+      const auto task = [&](Backend& lane, int slot, Index number) {
+        const Index offset = number * block_rows_;
+        const Rows rows = slice(*chunk, start + offset, std::min(block_rows_, count - offset));
+        body(make_block(lane, slot, rows, done + offset));
+      };
+      const Index blocks = ceil_div(count, block_rows_);
+      if (lanes() > 1) {
+        backend.for_each(blocks, task);
+      } else {
+        for (Index number = 0; number < blocks; ++number) task(backend, 0, number);
+      }
+      done += count;
+      if (!stage.empty()) job_.report(stage, done, rows_);
+    }
+    // The source may reuse the chunk's memory.
+    if (chunk->x.device != host) backend.synchronize();
+  }
+  if (done != rows_) source_changed();
+}
+
+Array collect(Job& job, const Network& network, Source& source, Index rows,
+              std::string_view stage) {
+  Array all = make_array(job.backend(), network.width() + network.outputs(), rows);
+  Pass(job, network, rows, {}).run(source, stage, [&](const Block& block) {
+    copy(block.lane, block.both, all.col_range(block.first, block.both.cols));
+  });
+  return all;
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,72 @@
+#include "posterior/dual.hpp"
+
+#include <algorithm>
+#include <cfloat>
+
+#include "fail.hpp"
+
+namespace gprelm::detail {
+
+DualSystem::DualSystem(Job& job, const Network& network, Source& source, Index rows, double weight)
+    : job_(job), weight_(weight) {
+  const auto n = static_cast<double>(rows);
+  job.require_room(n * (n + 2 * static_cast<double>(network.width() + network.outputs())),
+                   fmt::format("a dual fit of {} rows", rows),
+                   "the primal solver gives the same model in far less");
+  both_ = collect(job, network, source, rows, "features");
+  phi_ = both_.row_range(0, network.width());
+  targets_ = both_.row_range(network.width(), network.outputs());
+  matrix_ = make_array(job.backend(), rows, rows);
+}
+
+double DualSystem::factorise(double noise) {
+  if (noise == factored_noise_) return noise;
+  Backend& backend = job_.backend();
+  factored_noise_ = 0;
+  for (double jitter = 0; jitter < weight_; jitter = std::max(4 * jitter, DBL_EPSILON * weight_)) {
+    job_.report("factorising", 0, 1);
+    backend.syrk(Op::transposed, phi_, 0, matrix_);  // Eq. 29 and 31.
+    backend.shift(noise + jitter, 1, matrix_.diagonal());
+    if (backend.cholesky(matrix_)) return factored_noise_ = noise + jitter;
+  }
+  fail(Code::numerical, "the correlation matrix has no Cholesky factor; did the rows change?");
+}
+
+Posterior DualSystem::solve(double noise) {
+  Backend& backend = job_.backend();
+  noise = factorise(noise);
+  const Array alpha = transposed(backend, targets_);
+  const std::vector<double> target_squares = squares_of(backend, alpha);
+  backend.cholesky_solve(matrix_, alpha);
+  const Array coefficients = make_array(backend, phi_.rows, alpha.cols);
+  backend.gemm(1, Op::plain, phi_, Op::plain, alpha, 0, coefficients);
+
+  // The residuals are noise * alpha, and the prior's penalty is noise * |coefficients|^2.
+  std::vector<double> misfit = squares_of(backend, coefficients);
+  std::ranges::transform(
+      misfit, squares_of(backend, alpha), misfit.begin(),
+      [&](double penalty, double sum) { return noise * (penalty + noise * sum); });
+  Posterior posterior{
+      .noise = noise, .coefficients = coefficients, .factor = {}, .dual = true, .misfit = {}};
+  set_evidence(backend, matrix_, misfit, target_squares, posterior);
+  return posterior;
+}
+
+void DualSystem::add_variance(Posterior& posterior) {
+  Backend& backend = job_.backend();
+  factorise(posterior.noise);
+  // The correlation vector of Eq. 32 is Phi phi, so Eq. 15 subtracts |L^-1 Phi phi|^2.
+  const Array solved = transposed(backend, phi_);
+  backend.trsm(Op::plain, matrix_, solved);
+  if (solved.rows <= solved.cols) {
+    posterior.factor = solved;
+    return;
+  }
+  // Its R gives the same norms, and does not grow with N.
+  backend.qr(solved);
+  const Array lower = transposed(backend, solved.row_range(0, solved.cols));
+  backend.clear_upper(lower);
+  posterior.factor = transposed(backend, lower);
+}
+
+}  // namespace gprelm::detail

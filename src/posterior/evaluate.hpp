@@ -1,0 +1,37 @@
+// A posterior at given rows, in scaled units. Its arrays are on the job's back end. Results are in
+// host memory, a row to a column.
+#pragma once
+
+#include <algorithm>
+
+#include "pass.hpp"
+#include "posterior/posterior.hpp"
+
+namespace gprelm::detail {
+
+struct Evaluation {
+  HostMatrix values;
+  Index outputs = 0;
+
+  [[nodiscard]] double mean(Index output, Index row) const { return values(output, row); }
+  /// What the row's centred hidden outputs were multiplied by.
+  [[nodiscard]] double gain(Index row) const { return values(outputs, row); }
+  /// Only if it was asked for.
+  [[nodiscard]] double leverage(Index row) const { return std::max(values(outputs + 1, row), 0.0); }
+};
+
+enum class Wanted { mean, leverage };
+
+Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior, const View& x,
+                    Wanted wanted);
+
+/// The N x N matrix whose diagonal is the rows' leverages.
+HostMatrix joint_leverage(Job& job, const Network& network, const Posterior& posterior,
+                          const View& x);
+
+/// For each row, the gradient with respect to the network's inputs of a sum of the means, whose M
+/// factors are that row's in `mix`.
+HostMatrix gradients(Job& job, const Network& network, const Posterior& posterior, const View& x,
+                     const View& mix);
+
+}  // namespace gprelm::detail

@@ -1,0 +1,49 @@
+#include "posterior/posterior.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace gprelm::detail {
+
+Posterior Posterior::on_host(Backend& backend) const {
+  Posterior result = *this;
+  result.coefficients = to_host(backend, coefficients);
+  result.factor = to_host(backend, factor);
+  return result;
+}
+
+Posterior Posterior::on(Backend& backend) const {
+  Posterior result = *this;
+  if (backend.device() == host) return result;
+  result.coefficients = borrow(backend, coefficients);
+  result.factor = borrow(backend, factor);
+  return result;
+}
+
+double Posterior::cost(double observations, Index outputs) const {
+  const double total = std::accumulate(misfit.begin(), misfit.begin() + outputs, 0.0);
+  return observations * std::log(std::max(total, 1e-300)) + log_determinant;
+}
+
+void set_evidence(Backend& backend, ConstMatrix factor, std::vector<double> misfit,
+                  const std::vector<double>& target_squares, Posterior& posterior) {
+  // A misfit is known only to a small multiple of the rounding error in y'y.
+  for (std::size_t output = 0; output < misfit.size(); ++output) {
+    misfit[output] = std::max(misfit[output], 1e-12 * target_squares[output]);
+  }
+  posterior.misfit = std::move(misfit);
+  posterior.log_determinant = 0;
+  for (const double pivot : download(backend, factor.diagonal()).values) {
+    posterior.log_determinant += std::log(pivot * pivot / posterior.noise);
+  }
+}
+
+std::vector<double> squares_of(Backend& backend, ConstMatrix matrix) {
+  const Array squares = make_array(backend, 1, matrix.cols);
+  backend.column_squares(1, matrix, 0, squares);
+  return download(backend, squares).values;
+}
+
+}  // namespace gprelm::detail
