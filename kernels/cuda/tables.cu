@@ -6,11 +6,11 @@
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
 
+#include <string>
 #include <vector>
 
 #include "cuda/grid.cuh"
 #include "cuda/kernels.hpp"
-#include "fail.hpp"
 #include "policy.cuh"
 
 namespace gprelm::detail::cuda {
@@ -96,15 +96,15 @@ void to_host(cudaStream_t stream, const T* from, std::vector<T>& to) {
                 cudaMemcpyDeviceToHost);
 }
 
-/// Thrust throws exceptions of its own.
+/// Thrust throws exceptions of its own. (nvcc cannot compile fmt 9, so `fail` is out of reach.)
 template <class Call>
 void with_thrust(const Call& call) {
   try {
     call();
   } catch (const std::bad_alloc& error) {
-    fail(Code::memory, "Thrust ran out of GPU memory: {}", error.what());
+    throw Error(Error::Code::memory, std::string("the GPU is out of memory: ") + error.what());
   } catch (const std::runtime_error& error) {
-    fail(Code::device, "Thrust failed on the GPU: {}", error.what());
+    throw Error(Error::Code::device, std::string("Thrust failed on the GPU: ") + error.what());
   }
 }
 

@@ -1,10 +1,7 @@
 // Replaces kernels/cuda/launch/launch.cuh, so that the host compiler can build the kernels.
 #pragma once
 
-#include <thrust/system/cpp/execution_policy.h>
-
 #include <cmath>
-#include <memory>
 #include <type_traits>
 
 #include "cuda/runtime.hpp"
@@ -50,17 +47,6 @@ void launch(void (*kernel)(Params...), unsigned blocks, unsigned threads, cudaSt
   (require_on_device(args), ...);
   cuda_double::launch(blocks, threads, stream, [=] { kernel(args...); });
   check(cudaGetLastError(), "a kernel launch");
-}
-
-/// Thrust's sequential system, with device memory open for as long as the policy lives.
-struct ThrustPolicy : thrust::cpp::execution_policy<ThrustPolicy> {
-  std::shared_ptr<void> access;
-};
-
-inline ThrustPolicy thrust_policy(cudaStream_t stream) {
-  ThrustPolicy policy;
-  policy.access = cuda_double::open_memory(stream);
-  return policy;
 }
 
 }  // namespace gprelm::detail::cuda

@@ -1,0 +1,25 @@
+find_package(GTest QUIET)
+gprelm_require("${GTest_FOUND}" libgtest-dev)
+
+# One suite for every back end. It links its own copy of the CPU back end, over the shared OpenBLAS,
+# to reach the single operations.
+add_executable(gprelm_tests
+  accuracy_test.cpp defaults_test.cpp errors_test.cpp gpu_test.cpp inputs_test.cpp
+  model_file_test.cpp operations_test.cpp posterior_test.cpp
+  support/backends.cpp support/reference.cpp support/tables.cpp)
+target_include_directories(gprelm_tests PRIVATE .)
+target_compile_options(gprelm_tests PRIVATE -O1)
+target_link_libraries(gprelm_tests PRIVATE
+  gprelm gprelm_cpu gprelm_loader ${GPRELM_OPENBLAS_SHARED} GTest::gtest_main)
+
+# Each test is listed apart, so that one that needs a GPU or GPRELM_DATA_DIR shows as skipped.
+include(GoogleTest)
+gtest_discover_tests(gprelm_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+
+if(gprelm_has_cuda)
+  add_dependencies(gprelm_tests gprelm_cuda)
+  add_subdirectory(cuda_double)
+endif()
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()

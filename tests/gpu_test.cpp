@@ -1,0 +1,121 @@
+// The GPU beside the CPU, and what happens when it fails.
+
+#include <dlfcn.h>
+
+#include <cmath>
+
+#include "support/backends.hpp"
+#include "support/tables.hpp"
+
+namespace gprelm::test {
+namespace {
+
+using Code = Error::Code;
+const Compute on_cpu{.device = "cpu"};
+const Compute on_gpu{.device = "cuda"};
+
+class Agreement : public WithGpu {
+ protected:
+  static void check(const Table& table, FitOptions options, double tolerance) {
+    options.compute = on_cpu;
+    const Model cpu = fit(table.rows(), options);
+    options.compute = on_gpu;
+    const Model gpu = fit(table.rows(), options);
+    EXPECT_EQ(gpu.info().device, "cuda:0");
+    EXPECT_EQ(gpu.info().hidden, cpu.info().hidden);
+    const HostMatrix x = uniform(table.x.rows, 600, 99);
+    const Interval interval = cpu.schema().classifies() ? Interval::paper : Interval::calibrated;
+    const Prediction expected = predict(cpu, x, {.interval = interval, .compute = on_cpu});
+    const Prediction got = predict(gpu, x, {.interval = interval, .compute = on_gpu});
+    EXPECT_LE(largest_difference(got.mean, expected.mean), tolerance);
+    EXPECT_LE(largest_difference(got.lower, expected.lower), tolerance);
+    EXPECT_LE(largest_difference(got.upper, expected.upper), tolerance);
+    EXPECT_EQ(got.novel, expected.novel);
+    RecordProperty("difference",
+                   testing::PrintToString(largest_difference(got.mean, expected.mean)));
+    RecordProperty("hidden", static_cast<int>(cpu.info().hidden));
+  }
+};
+
+TEST_F(Agreement, NoiselessTargetOn_cuda) {
+  check(friedman(1100, 1, 0), random_layer(100, 1e-3), 1e-6);
+}
+
+TEST_F(Agreement, DefaultRegressionOn_cuda) {
+  check(make_table(700, 3, 1,
+                   [](const double* x, Random& random) {
+                     return (x[0] > 0.5 ? 1 : 0) + std::abs(x[1] - x[2]) + 0.02 * random.normal();
+                   }),
+        {}, 1e-6);
+}
+
+TEST_F(Agreement, DefaultClassesOn_cuda) { check(sectors(400), {.schema = class_schema()}, 1e-6); }
+
+TEST_F(Agreement, AViewThatIsNotOnItsDeviceIsRefusedOn_cuda) {
+  const Table table = friedman(20);
+  Rows rows = table.rows();
+  rows.x.device = rows.y.device = 0;
+  expect_error(Code::data, "not in that GPU's memory", [&] { fit(rows, {}); });
+  expect_error(Code::option, "the rows are on cuda:0", [&] { fit(rows, {.compute = on_cpu}); });
+}
+
+/// Only the test double can be made to fail on demand.
+class Faults : public WithGpu {
+ protected:
+  void SetUp() override {
+    WithGpu::SetUp();
+    if (!IsSkipped() && !on_double()) GTEST_SKIP() << "needs the test double";
+  }
+
+  template <class Result = void, class... Args>
+  static Result control(const char* name, Args... args) {
+    void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    return reinterpret_cast<Result (*)(Args...)>(dlsym(driver, name))(args...);
+  }
+
+  /// Makes the first call of some kind fail, then a later one, until a fit has none left to fail.
+  static void fail_in_turn(const char* name, Code code, const std::string& words) {
+    const Table table = friedman(30);
+    const FitOptions options = random_layer(8, 0x1p-20, on_gpu);
+    long failures = 0;
+    for (bool failed = true; failed; failures += failed ? 1 : 0) {
+      control(name, failures);
+      try {
+        predict(fit(table.rows(), options), table.x, {.compute = on_gpu});
+        failed = false;
+      } catch (const Error& error) {
+        EXPECT_EQ(error.code(), code) << error.what();
+        EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
+      }
+      ASSERT_EQ(control<long>("cuda_double_live_resources"), 0) << "at call " << failures;
+    }
+    control(name, -1L);
+    EXPECT_GT(failures, 50);
+  }
+};
+
+TEST_F(Faults, EveryAllocationMayFailOn_cuda) {
+  fail_in_turn("cuda_double_fail_allocation", Code::memory, "out of memory");
+}
+
+TEST_F(Faults, EveryLaunchMayFailOn_cuda) {
+  fail_in_turn("cuda_double_fail_launch", Code::device, "failed on the GPU");
+}
+
+TEST_F(Faults, AutoTakesTheGpuOnlyWhenItPaysAndFitsOn_cuda) {
+  FitOptions options = random_layer(20, 1, {.threads = 1});
+  EXPECT_EQ(fit(friedman(500).rows(), options).info().device, "cpu");
+
+  const Table table = friedman(4600);
+  options.solver = Solver::dual;
+  EXPECT_EQ(fit(table.rows(), options).info().device, "cuda:0");
+  const long before = control<long>("cuda_double_set_memory", 1L << 24);
+  const Info info = fit(table.rows(), options).info();
+  control<long>("cuda_double_set_memory", before);
+  EXPECT_EQ(info.device, "cpu");
+  ASSERT_EQ(info.warnings.size(), 1);
+  EXPECT_NE(info.warnings[0].find("the CPU took over"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace gprelm::test
