@@ -14,6 +14,9 @@ namespace {
 
 using Part = std::vector<Cells> Frame::*;
 
+/// More than this in a column of text are likelier to be names or remarks.
+constexpr std::size_t most_categories = 1000;
+
 /// What the options say of each input's kind, then of each target's.
 std::vector<Request> training_requests(const Header& header, const Roles& roles,
                                        const DataOptions& options) {
@@ -92,6 +95,12 @@ void learn_inputs(TrainingData& data, const Header& header, std::span<const Requ
       note(fmt::format("{}: left out {}, which has {}", header.file, header.describe(position),
                        found.present == 0 ? "no values" : "different text in every row"));
       continue;
+    }
+    if (found.column.categories.size() > most_categories && requests[i].kind == Kind::unknown) {
+      fail(Code::data,
+           "{0}: {1} has {2} different texts, and each would become an input; give --ignore {3}, "
+           "or --categorical {3} if that is meant",
+           header.file, header.describe(position), found.column.categories.size(), position + 1);
     }
     adopt(data.frames, &Frame::inputs, i, found.column);
     for (Frame& frame : data.frames) {
@@ -210,7 +219,8 @@ Frame load_matrix(const std::string& path) {
   const auto table = open_table(path, {.header_line = 0});
   Roles roles{.inputs = std::vector<std::size_t>(table->header().names.size())};
   std::iota(roles.inputs.begin(), roles.inputs.end(), 0);
-  return read_frame(*table, roles, std::vector(roles.inputs.size(), Request{.kind = Kind::number}));
+  const Request request{.kind = Kind::number, .remedy = "; this file takes no header"};
+  return read_frame(*table, roles, std::vector(roles.inputs.size(), request));
 }
 
 }  // namespace gprelm::cli

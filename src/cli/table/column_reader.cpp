@@ -93,7 +93,7 @@ void ColumnReader::reject_word(std::string_view field, Index line) const {
       fmt::format("; remove a line of titles or units, or give --header {} for one of names", line);
   reject(field, line,
          fmt::format("is not a number; correct it, or leave the field empty if it is missing{}{}",
-                     cells_.values.empty() ? if_first : "", request_->remedy));
+                     cells_.values.empty() && header_->inferred ? if_first : "", request_->remedy));
 }
 
 }  // namespace gprelm::cli

@@ -186,7 +186,8 @@ Layout find_layout(const std::string& file, const Sample& sample, std::optional<
   if (!header_line) header_row = find_header(file, sample, judge, expected_names);
   if (header_line > 0) header_row = 0;
 
-  Layout layout{.header = {.file = file, .named = header_row.has_value()}};
+  Layout layout{
+      .header = {.file = file, .named = header_row.has_value(), .inferred = !header_line}};
   std::vector<std::string> names(sample.width);
   if (header_row) {
     names = judge.names(*header_row);
@@ -200,8 +201,9 @@ Layout find_layout(const std::string& file, const Sample& sample, std::optional<
       ++layout.first_row;
     }
   }
-  if (layout.first_row == sample.rows.size()) fail(Code::data, "{} has no rows of data", file);
-  name_columns(layout.header, std::move(names), SampleRows(sample.rows).subspan(layout.first_row));
+  const SampleRows data = SampleRows(sample.rows).subspan(layout.first_row);
+  name_columns(layout.header, std::move(names), data);
+  if (data.empty() || layout.header.names.empty()) fail(Code::data, "{} has no rows of data", file);
   return layout;
 }
 

@@ -25,6 +25,7 @@ struct Header {
   /// One for each column; `numbered_name` where the file gives none.
   std::vector<std::string> names{};
   bool named = false;      ///< Whether the file names its columns.
+  bool inferred = false;   ///< Whether its place, or its absence, was worked out from the rows.
   bool row_names = false;  ///< Whether the first column only names the rows.
   std::size_t spare = 0;   ///< Empty, unnamed columns after the last. They can be read too.
 
