@@ -1,0 +1,96 @@
+// Which columns a fit takes, and how they are found again.
+#include <string>
+
+#include "support.hpp"
+
+namespace gprelm::cli {
+namespace {
+
+using Columns = InFolder;
+
+constexpr const char* table = "id,a,b,w\n7,1,2,0.5\n8,3,4,2\n";
+
+Schema named_schema() {
+  return {.inputs = {{.name = "a"}, {.name = "c", .categories = {"1", "red"}}},
+          .targets = {{.name = "y"}}};
+}
+
+std::string matched(const Schema& schema, std::string_view bytes, bool with_targets = false,
+                    const ColumnOptions& columns = {}) {
+  const Frame frame =
+      load_for_model(write_file("new.csv", bytes), {.columns = columns}, schema, with_targets);
+  return rows_of({&frame, 1});
+}
+
+TEST_F(Columns, OptionsTakeNamesOrNumbers) {
+  EXPECT_EQ(loaded(table, {.columns = {.ignored = {"id"}, .weight = "w"}}),
+            "a > b: 1 > 2 * 0.5; 3 > 4 * 2");
+  EXPECT_EQ(loaded(table, {.columns = {.targets = {"3", "A"}, .categorical = {"1"}}}),
+            "id{7,8} w > b a: 0 0.5 > 2 1; 1 2 > 4 3");
+}
+
+TEST_F(Columns, WrongOptionsAreExplained) {
+  EXPECT_TRUE(contains(refusal(table, {.columns = {.targets = {"z"}}}), R"(are "id", "a", "b")"));
+  EXPECT_TRUE(contains(refusal(table, {.columns = {.ignored = {"5"}}}), "no such column"));
+  EXPECT_TRUE(contains(refusal(table, {.columns = {.targets = {"a"}, .ignored = {"2"}}}),
+                       "given to --target and again to --ignore"));
+  EXPECT_TRUE(contains(refusal(table, {.columns = {.targets = {"a", "b"}, .categorical = {"b"}}}),
+                       "the only --target"));
+}
+
+TEST_F(Columns, AnIgnoredColumnIsNotInspected) {
+  EXPECT_EQ(loaded("d,a,y\n2024-01-05,1,2\ninf,3,4\n", {.columns = {.ignored = {"d"}}}),
+            "a > y: 1 > 2; 3 > 4");
+}
+
+TEST_F(Columns, ThousandsOfCategoriesMustBeAskedFor) {
+  std::string text = "name,y\n";
+  for (int i = 0; i < 1100; ++i) text.append("n").append(std::to_string(i % 1001)).append(",1\n");
+  EXPECT_TRUE(contains(refusal(text), "has 1001 different texts"));
+  EXPECT_EQ(refusal(text, {.columns = {.categorical = {"name"}}}), "no error");
+}
+
+TEST_F(Columns, SeveralFilesShareNamesAndCategories) {
+  std::vector files = {write_file("1.csv", "a,c,y\n1,red,2\n"),
+                       write_file("2.csv", "y;c;a\n4;blue;3\n"), write_file("3.csv", "5 red 6\n")};
+  const TrainingData data = load_training_data(files, {});
+  EXPECT_EQ(columns_of(data.schema), "a c{blue,red} > y");
+  EXPECT_EQ(rows_of(data.frames), "1 1 > 2; 3 0 > 4; 5 1 > 6");
+
+  files.back() = write_file("4.csv", "a,c,y\nhigh,red,2\n");
+  EXPECT_TRUE(
+      contains(error_of([&] { load_training_data(files, {}); }), "4.csv, line 2, column 1"));
+}
+
+TEST_F(Columns, AModelFindsItsColumnsByName) {
+  const Schema schema = named_schema();
+  EXPECT_EQ(matched(schema, "note,C,A\nx,red,2\ny,1.0,3\nz,pink,4\n"), "2 1; 3 0; 4 -1");
+  EXPECT_EQ(matched(schema, "y,c,a\n?,red,2\nunknown,red,3\n"), "2 1; 3 1");
+  EXPECT_EQ(matched(schema, "y,c,a\n?,red,2\n9,red,3\n", true), "3 1 > 9");
+  EXPECT_TRUE(contains(error_of([&] { matched(schema, "a,b\n1,2\n"); }), R"(no column "c")"));
+  EXPECT_TRUE(contains(error_of([&] { matched(schema, "a,c\n1,1\n", true); }), R"(no column "y")"));
+}
+
+TEST_F(Columns, AModelFindsItsColumnsByPosition) {
+  const Schema schema = named_schema();
+  EXPECT_EQ(matched(schema, "2,red\n"), "2 1");
+  EXPECT_EQ(matched(schema, "2,\n"), "2 nan");
+  EXPECT_EQ(matched(schema, "2,red,9\n"), "2 1");
+  EXPECT_EQ(matched(schema, "2,red,9\n", true), "2 1 > 9");
+  EXPECT_EQ(matched(schema, "9,2,red\n", true, {.targets = {"1"}}), "2 1 > 9");
+  EXPECT_TRUE(contains(error_of([&] { matched(schema, "1,2,3,4\n"); }),
+                       "has 4 columns, but the model takes 2 inputs"));
+}
+
+TEST_F(Columns, AFitWithoutAHeaderRemembersWhereItsColumnsWere) {
+  const std::vector files = {write_file("t.csv", "101,9,1,2\n102,8,3,4\n")};
+  const Schema schema =
+      load_training_data(files, {.columns = {.targets = {"2"}, .ignored = {"1"}}}).schema;
+  EXPECT_EQ(matched(schema, "103,7,5,6\n", true), "5 6 > 7");
+  EXPECT_EQ(matched(schema, "103,5,6\n"), "5 6");
+  EXPECT_EQ(matched(schema, "5,6\n"), "5 6");
+  EXPECT_EQ(matched(schema, "p,q\n5,6\n"), "5 6");
+}
+
+}  // namespace
+}  // namespace gprelm::cli

@@ -1,0 +1,106 @@
+// The built program fails clearly, and leaves every file as it was.
+#include <string>
+
+#include "support.hpp"
+
+namespace gprelm::cli {
+namespace {
+
+class Failure : public InFolder {
+ protected:
+  void SetUp() override {
+    InFolder::SetUp();
+    output_of("gprelm generate friedman --rows 50 -o d.csv");
+    write_file("out", "earlier");
+  }
+
+  static void expect_failure(const std::string& line, int status, std::string_view message) {
+    SCOPED_TRACE(line);
+    const std::string files = listing();
+    const Result result = shell(line);
+    EXPECT_EQ(result.status, status);
+    EXPECT_TRUE(contains(result.err, message));
+    EXPECT_EQ(result.out, "");
+    EXPECT_EQ(listing(), files);
+    EXPECT_TRUE(read_file("out") == "earlier");
+  }
+};
+
+TEST_F(Failure, BadUsageHasStatusTwo) {
+  expect_failure("gprelm", 2, "Usage");
+  expect_failure("gprelm train d.csv", 2, "train");
+  expect_failure("gprelm fit d.csv", 2, "--output is required");
+  expect_failure("gprelm fit d.csv -o out --sigma low", 2, R"(--sigma "low": expected auto or)");
+  expect_failure("gprelm fit d.csv -o out --sigma -1", 2, "sigma");
+  expect_failure("gprelm fit d.csv -o out --hidden 2.5", 2, "--hidden");
+  expect_failure("gprelm fit d.csv -o out --range 1", 2, "--range");
+  expect_failure("gprelm fit d.csv -o out --memory lots", 2, "--memory");
+  expect_failure("gprelm fit d.csv -o out --layer deep", 2, "grown|random");
+  expect_failure("gprelm fit d.csv -o out --target price", 2, "no such column");
+  expect_failure("gprelm fit d.csv -o out --encoding runic", 2, "--encoding");
+  expect_failure("gprelm fit - - -o out", 2, "only once");
+  expect_failure("gprelm generate friedman --rows 5 --inputs 4 -o out", 2, "--inputs 4");
+}
+
+TEST_F(Failure, InfiniteInput) {
+  write_file("bad.csv", "a,y\n1,2\ninf,3\n");
+  expect_failure("gprelm fit bad.csv -o m", 1,
+                 R"(bad.csv, line 3, column 1 "a": "inf" is infinite)");
+}
+
+TEST_F(Failure, MismatchedShapes) {
+  write_file("narrow.csv", "1,2,3\n4,5,6\n");
+  expect_failure("gprelm fit d.csv narrow.csv -o m", 1,
+                 "narrow.csv has 3 columns, but d.csv has 6");
+  expect_failure("gprelm fit d.csv -o m --layer-file narrow.csv", 1, "layer");
+  output_of("gprelm fit d.csv -o m --layer random");
+  expect_failure("gprelm predict m narrow.csv -o out", 1, "the model takes 5 inputs");
+}
+
+TEST_F(Failure, ADualFitTooLargeForMemory) {
+  output_of("gprelm generate sinc --rows 46341 -o big.npy");
+  expect_failure("gprelm fit big.npy -o m --layer random --sigma 1 --solver dual --memory 1G", 1,
+                 "bytes");
+}
+
+TEST_F(Failure, AnAbsentGpu) {
+  expect_failure("gprelm fit d.csv -o m --layer random --device cuda:99", 1, "cuda:99");
+}
+
+TEST_F(Failure, UnreadableFiles) {
+  expect_failure("gprelm fit absent.csv -o out", 1, "cannot read absent.csv: No such file");
+  expect_failure("gprelm fit . -o out", 1, "cannot read .: Is a directory");
+  expect_failure("gprelm info d.csv", 1, "d.csv");
+}
+
+TEST_F(Failure, AnUnwritableOutputIsFoundBeforeTheDataIsRead) {
+  expect_failure("gprelm fit absent.csv -o nowhere/m", 1, "cannot write nowhere/m");
+  expect_failure("gprelm generate sinc --rows 5 -o - >/dev/full", 1, "No space left");
+}
+
+TEST_F(Failure, AnInputIsNeverOverwritten) {
+  output_of("gprelm fit d.csv -o m --layer random && ln -s d.csv link");
+  const std::string data = read_file("d.csv");
+  expect_failure("gprelm fit d.csv -o ./d.csv", 2, "overwrite");
+  expect_failure("gprelm fit - -o link <d.csv", 2, "overwrite");
+  expect_failure("gprelm predict m d.csv -o d.csv", 2, "overwrite");
+  expect_failure("gprelm predict m d.csv -o m", 2, "overwrite");
+  EXPECT_EQ(read_file("d.csv"), data);
+}
+
+TEST_F(Failure, ARefusedPredictionWritesNothing) {
+  output_of("gprelm fit d.csv -o m --layer random");
+  expect_failure("gprelm predict m d.csv --level 95", 2, "level");
+  expect_failure("gprelm predict m d.csv --level 95 -o out", 2, "level");
+}
+
+TEST_F(Failure, AnInterruptLeavesNoDraft) {
+  // A job in the background would ignore SIGINT, so the watcher goes there instead.
+  expect_failure(
+      "sh -c '(for i in $(seq 500); do ls -A | grep -q part$ && break; sleep 0.01; done; "
+      "kill -INT $$) & exec gprelm generate sinc --rows 1e8 -o out' || exit $?",
+      130, "");
+}
+
+}  // namespace
+}  // namespace gprelm::cli

@@ -1,0 +1,84 @@
+// The built program on public data sets, found through GPRELM_DATA_DIR.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "support.hpp"
+
+namespace gprelm::cli {
+namespace {
+
+class RealData : public InFolder {
+ protected:
+  void SetUp() override {
+    const char* folder = std::getenv("GPRELM_DATA_DIR");
+    if (folder == nullptr) GTEST_SKIP() << "GPRELM_DATA_DIR is not set";
+    const std::filesystem::path data = std::filesystem::absolute(folder);
+    InFolder::SetUp();
+    std::filesystem::create_directory_symlink(data, "data");
+  }
+
+  /// The paper's model's predictions for its own training rows.
+  static Csv paper_predictions(const std::string& file) {
+    output_of("gprelm fit " + file + " --layer random --hidden 160 --sigma 2^-20 -o m");
+    return Csv(output_of("gprelm predict m " + file + " --interval paper"));
+  }
+};
+
+TEST_F(RealData, Friedman) {
+  const Csv predicted = paper_predictions("data/papers/friedman.csv");
+  const Csv truth(read_file("data/papers/friedman.csv"));
+  // The targets' deviation is 5.2, and their noise's is 1.
+  EXPECT_LT(rms_difference(predicted.numbers("prediction"), truth.numbers("target")), 1.5);
+  const double deviation = predicted.numbers("std").at(0);
+  EXPECT_GT(deviation, 0);
+  EXPECT_NEAR((predicted.numbers("upper")[0] - predicted.numbers("prediction")[0]) / deviation,
+              1.96, 1e-3);
+}
+
+TEST_F(RealData, Iris) {
+  const Csv predicted = paper_predictions("data/papers/iris.csv");
+  const Csv truth(read_file("data/papers/iris.csv"));
+  int right = 0;
+  for (std::size_t i = 0; i < 150; ++i) {
+    right += predicted.text("prediction").at(i) == truth.text("target").at(i) ? 1 : 0;
+  }
+  EXPECT_GE(right, 145);
+  EXPECT_GT(predicted.numbers("p_Iris-setosa").at(0), 0.5);
+}
+
+TEST_F(RealData, Kin40k) {
+  const Csv predicted = paper_predictions("data/bench/kin40k.csv.gz");
+  const Csv truth(output_of("gzip -dc data/bench/kin40k.csv.gz"));
+  // The targets' deviation is 1.
+  EXPECT_LT(rms_difference(predicted.numbers("prediction"), truth.numbers("target")), 0.95);
+}
+
+TEST_F(RealData, FilesAsPublished) {
+  struct Case {
+    const char* file;
+    const char* options;
+    double rows;
+    double inputs;
+  };
+  for (const Case& each : {
+           Case{"iris.data", "", 150, 4},
+           Case{"breast-cancer-wisconsin.data", "--ignore 1 --task classification", 699, 9},
+           Case{"transfusion.data", "--task classification", 748, 4},
+           Case{"ecoli.data", "", 336, 7},
+           Case{"yacht_hydrodynamics.data", "", 308, 6},
+           Case{"winequality-red.csv", "", 1599, 11},
+           Case{"mtcars.csv", "--target mpg", 32, 10},
+       }) {
+    SCOPED_TRACE(each.file);
+    const std::string file = fmt::format("data/raw/{}", each.file);
+    const std::string fitting =
+        fmt::format("gprelm fit {} {} --layer random --hidden 30 -o m --json", file, each.options);
+    EXPECT_EQ(json_number(fitting, "inputs"), each.inputs);
+    EXPECT_EQ(json_number("gprelm score --json m " + file, "rows"), each.rows);
+  }
+}
+
+}  // namespace
+}  // namespace gprelm::cli

@@ -1,0 +1,163 @@
+#include "support.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+namespace gprelm::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> split(const std::string& text, char delimiter) {
+  std::istringstream stream(text);
+  std::vector<std::string> parts;
+  for (std::string part; std::getline(stream, part, delimiter);) parts.push_back(part);
+  return parts;
+}
+
+std::string row_of(const View& view, Index row) {
+  std::vector<double> values(view.cols);
+  // As a column of the transpose.
+  View line = view.slice(row, 1);
+  line.row_stride = view.col_stride;
+  for (Index column = 0; column < view.cols; ++column) values[column] = value_at(line, column);
+  return fmt::to_string(fmt::join(values, " "));
+}
+
+std::string names_and_categories(const std::vector<Column>& columns) {
+  std::vector<std::string> parts;
+  for (const Column& column : columns) {
+    parts.push_back(column.name);
+    if (column.categories.empty()) continue;
+    parts.back() += fmt::format("{{{}}}", fmt::join(column.categories, ","));
+  }
+  return fmt::to_string(fmt::join(parts, " "));
+}
+
+std::string take_file(const std::string& name) {
+  std::string bytes = read_file(name);
+  fs::remove(name);
+  return bytes;
+}
+
+}  // namespace
+
+void InFolder::SetUp() {
+  std::string pattern = fs::temp_directory_path() / "gprelm-test-XXXXXX";
+  ASSERT_NE(mkdtemp(pattern.data()), nullptr);
+  folder_ = pattern;
+  fs::current_path(folder_);
+}
+
+void InFolder::TearDown() {
+  fs::current_path(earlier_);
+  fs::remove_all(folder_);
+}
+
+std::string write_file(const std::string& name, std::string_view bytes) {
+  std::ofstream(name, std::ios::binary) << bytes;
+  return name;
+}
+
+std::string read_file(const std::string& name) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(name, std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+std::string listing() {
+  std::set<std::string> names;
+  for (const auto& entry : fs::directory_iterator(".")) names.insert(entry.path().filename());
+  return fmt::to_string(fmt::join(names, " "));
+}
+
+testing::AssertionResult contains(std::string_view text, std::string_view part) {
+  if (text.find(part) != std::string_view::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "`" << part << "` is not in `" << text << "`";
+}
+
+std::string error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+std::string rows_of(std::span<const Frame> frames, Index chunk_rows) {
+  FrameSource source(frames, chunk_rows);
+  std::vector<std::string> lines;
+  while (const std::optional<Rows> rows = source.next()) {
+    for (Index row = 0; row < rows->x.rows; ++row) {
+      lines.push_back(row_of(rows->x, row));
+      if (rows->y.data != nullptr) lines.back() += " > " + row_of(rows->y, row);
+      if (rows->weights.data != nullptr) lines.back() += " * " + row_of(rows->weights, row);
+    }
+  }
+  return fmt::to_string(fmt::join(lines, "; "));
+}
+
+std::string columns_of(const Schema& schema) {
+  return names_and_categories(schema.inputs) + " > " + names_and_categories(schema.targets);
+}
+
+std::string loaded(std::string_view bytes, const DataOptions& options) {
+  const TrainingData data = load_training_data(std::vector{write_file("t.csv", bytes)}, options);
+  return columns_of(data.schema) + ": " + rows_of(data.frames);
+}
+
+std::string refusal(std::string_view bytes, const DataOptions& options) {
+  return error_of([&] { loaded(bytes, options); });
+}
+
+Result shell(const std::string& line) {
+  const std::string script = fmt::format("PATH='{}':$PATH; {{ {}; }} </dev/null >.out 2>.err",
+                                         fs::path(GPRELM_PROGRAM).parent_path().string(), line);
+  const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor)
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, take_file(".out"), take_file(".err")};
+}
+
+std::string output_of(const std::string& line) {
+  const Result result = shell(line);
+  EXPECT_EQ(result.status, 0) << line << '\n' << result.err;
+  return result.out;
+}
+
+double json_number(const std::string& line, const std::string& key) {
+  return nlohmann::json::parse(output_of(line)).at(nlohmann::json::json_pointer("/" + key));
+}
+
+Csv::Csv(const std::string& text) {
+  const std::vector<std::string> lines = split(text, '\n');
+  const std::vector<std::string> names = split(lines.at(0), ',');
+  for (std::size_t row = 1; row < lines.size(); ++row) {
+    const std::vector<std::string> fields = split(lines[row], ',');
+    EXPECT_EQ(fields.size(), names.size()) << lines[row];
+    for (std::size_t i = 0; i < names.size(); ++i) columns_[names[i]].push_back(fields.at(i));
+  }
+}
+
+std::vector<double> Csv::numbers(const std::string& name) const {
+  std::vector<double> values;
+  for (const std::string& field : text(name)) values.push_back(std::strtod(field.c_str(), nullptr));
+  return values;
+}
+
+std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
+double rms_difference(const std::vector<double>& a, const std::vector<double>& b) {
+  EXPECT_EQ(a.size(), b.size());
+  double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += std::pow(a[i] - b.at(i), 2);
+  return std::sqrt(sum / static_cast<double>(a.size()));
+}
+
+}  // namespace gprelm::cli
