@@ -3,7 +3,8 @@
 namespace gprelm::detail {
 namespace {
 
-std::vector<Term> terms_of(const std::vector<Column>& columns, Term::Kind number) {
+std::vector<Term> terms_of(const std::vector<Column>& columns, Term::Kind number,
+                           const std::vector<double>& tail_scales = {}) {
   std::vector<Term> terms;
   for (Index at = 0; at < std::ssize(columns); ++at) {
     const Column& column = columns[at];
@@ -17,6 +18,12 @@ std::vector<Term> terms_of(const std::vector<Column>& columns, Term::Kind number
                      .offset = column.offset,
                      .gain = column.scale == 0 ? 0 : 1 / column.scale,
                      .fill = column.fill});
+    if (at < std::ssize(tail_scales) && tail_scales[at] > 0) {
+      terms.push_back({.column = at,
+                       .offset = column.offset,
+                       .gain = 1 / tail_scales[at],
+                       .fill = column.fill});
+    }
     if (number == Term::Kind::squashed && column.missing > 0) {
       terms.push_back({.kind = Term::Kind::missing, .column = at});
     }
@@ -26,8 +33,10 @@ std::vector<Term> terms_of(const std::vector<Column>& columns, Term::Kind number
 
 }  // namespace
 
-std::vector<Term> input_terms(const Schema& schema, Layer layer) {
-  return terms_of(schema.inputs, layer == Layer::grown ? Term::Kind::squashed : Term::Kind::number);
+std::vector<Term> input_terms(const Schema& schema, Layer layer,
+                              const std::vector<double>& tail_scales) {
+  return terms_of(schema.inputs, layer == Layer::grown ? Term::Kind::squashed : Term::Kind::number,
+                  tail_scales);
 }
 
 std::vector<Term> target_terms(const Schema& schema) {

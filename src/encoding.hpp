@@ -9,8 +9,10 @@
 namespace gprelm::detail {
 
 /// One term for each number and each category. The grown layer squashes its numbers, and also gets
-/// an indicator for each of those that had missing values.
-std::vector<Term> input_terms(const Schema& schema, Layer layer);
+/// an indicator for each of those that had missing values. Squashing flattens a long tail, so a
+/// column whose entry in `tail_scales` is above 0 comes a second time, only divided by that.
+std::vector<Term> input_terms(const Schema& schema, Layer layer,
+                              const std::vector<double>& tail_scales);
 
 /// The scaled targets, or the classes one-hot.
 std::vector<Term> target_terms(const Schema& schema);

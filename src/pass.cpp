@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "encoding.hpp"
 #include "fail.hpp"
 
 namespace gprelm::detail {
@@ -15,6 +16,10 @@ constexpr Index blocks_per_step = 64;
 }
 
 }  // namespace
+
+Network encoded_network(ConstMatrix nodes, Index outputs) {
+  return {identity_terms(nodes.rows - 1), nodes, identity_terms(outputs)};
+}
 
 Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
     : job_(job), network_(network), rows_(rows) {

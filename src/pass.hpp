@@ -23,6 +23,9 @@ struct Network {
   [[nodiscard]] Index outputs() const { return std::ssize(targets); }
 };
 
+/// The network of `nodes` for rows that are encoded already.
+Network encoded_network(ConstMatrix nodes, Index outputs);
+
 /// Rows in memory, as a source.
 class WholeTable final : public Source {
  public:

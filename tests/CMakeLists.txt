@@ -20,6 +20,7 @@ if(gprelm_has_cuda)
   add_dependencies(gprelm_tests gprelm_cuda)
   add_subdirectory(cuda_double)
 endif()
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
-  add_subdirectory(cli)
-endif()
+add_subdirectory(cli)
+
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh
+  ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER})

@@ -81,6 +81,52 @@ TEST(Defaults, CoverageHoldsWhenEveryRowAppearsThreeTimes) {
   EXPECT_NEAR(coverage(model, friedman(10000, 2)), 0.95, 0.025);
 }
 
+TEST(Defaults, OneMuchRepeatedRowDoesNotDecideTheIntervals) {
+  std::vector<Index> rows(21000);
+  std::iota(rows.begin(), rows.begin() + 1000, 0);
+  const Table table = friedman(1000).take(rows);
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const Model model = fit(table.rows(), {.hidden = 64, .seed = seed});
+    EXPECT_GT(coverage(model, friedman(2000, 2)), 0.88) << seed;
+  }
+}
+
+TEST(Defaults, IdenticalRowsOfDiscreteDataAreSeparateDraws) {
+  const HostMatrix cells = uniform(10, 10, 3);
+  const auto draw = [&](Index rows, std::uint64_t seed) {
+    const Table table = make_table(rows, 2, seed, [&](const double* x, Random& random) {
+      const bool usual = cells(static_cast<Index>(10 * x[0]), static_cast<Index>(10 * x[1])) < 0.5;
+      return usual == (random.uniform() < 0.8) ? 1.0 : 0.0;
+    });
+    return transformed(table, [](double x) { return std::floor(10 * x); });
+  };
+  const Model model = fit(draw(1500, 1).rows(), {.schema = class_schema()});
+  const Scores scores = score(model, draw(5000, 2).rows());
+  EXPECT_GT(*scores.accuracy, 0.75);  // The best possible is 0.8.
+  EXPECT_NEAR(model.info().estimated_error.at(0), 1 - *scores.accuracy, 0.04);
+}
+
+TEST(Defaults, ATargetFollowsALongTail) {
+  const auto draw = [](std::uint64_t seed) {
+    Table table = make_table(1500, 1, seed,
+                             [](const double*, Random& random) { return 0.05 * random.normal(); });
+    for (Index row = 0; row < 1500; ++row) {
+      if (row % 25 == 0) table.x(0, row) = 10 + 90 * table.x(0, row);
+      table.y(0, row) += table.x(0, row);
+    }
+    return table;
+  };
+  EXPECT_LT(rmse(fit(draw(1).rows()), draw(2)), 0.1);
+}
+
+TEST(Defaults, MemoryBoundsTheGrowth) {
+  const Table table =
+      make_table(1500, 2, 1, [](const double* x, Random&) { return std::floor(6 * x[0] * x[1]); });
+  const Info info = fit(table.rows(), {.compute = {.device = "cpu", .memory = 12 << 20}}).info();
+  EXPECT_LT(info.hidden, 400);
+  EXPECT_NE(info.warnings.at(0).find("memory stopped"), std::string::npos);
+}
+
 TEST(Defaults, ProbabilitiesAreCalibrated) {
   const Model model = fit(sectors(3000).rows(), {.schema = class_schema()});
   const Table test = sectors(10000, 2);

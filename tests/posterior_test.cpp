@@ -77,6 +77,25 @@ TEST_P(Posterior, LeaveOneOutMatchesRefits) {
   }
 }
 
+TEST_P(Posterior, EstimatesSurviveAFitThatPassesThroughItsRows) {
+  const Table table = friedman(30, 1, 1, 40);
+  const auto fitted = [&](double sigma) {
+    FitOptions options = random_layer(100, sigma, compute());
+    options.range = {-1, 1};
+    options.normalize = false;
+    return fit(table.rows(), options);
+  };
+  const Model sound = fitted(0x1p-12);
+  const Model tiny = fitted(0x1p-30);
+  EXPECT_NEAR(tiny.info().estimated_error[0] / sound.info().estimated_error[0], 1, 1e-3);
+  EXPECT_NEAR(tiny.info().log_marginal_likelihood, sound.info().log_marginal_likelihood, 1e-2);
+  const HostMatrix x = uniform(40, 20, 2);
+  EXPECT_LE(largest_relative_difference(predict(tiny, x).deviation, predict(sound, x).deviation),
+            1e-2);
+  expect_error(Error::Code::numerical, "use a larger sigma",
+               [&] { static_cast<void>(tiny.leave_one_out(table.rows())); });
+}
+
 TEST_P(Posterior, GradientsMatchDifferences) {
   Table table = friedman(150);
   table.y = uniform(2, 150, 3);

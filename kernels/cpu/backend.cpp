@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "backend/parallel.hpp"
-#include "cpu/blas.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/features.hpp"
@@ -220,9 +219,6 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> open(int threads) {
-  blas::initialize();
-  return std::make_unique<CpuBackend>(threads);
-}
+std::unique_ptr<Backend> open(int threads) { return std::make_unique<CpuBackend>(threads); }
 
 }  // namespace gprelm::detail::cpu

@@ -1,9 +1,15 @@
 #include "cpu/blas.hpp"
 
+#include <semaphore.h>
+
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <cstddef>
+#include <cstdlib>
+#include <cstring>
 #include <limits>
+#include <string_view>
 
 #include "fail.hpp"
 
@@ -30,6 +36,7 @@ void dlarfb_(const char*, const char*, const char*, const char*, const int*, con
              const int*, Length, Length, Length, Length);
 #ifdef GPRELM_OPENBLAS
 void openblas_set_num_threads(int);
+int blas_thread_shutdown_();
 char* openblas_get_config();
 char* openblas_get_corename();
 #endif
@@ -61,8 +68,42 @@ void check(int info, const char* routine) {
   if (info < 0) fail(Code::numerical, "{} rejected its argument {}", routine, -info);
 }
 
+/// Makes OpenBLAS single-threaded for good, and returns how many threads may call it at once. It
+/// has two working buffers for each of its MAX_THREADS, and release 0.3.21 crashes past that.
+unsigned start_library() {
+#ifdef GPRELM_OPENBLAS
+  openblas_set_num_threads(1);
+  blas_thread_shutdown_();  // Its idle threads hold buffers too.
+  constexpr std::string_view key = "MAX_THREADS=";
+  const char* found = std::strstr(openblas_get_config(), key.data());  // NOLINT(*-stringview-*)
+  return found == nullptr ? 1 : 2 * std::strtoul(found + key.size(), nullptr, 10) - 1;
+#else
+  return SEM_VALUE_MAX;
+#endif
+}
+
+/// Held for the length of a call into the library.
+class Turn {
+ public:
+  Turn() {
+    while (sem_wait(turns()) != 0) {  // A signal came.
+    }
+  }
+  ~Turn() { sem_post(turns()); }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+
+ private:
+  static sem_t* turns() {
+    static sem_t semaphore;
+    [[maybe_unused]] static const int status = sem_init(&semaphore, 0, start_library());
+    return &semaphore;
+  }
+};
+
 void trsm(const char* side, Op op, ConstMatrix factor, Matrix b) {
   const double one = 1;
+  const Turn turn;
   dtrsm_(side, "L", letter(op), "N", Size(b.rows), Size(b.cols), &one, factor.data, leading(factor),
          b.data, leading(b), 1, 1, 1, 1);
 }
@@ -74,6 +115,7 @@ void initialize() { [[maybe_unused]] static const bool done = (openblas_set_num_
 
 std::string describe() {
   static const std::string text = [] {
+    const Turn turn;  // The configuration lies in one buffer, which starting the library fills too.
     const std::string config = openblas_get_config();  // "OpenBLAS VERSION FLAGS..."
     return fmt::format("{} with its {} kernel",
                        config.substr(0, config.find(' ', config.find(' ') + 1)),
@@ -82,16 +124,17 @@ std::string describe() {
   return text;
 }
 #else
-void initialize() {}
 std::string describe() { return "the BLAS named by GPRELM_BLAS_LIBRARIES"; }
 #endif
 
 void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c) {
+  const Turn turn;
   dgemm_(letter(op_a), letter(op_b), Size(c.rows), Size(c.cols), depth(op_a, a), &alpha, a.data,
          leading(a), b.data, leading(b), &keep, c.data, leading(c), 1, 1);
 }
 
 void syrk(double alpha, Op op, ConstMatrix a, double keep, Matrix c) {
+  const Turn turn;
   dsyrk_("L", letter(op), Size(c.rows), depth(op, a), &alpha, a.data, leading(a), &keep, c.data,
          leading(c), 1, 1);
 }
@@ -101,6 +144,7 @@ void trsm_right(ConstMatrix factor, Matrix b) { trsm("R", Op::transposed, factor
 
 bool potrf(Matrix a) {
   int info = 0;
+  const Turn turn;
   dpotrf_("L", Size(a.rows), a.data, leading(a), &info, 1);
   check(info, "dpotrf");
   // OpenBLAS reports success on NaN.
@@ -112,6 +156,7 @@ bool potrf(Matrix a) {
 
 void potrs(ConstMatrix factor, Matrix b) {
   int info = 0;
+  const Turn turn;
   dpotrs_("L", Size(b.rows), Size(b.cols), factor.data, leading(factor), b.data, leading(b), &info,
           1);
   check(info, "dpotrs");
@@ -120,6 +165,7 @@ void potrs(ConstMatrix factor, Matrix b) {
 void syev(Matrix a, double* values) {
   HostMatrix work(a.rows, 66);
   int info = 0;
+  const Turn turn;
   dsyev_("V", "L", Size(a.rows), a.data, leading(a), values, work.values.data(),
          Size(work.view().size()), &info, 1, 1);
   if (info != 0) fail(Code::numerical, "dsyev failed with info {}", info);
@@ -127,6 +173,7 @@ void syev(Matrix a, double* values) {
 
 void geqrt(Matrix panel, Matrix t) {
   int info = 0;
+  const Turn turn;
   dgeqrt3_(Size(panel.rows), Size(panel.cols), panel.data, leading(panel), t.data, leading(t),
            &info);
   check(info, "dgeqrt3");
@@ -134,6 +181,7 @@ void geqrt(Matrix panel, Matrix t) {
 
 void larfb(ConstMatrix panel, ConstMatrix t, Matrix c) {
   HostMatrix work(c.cols, panel.cols);
+  const Turn turn;
   dlarfb_("L", "T", "F", "C", Size(c.rows), Size(c.cols), Size(panel.cols), panel.data,
           leading(panel), t.data, leading(t), c.data, leading(c), work.values.data(),
           leading(work.view()), 1, 1, 1, 1);

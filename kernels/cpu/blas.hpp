@@ -1,4 +1,5 @@
-// BLAS and LAPACK on the calling thread, with shapes taken from the matrices.
+// BLAS and LAPACK on the calling thread, with shapes taken from the matrices. Our own threads share
+// out the work, so there is no global thread count for concurrent fits to dispute.
 #pragma once
 
 #include <string>
@@ -6,10 +7,6 @@
 #include "backend/backend.hpp"
 
 namespace gprelm::detail::blas {
-
-/// Makes the library single-threaded for good. Our own threads share out the work, so that there
-/// is no global thread count for concurrent fits to dispute.
-void initialize();
 
 /// The library's name and the kernel that it chose for this processor.
 std::string describe();

@@ -8,7 +8,6 @@
 
 namespace gprelm::detail::cpu {
 
-/// OpenBLAS has working buffers for only so many callers at once.
 inline constexpr int most_threads = 256;
 
 /// One for each processor that the program may use.

@@ -36,6 +36,15 @@ Index free_bytes(int device) {
   return static_cast<Index>(free);
 }
 
+/// A card older than the module's code opens well, and fails only at a launch.
+void try_a_kernel(int device) {
+  const DeviceScope scope(device);
+  const Stream stream = make_stream();
+  const auto memory = allocate(sizeof(double));
+  shift(stream.get(), 0, 0, {static_cast<double*>(memory.get()), 1, 1, 1});
+  check(cudaStreamSynchronize(stream.get()), "a kernel");
+}
+
 /// One lane: a compute stream, fed by `Staging`'s copy stream.
 class CudaBackend final : public Backend {
  public:
@@ -187,6 +196,7 @@ Device describe(int device) {
                     attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device), driver / 1000,
                     driver % 1000 / 10);
     result.memory = free_bytes(device);
+    try_a_kernel(device);
     result.available = true;
   } catch (const Error& error) {
     result.description = error.what();
@@ -204,6 +214,7 @@ std::unique_ptr<Backend> open(int device, int threads) {
   if (const int count = device_count(); device >= count) {
     fail(Code::device, "the GPUs here are numbered 0 to {}", count - 1);
   }
+  try_a_kernel(device);
   const DeviceScope scope(device);
   return std::make_unique<CudaBackend>(device, threads);
 }

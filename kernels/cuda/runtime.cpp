@@ -20,7 +20,10 @@ DeviceScope::DeviceScope(int device) : device_(device) {
 }
 
 DeviceScope::~DeviceScope() {
-  if (previous_ != device_) static_cast<void>(cudaSetDevice(previous_));
+  // A failure must not stay behind, to be blamed on the next launch.
+  if (previous_ != device_ && cudaSetDevice(previous_) != cudaSuccess) {
+    static_cast<void>(cudaGetLastError());
+  }
 }
 
 Stream make_stream() {

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "gprelm/view.hpp"
@@ -67,6 +68,10 @@ struct HostMatrix {
   /// The table whose rows are this matrix's columns.
   [[nodiscard]] View table() const { return View::row_major(values.data(), cols, rows); }
 };
+
+inline std::span<const double> column_of(const HostMatrix& matrix, Index col) {
+  return {&matrix.view()(0, col), static_cast<std::size_t>(matrix.rows)};
+}
 
 GPRELM_ANYWHERE constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 

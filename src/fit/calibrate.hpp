@@ -14,8 +14,4 @@ inline constexpr Index most_calibration_rows = 8192;
 void calibrate(Job& job, const Survey& survey, Index honest, const Posterior& posterior,
                ModelData& model);
 
-/// Each input's share in the mean's variation, by integrated gradients between calibration rows.
-/// Unlike gradients at the rows themselves, these see steps and categories.
-std::vector<double> importance(Job& job, const ModelData& model, const Posterior& posterior);
-
 }  // namespace gprelm::detail

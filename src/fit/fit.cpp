@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "fit/calibrate.hpp"
+#include "fit/importance.hpp"
 #include "fit/random_layer.hpp"
 #include "fit/settings.hpp"
 #include "fit/solve.hpp"
@@ -40,6 +41,7 @@ ModelData fit_surveyed(Job& job, Source& source, const Survey& surveyed, Index h
                        const FitOptions& options) {
   ModelData model;
   model.schema = surveyed.schema;
+  model.tail_scales = surveyed.tail_scales;
   model.impute = options.impute;
   model.automatic_sigma = !options.sigma;
   model.observations = surveyed.observations();
@@ -50,7 +52,8 @@ ModelData fit_surveyed(Job& job, Source& source, const Survey& surveyed, Index h
   const Index inputs = std::ssize(model.network().inputs);
   std::optional<int> level;
   if (options.layer == Layer::grown) {
-    if (options.hidden) require_primal_room(job, *options.hidden, inputs, 1);
+    require_primal_room(job, options.hidden.value_or(most_first_nodes), inputs,
+                        model.network().outputs());
     Growth growth = grow(job, surveyed, honest, options);
     model.nodes = std::move(growth.nodes);
     level = growth.level;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <unordered_map>
 
 #include "pass.hpp"
 
@@ -27,10 +28,36 @@ void store(const HostMatrix& from, std::span<const Index> slots, Index size, Hos
   for (Index at = 0; at < from.cols; ++at) copy_column(from, at, to, slots[at]);
 }
 
+/// Where equal inputs often have different targets, the data is discrete, and identical rows are
+/// separate draws, but for any factor common to all the counts. Elsewhere a few identical rows are
+/// more likely to have been copied.
+double most_copies(const Sample& sample) {
+  constexpr double a_few = 16;
+  struct Group {
+    double rows = 0;
+    int targets = 0;
+  };
+  std::unordered_map<std::uint64_t, Group> groups(sample.counts.size());
+  Index common = 0;
+  for (Index row = 0; row < sample.size(); ++row) {
+    Group& group = groups[keyed_row({.x = sample.x.table()}, row, 0).key];
+    group.rows += sample.counts[row];
+    ++group.targets;
+    common = std::gcd(common, static_cast<Index>(sample.counts[row]));
+  }
+  Index repeated = 0;
+  Index mixed = 0;
+  for (const auto& [key, group] : groups) {
+    repeated += group.rows > static_cast<double>(common) ? 1 : 0;
+    mixed += group.targets > 1 ? 1 : 0;
+  }
+  return 20 * mixed > repeated ? std::min(static_cast<double>(common), a_few) : a_few;
+}
+
 }  // namespace
 
 Sample Sample::take(std::span<const Index> chosen) const {
-  Sample result{columns(x, chosen), columns(y, chosen), {}, {}};
+  Sample result{columns(x, chosen), columns(y, chosen), {}, {}, most_copies};
   for (const Index row : chosen) {
     result.counts.push_back(counts[row]);
     result.weights.push_back(weights[row]);
@@ -46,7 +73,8 @@ Sample Sample::first(Index count) const {
 
 Sample Sample::encoded(Backend& cpu, const std::vector<Term>& inputs,
                        const std::vector<Term>& targets) const {
-  Sample result{{std::ssize(inputs), size()}, {std::ssize(targets), size()}, counts, weights};
+  Sample result{
+      {std::ssize(inputs), size()}, {std::ssize(targets), size()}, counts, weights, most_copies};
   cpu.encode(x.table(), inputs.data(), {}, result.x.view());
   cpu.encode(y.table(), targets.data(), {}, result.y.view());
   return result;
@@ -55,10 +83,7 @@ Sample Sample::encoded(Backend& cpu, const std::vector<Term>& inputs,
 double Sample::total_count() const { return std::reduce(counts.begin(), counts.end()); }
 double Sample::total_weight() const { return std::reduce(weights.begin(), weights.end()); }
 
-double Sample::observations(Index row) const {
-  constexpr double most_copies = 16;
-  return std::max(1.0, counts[row] / most_copies);
-}
+double Sample::observations(Index row) const { return std::max(1.0, counts[row] / most_copies); }
 
 double Sample::total_observations() const {
   double total = 0;
@@ -131,6 +156,7 @@ Sample Sampler::finish() const {
   }
   result.x = columns(kept_.x, slots);
   result.y = columns(kept_.y, slots);
+  result.most_copies = most_copies(result);
   return result;
 }
 

@@ -14,6 +14,9 @@ struct Sample {
   HostMatrix y;
   std::vector<double> counts;
   std::vector<double> weights;
+  /// Up to this many identical rows are copies of one observation: they tell nothing about the
+  /// noise, and must be left out together.
+  double most_copies = 1;
 
   [[nodiscard]] Index size() const { return x.cols; }
   [[nodiscard]] Rows rows() const {
@@ -27,8 +30,6 @@ struct Sample {
   [[nodiscard]] double total_count() const;
   [[nodiscard]] double total_weight() const;
 
-  /// A few identical rows are taken for copies of one observation: they tell nothing about the
-  /// noise, and must be left out together. Many are the draws of discrete data.
   [[nodiscard]] double observations(Index row) const;
   [[nodiscard]] double total_observations() const;
 };

@@ -115,10 +115,14 @@ class Solve {
 
 }  // namespace
 
-void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs) {
+double primal_values(Index nodes, Index inputs, Index outputs) {
   // The stable route's sample and its QR are the peak: about ten square matrices.
   const auto size = static_cast<double>(nodes + 1 + outputs);
-  job.require_room(size * (10 * size + static_cast<double>(inputs)),
+  return size * (10 * size + static_cast<double>(inputs));
+}
+
+void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs) {
+  job.require_room(primal_values(nodes, inputs, outputs),
                    fmt::format("a primal fit with {} nodes and {} outputs", nodes, outputs),
                    "use fewer nodes, or more memory");
 }

@@ -15,7 +15,9 @@ struct Solution {
   bool stable = false;
 };
 
-/// Throws, with the bytes needed, if a primal fit with so many nodes cannot be held.
+/// The most doubles that a primal fit holds at once.
+double primal_values(Index nodes, Index inputs, Index outputs);
+/// Throws, with the bytes needed, if they do not fit.
 void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs);
 
 /// The exact posterior on all the rows, by the cheapest route that is accurate. `level` is where to

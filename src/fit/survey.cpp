@@ -6,6 +6,7 @@
 
 #include "backend/parallel.hpp"
 #include "checks.hpp"
+#include "encoding.hpp"
 #include "fail.hpp"
 #include "fit/settings.hpp"
 #include "pass.hpp"
@@ -20,12 +21,6 @@ void merge(std::vector<Moments>& total, const std::vector<Moments>& part) {
 
 /// Whether the values differ by enough to divide by.
 bool varies(const Moments& moments) { return moments.high - moments.low > 1e-200; }
-
-/// The range stands in where the squares have underflowed.
-double deviation(const Moments& moments) {
-  const double range = moments.high - moments.low;
-  return range > 1e-140 ? std::sqrt(moments.spread / moments.count) : range;
-}
 
 /// `constant_scale` is the scale of a column that does not vary.
 void set_scaling(Column& column, const Moments& moments, Scale scale, double constant_scale) {
@@ -56,13 +51,30 @@ void make_robust(Column& column, const HostMatrix& sample, Index col) {
   column.scale = deviation(core);
 }
 
+/// What takes a column with a long tail, not just a stray value or two, into the squashed ones'
+/// range. 0 for any other column.
+double tail_scale(const Column& column, const Moments& moments, const HostMatrix& sample,
+                  Index col) {
+  Index far = 0;
+  for (Index row = 0; row < sample.cols; ++row) {
+    far += std::abs(sample(col, row) - column.offset) > 12 * column.scale ? 1 : 0;
+  }
+  if (far < std::max<Index>(3, sample.cols / 500) || column.scale == 0 ||
+      !column.categories.empty())
+    return 0;
+  return std::max(moments.high - column.offset, column.offset - moments.low) / Term::reach;
+}
+
 void learn_scaling(Job& job, const FitOptions& options, Survey& survey) {
   const bool grown = options.layer == Layer::grown;
+  survey.tail_scales.resize(survey.inputs.size());
   parallel_for(grown ? job.threads() : 1, std::ssize(survey.inputs), [&](Index col) {
     Column& column = survey.schema.inputs[col];
     column.missing = static_cast<Index>(survey.weights.count - survey.inputs[col].count);
     set_scaling(column, survey.inputs[col], grown ? Scale::standard : *options.scale, 0);
-    if (grown) make_robust(column, survey.sample.x, col);
+    if (!grown) return;
+    make_robust(column, survey.sample.x, col);
+    survey.tail_scales[col] = tail_scale(column, survey.inputs[col], survey.sample.x, col);
   });
   for (std::size_t col = 0; col < survey.targets.size(); ++col) {
     set_scaling(survey.schema.targets[col], survey.targets[col], *options.scale, 1);
@@ -70,6 +82,11 @@ void learn_scaling(Job& job, const FitOptions& options, Survey& survey) {
 }
 
 }  // namespace
+
+double deviation(const Moments& moments) {
+  const double range = moments.high - moments.low;
+  return range > 1e-140 ? std::sqrt(moments.spread / moments.count) : range;
+}
 
 Survey survey(Job& job, Source& source, const FitOptions& options, Index capacity) {
   Survey result;
@@ -81,7 +98,10 @@ Survey survey(Job& job, Source& source, const FitOptions& options, Index capacit
     check_shapes(*chunk, result.schema);
     const Index row_values = chunk->x.cols + chunk->y.cols;
     if (!sampler) {
-      sampler.emplace(std::min(capacity, (Index{1} << 25) / row_values), options.seed);
+      // The sample will be encoded, each category taking a value of its own.
+      const auto encoded = std::ssize(input_terms(result.schema, *options.layer, {})) +
+                           std::ssize(target_terms(result.schema));
+      sampler.emplace(std::min(capacity, (Index{1} << 25) / encoded), options.seed);
     }
     const Index step = std::max<Index>((Index{1} << 27) / row_values, 1);
     for (Index start = 0; start < chunk->x.rows; start += step) {

@@ -3,7 +3,6 @@
 #include <optional>
 #include <utility>
 
-#include "encoding.hpp"
 #include "posterior/evaluate.hpp"
 #include "posterior/primal.hpp"
 
@@ -67,8 +66,8 @@ class Pilot {
     Random random(seed_, Random::Purpose::first_nodes, static_cast<std::uint32_t>(round));
     HostMatrix mix(rows_.y.rows, rows_.size(), 1);
     if (mix.rows > 1) std::ranges::generate(mix.values, [&] { return random.normal(); });
-    metric_ = Metric(job_, gradients(job_, network_for(rows_, best_->nodes), best_->fit.posterior,
-                                     rows_.x.table(), mix.table()));
+    metric_ = Metric(job_, gradients(job_, encoded_network(best_->nodes.view(), rows_.y.rows),
+                                     best_->fit.posterior, rows_.x.table(), mix.table()));
   }
 
   Job& job_;
@@ -83,14 +82,10 @@ class Pilot {
 
 }  // namespace
 
-Network network_for(const Sample& rows, const HostMatrix& nodes) {
-  return {identity_terms(rows.x.rows), nodes.view(), identity_terms(rows.y.rows)};
-}
-
 NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
                        int level) {
   WholeTable source(rows.rows());
-  const PlainSystem system(job, network_for(rows, nodes), source, rows.size());
+  const PlainSystem system(job, encoded_network(nodes.view(), rows.y.rows), source, rows.size());
   return walk_noise({rows.total_weight(), rows.total_observations(), outputs}, level,
                     [&](double noise) { return system.solve(noise); });
 }

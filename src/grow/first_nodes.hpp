@@ -9,9 +9,6 @@
 
 namespace gprelm::detail {
 
-/// The network of `nodes` for `rows`, which are encoded.
-Network network_for(const Sample& rows, const HostMatrix& nodes);
-
 /// Fits all the outputs of `rows`, at the noise that is most likely for the first `outputs`.
 NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
                        int level);

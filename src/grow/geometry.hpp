@@ -11,10 +11,6 @@ namespace gprelm::detail {
 
 using Vector = std::vector<double>;
 
-inline std::span<const double> column_of(const HostMatrix& matrix, Index col) {
-  return {&matrix.view()(0, col), static_cast<std::size_t>(matrix.rows)};
-}
-
 /// Over the length of `a`.
 double dot(std::span<const double> a, std::span<const double> b);
 

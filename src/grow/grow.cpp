@@ -1,17 +1,18 @@
 #include "grow/grow.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "encoding.hpp"
+#include "fit/solve.hpp"
 #include "grow/select.hpp"
 #include "posterior/evaluate.hpp"
 
 namespace gprelm::detail {
 namespace {
-
-constexpr Index most_first_nodes = 256;
 
 /// The sample encoded, with standardised targets and a mean weight of 1 whatever the options say.
 Sample encode(Job& job, const Survey& survey) {
@@ -20,10 +21,10 @@ Sample encode(Job& job, const Survey& survey) {
     const Moments& moments = survey.targets[term.column];
     if (term.kind != Term::Kind::number) continue;
     term.offset = moments.mean;
-    term.gain = moments.spread > 0 ? std::sqrt(moments.count / moments.spread) : 0;
+    term.gain = deviation(moments) > 1e-200 ? 1 / deviation(moments) : 0;
   }
-  Sample sample =
-      survey.sample.encoded(job.cpu(), input_terms(survey.schema, Layer::grown), targets);
+  Sample sample = survey.sample.encoded(
+      job.cpu(), input_terms(survey.schema, Layer::grown, survey.tail_scales), targets);
   for (double& weight : sample.weights) weight /= survey.weights.mean;
   return sample;
 }
@@ -58,8 +59,8 @@ class Judge {
 
  private:
   Vector losses(Job& job, const HostMatrix& nodes, const Posterior& posterior) const {
-    const Evaluation fitted =
-        evaluate(job, network_for(held_, nodes), posterior, held_.x.table(), Wanted::mean);
+    const Evaluation fitted = evaluate(job, encoded_network(nodes.view(), held_.y.rows), posterior,
+                                       held_.x.table(), Wanted::mean);
     Vector loss(static_cast<std::size_t>(held_.size()));
     for (Index row = 0; row < held_.size(); ++row) {
       for (Index output = 0; output < held_.y.rows; ++output) {
@@ -118,7 +119,11 @@ Growth grow(Job& job, const Survey& survey, Index held, const FitOptions& option
     return {padded(first, rows, spread, fixed.value_or(start), options.seed), first.level, false};
   }
 
-  const Index most = fixed.value_or(std::clamp(2 * rows.size(), start, most_grown_nodes));
+  const Index wanted = fixed.value_or(std::clamp(2 * rows.size(), start, most_grown_nodes));
+  Index most = wanted;
+  while (most > start && !job.has_room(primal_values(most, rows.x.rows, rows.y.rows))) {
+    most = std::max(start, most * 7 / 8);
+  }
   Selector selector(job, rows, spread, first, options.seed);
   Judge judge(sample.first(held), survey.schema.classifies());
   Growth best{first.nodes, first.level};
@@ -138,6 +143,9 @@ Growth grow(Job& job, const Survey& survey, Index held, const FitOptions& option
   }
   // If the last round that was checked still helped, the one that reached the limit is kept too.
   if (fixed || judge.improving()) best = {std::move(nodes), level};
+  if (most < wanted && !judge.finished()) {
+    job.warn(fmt::format("memory stopped the layer's growth at {} nodes", most));
+  }
   best.selected = best.nodes.cols > start;
   return best;
 }

@@ -9,6 +9,7 @@ namespace gprelm::detail {
 
 inline constexpr Index most_held_rows = 4096;
 inline constexpr Index growth_rows = 24576 + most_held_rows;
+inline constexpr Index most_first_nodes = 256;
 inline constexpr Index most_grown_nodes = 2048;
 
 /// Shuffles the sample, puts first the rows that must not shape the layer, and returns their

@@ -7,6 +7,15 @@
 
 namespace gprelm::detail {
 
+std::vector<double> Calibration::influence() const {
+  std::vector<double> counts(rows.counts.begin(), rows.counts.begin() + honest);
+  std::vector<double> sorted = counts;
+  std::ranges::nth_element(sorted, sorted.begin() + honest / 2);
+  const double cap = 16 * sorted[honest / 2];
+  for (double& count : counts) count = std::min(count, cap);
+  return counts;
+}
+
 Network Calibration::head_network(const Network& network) const {
   return {network.inputs, network.nodes.col_range(0, head.rows - 1)};
 }
@@ -17,11 +26,12 @@ double Calibration::spread(Index output, double head_value, double variance) con
 }
 
 double Calibration::score_deviation(Index output) const {
+  const std::vector<double> counts = influence();
   double squares = 0;
   double count = 0;
   for (Index row = 0; row < honest; ++row) {
-    squares += rows.counts[row] * scores(output, row) * scores(output, row);
-    count += rows.counts[row];
+    squares += counts[row] * scores(output, row) * scores(output, row);
+    count += counts[row];
   }
   return std::sqrt(squares / count);
 }
@@ -31,7 +41,7 @@ double Calibration::score_quantile(Index output, double probability) const {
   for (Index row = 0; row < honest; ++row) values[row] = scores(output, row);
   const double tail_rows = std::min(probability, 1 - probability) * static_cast<double>(honest + 1);
   const double beyond = std::max(0.0, -std::log(tail_rows)) * 0.5 * score_deviation(output);
-  return quantile(values, rows.counts, probability) + std::copysign(beyond, probability - 0.5);
+  return quantile(values, influence(), probability) + std::copysign(beyond, probability - 0.5);
 }
 
 double quantile(std::span<const double> values, std::span<const double> counts,

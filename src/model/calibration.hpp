@@ -30,6 +30,10 @@ struct Calibration {
   /// The honest rows' leave-one-out residuals (M x honest), each divided by its `spread`.
   HostMatrix scores;
 
+  /// How much each honest row counts. A row is held out by chance, with all its repeats, so their
+  /// number is capped: otherwise one much-repeated row would decide every interval.
+  [[nodiscard]] std::vector<double> influence() const;
+
   /// The part of `network` that `head` reads.
   [[nodiscard]] Network head_network(const Network& network) const;
 
@@ -48,10 +52,5 @@ double quantile(std::span<const double> values, std::span<const double> counts, 
 
 /// Replaces `values` by softmax(sharpness * values).
 void softmax(double sharpness, std::span<double> values);
-
-/// 1 - h: a training row's residual divided by it is that of a fit without the row.
-inline double left_out_share(double weight, double leverage) {
-  return std::max(1 - weight * leverage, 1e-12);
-}
 
 }  // namespace gprelm::detail

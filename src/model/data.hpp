@@ -14,6 +14,7 @@ namespace gprelm::detail {
 /// Everything in a model, in host memory.
 struct ModelData {
   Schema schema;
+  std::vector<double> tail_scales;  ///< See `input_terms`.
   Info info;
   bool impute = false;
   bool automatic_sigma = false;
@@ -23,8 +24,8 @@ struct ModelData {
   Calibration calibration;
 
   [[nodiscard]] Network network() const {
-    return {input_terms(schema, info.layer == "grown" ? Layer::grown : Layer::random), nodes.view(),
-            target_terms(schema)};
+    return {input_terms(schema, info.layer == "grown" ? Layer::grown : Layer::random, tail_scales),
+            nodes.view(), target_terms(schema)};
   }
 
   static Model wrap(ModelData data) {

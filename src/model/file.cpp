@@ -34,6 +34,8 @@ void described_fields(Data& model, const Visit& visit) {
   visit("noise", model.posterior.noise);
   visit("misfit", model.posterior.misfit);
   visit("log_determinant", model.posterior.log_determinant);
+  visit("tail_scales", model.tail_scales);
+  visit("most_copies", model.calibration.rows.most_copies);
   visit("mean_weight", model.calibration.mean_weight);
   visit("leverage_limit", model.calibration.leverage_limit);
   visit("sharpness", model.calibration.sharpness);

@@ -2,10 +2,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "bisect.hpp"
 #include "checks.hpp"
 #include "fail.hpp"
 #include "model/data.hpp"
 #include "posterior/evaluate.hpp"
+#include "posterior/residuals.hpp"
 
 namespace gprelm {
 namespace detail {
@@ -13,13 +15,8 @@ namespace {
 
 /// The z for which a standard normal lies within [-z, z] with this probability.
 double normal_bound(double level) {
-  double low = 0;
-  double high = 10;
-  for (int step = 0; step < 64; ++step) {
-    const double middle = (low + high) / 2;
-    (std::erfc(middle / std::numbers::sqrt2) > 1 - level ? low : high) = middle;
-  }
-  return low;
+  return bisect(0, 10, 64,
+                [&](double z) { return 1 - level - std::erfc(z / std::numbers::sqrt2); });
 }
 
 void check_request(const ModelData& model, Index rows, const Outputs& out,
@@ -293,15 +290,17 @@ std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& comput
   job.run(rough_flops(*data_, rows.x.rows, true), [&] {
     const Posterior posterior = data_->posterior.on(job.backend());
     in_parts(job, rows.x, 2 * outputs + 4, [&](Index first, const View& x) {
-      const Evaluation fitted = evaluate(job, network, posterior, x, Wanted::leverage);
-      const HostMatrix y = job.fetch(rows.y.slice(first, x.rows));
-      const HostMatrix weights = job.fetch_weights(slice(rows, first, x.rows));
+      const Residuals part = residuals_of(job, network, posterior, slice(rows, first, x.rows));
       for (Index row = 0; row < x.rows; ++row) {
-        const double share = left_out_share(weights(0, row), fitted.leverage(row));
+        if (part.shares[row] < 1000 * least_share) {
+          fail(Code::numerical,
+               "the fit passes through row {}, so rounding hides its leave-one-out residual; use a "
+               "larger sigma, and only training rows",
+               first + row + 1);
+        }
         for (Index output = 0; output < outputs; ++output) {
-          const Term& term = network.targets[output];
           residuals[(first + row) * outputs + output] =
-              (term(y(term.column, row)) - fitted.mean(output, row)) / share / term.gain;
+              part.values(output, row) / part.shares[row] / network.targets[output].gain;
         }
       }
     });

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "fail.hpp"
+#include "posterior/ridge_qr.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -62,24 +63,6 @@ Posterior back_substitute(Backend& backend, double noise, const Array& factor,
   Posterior posterior{.noise = noise, .coefficients = projected, .factor = factor, .misfit = {}};
   set_evidence(backend, factor, misfit, target_squares, posterior);
   return posterior;
-}
-
-/// QR of [top' right; ridge * I 0], left in the array that it returns. `right` may have no columns.
-Array ridge_qr(Backend& backend, ConstMatrix top, ConstMatrix right, double ridge) {
-  const Index width = top.rows;
-  Array stack = zeros(backend, top.cols + width, width + right.cols);
-  backend.add(1, Op::transposed, top, 0, stack.block(0, 0, top.cols, width));
-  copy(backend, right, stack.block(0, width, right.rows, right.cols));
-  backend.shift(ridge, 0, stack.block(top.cols, 0, width, width).diagonal());
-  backend.qr(stack);
-  return stack;
-}
-
-/// R', from what `ridge_qr` returned.
-Array lower_factor(Backend& backend, ConstMatrix stack, Index width) {
-  Array factor = transposed(backend, stack.block(0, 0, width, width));
-  backend.clear_upper(factor);
-  return factor;
 }
 
 Array product(Backend& backend, ConstMatrix a, ConstMatrix b) {

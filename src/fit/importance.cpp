@@ -1,0 +1,53 @@
+#include "fit/importance.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "random.hpp"
+
+namespace gprelm::detail {
+
+std::vector<double> importance(Job& job, const ModelData& model, const Posterior& posterior) {
+  constexpr Index paths = 1024;
+  const Network network = model.network();
+  const Sample rows =
+      model.calibration.rows.first(paths).encoded(job.cpu(), network.inputs, network.targets);
+  const Index inputs = rows.x.rows;
+
+  // One random point on each path. Classes follow the difference between the ends' own outputs;
+  // several targets take turns.
+  Random random(model.info.seed, Random::Purpose::importance);
+  HostMatrix points(inputs, paths);
+  HostMatrix steps(inputs, paths);
+  HostMatrix mix(network.outputs(), paths);
+  for (Index path = 0; path < paths; ++path) {
+    const Index from = path % rows.size();
+    const Index to = random.below(rows.size());
+    const double along = random.uniform();
+    for (Index input = 0; input < inputs; ++input) {
+      steps(input, path) = rows.x(input, to) - rows.x(input, from);
+      points(input, path) = rows.x(input, from) + along * steps(input, path);
+    }
+    for (Index output = 0; output < mix.rows; ++output) {
+      mix(output, path) = model.schema.classifies()
+                              ? rows.y(output, to) - rows.y(output, from)
+                              : static_cast<double>(output == path % mix.rows);
+    }
+  }
+  const HostMatrix slopes = gradients(job, encoded_network(network.nodes, mix.rows), posterior,
+                                      points.table(), mix.table());
+
+  std::vector<double> shares(model.schema.inputs.size());
+  for (Index path = 0; path < paths; ++path) {
+    std::vector<double> change(shares.size());
+    for (Index input = 0; input < inputs; ++input) {
+      change[network.inputs[input].column] += slopes(input, path) * steps(input, path);
+    }
+    for (std::size_t col = 0; col < shares.size(); ++col) shares[col] += std::abs(change[col]);
+  }
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share = total > 0 ? share / total : 0;
+  return shares;
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,30 @@
+// What leave-one-out residuals are made of.
+#pragma once
+
+#include <vector>
+
+#include "pass.hpp"
+#include "posterior/posterior.hpp"
+
+namespace gprelm::detail {
+
+/// Of training rows. A fit without a row would have left its residual divided by its share.
+struct Residuals {
+  HostMatrix values;  ///< M x N, in scaled units.
+  std::vector<double> leverage;
+  std::vector<double> shares;  ///< 1 - weight * leverage, which rounding hides below `least_share`.
+};
+
+inline constexpr double least_share = 1e-12;
+
+Residuals residuals_of(Job& job, const Network& network, const Posterior& posterior,
+                       const Rows& rows);
+
+/// With fewer rows than nodes and a tiny sigma, the fit passes through its rows, and their
+/// residuals and shares are lost in rounding. This recomputes those of the first rows of `all`, the
+/// whole training set in host memory, from the dual form, which subtracts nothing. Returns the
+/// misfit.
+std::vector<double> refine_residuals(Job& job, const Network& network, double noise,
+                                     const Rows& all, Residuals& residuals);
+
+}  // namespace gprelm::detail
