@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# Sets up a Debian or Ubuntu machine and builds gprelm in build/. Other scripts source this file
+# for its package lists and `install_packages`.
+set -euo pipefail
+
+build_packages=(
+  g++ cmake ninja-build libopenblas-pthread-dev libgfortran5 libhwy-dev librandom123-dev libfmt-dev
+  nlohmann-json3-dev libcli11-dev libcsv-dev zlib1g-dev
+)
+test_packages=(libgtest-dev libboost-context-dev libbenchmark-dev)
+test_options=(-DGPRELM_TESTS=ON -DGPRELM_BENCHMARKS=ON)
+
+usage() {
+  cat <<'TEXT'
+usage: cmake/bootstrap.sh demo|test [CMAKE_ARGUMENT...]
+
+Installs the packages that are missing and builds in build/. Then
+  demo  fits generated data and prints the scores;
+  test  runs the tests.
+TEXT
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Asks for root only if some are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so this relies on your own copies of: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  # One unreachable source fails the update, though the others may hold all that is needed.
+  as_root apt-get update || echo "Going on with the package lists that could be read" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# configure FOLDER [CMAKE_ARGUMENT...]. Unlike -G, the variable lets an existing tree keep its
+# generator.
+configure() {
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$@"
+}
+
+build() {
+  configure build "$@"
+  cmake --build build -j"$(nproc)"
+}
+
+show_and_run() {
+  printf '\n$ %s\n' "$*"
+  "$@"
+}
+
+run_demo() {
+  install_packages "${build_packages[@]}"
+  build "$@"
+  local gprelm=build/bin/gprelm folder=build/demo
+  mkdir -p $folder
+  show_and_run $gprelm generate friedman --rows 20000 --seed 1 -o $folder/train.csv
+  show_and_run $gprelm generate friedman --rows 5000 --seed 2 -o $folder/test.csv
+  show_and_run $gprelm fit $folder/train.csv -o $folder/model.gprelm
+  show_and_run $gprelm score $folder/model.gprelm $folder/test.csv
+  printf '\nThe noise in this target has a deviation of 1, so the best possible rmse is about 1.\n'
+}
+
+run_tests() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  build "${test_options[@]}" "$@"
+  ctest --test-dir build --output-on-failure --no-tests=error -j"$(nproc)"
+}
+
+if [[ ${BASH_SOURCE[0]} == "$0" ]]; then
+  cd "$(dirname "$0")/.."
+  case ${1:-} in
+    demo) run_demo "${@:2}" ;;
+    test) run_tests "${@:2}" ;;
+    -h | --help) usage ;;
+    *)
+      usage >&2
+      exit 2
+      ;;
+  esac
+fi
