@@ -1,0 +1,90 @@
+#include "cpu/syrk_floor.hpp"
+
+#include <cblas.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <thread>
+
+#include "harness.hpp"
+#include "problem.hpp"
+
+namespace gprelm::bench {
+namespace {
+
+using Plan = SyrkFloor::Plan;
+
+/// Each chunk size, in both layouts and both triangles.
+void add_plans(std::vector<Plan>& plans, std::initializer_list<Index> chunks, bool own_threads) {
+  for (const Index chunk : chunks) {
+    for (const bool row_major : {false, true}) {
+      for (const bool lower : {false, true})
+        plans.push_back({row_major, lower, chunk, own_threads});
+    }
+  }
+}
+
+}  // namespace
+
+std::string Plan::name() const {
+  return fmt::format("{}-major, {}, {}, {} threads", row_major ? "row" : "column",
+                     lower ? "lower" : "upper",
+                     chunk == 0 ? "whole" : fmt::format("{} rows a call", chunk),
+                     own_threads ? "own" : "OpenBLAS's");
+}
+
+SyrkFloor::SyrkFloor(Index rows, int cols, int threads)
+    : rows_(rows), cols_(cols), threads_(threads), h_(uniform(rows * cols, 3)) {
+  std::vector<Plan> plans;
+  add_plans(plans, {0}, false);
+  best_whole_ = fastest(plans);
+  plans = {best_whole_};
+  add_plans(plans, {1024}, false);
+  add_plans(plans, {256, 1024, 4096}, true);
+  best_ = fastest(plans);
+}
+
+void SyrkFloor::accumulate(const Plan& plan, Index first, Index count) const {
+  std::vector<double> gram(static_cast<std::size_t>(cols_) * cols_);
+  const Index chunk = plan.chunk == 0 ? count : std::min(plan.chunk, count);
+  for (Index done = 0; done < count; done += chunk) {
+    cblas_dsyrk(CblasColMajor, plan.lower ? CblasLower : CblasUpper,
+                plan.row_major ? CblasNoTrans : CblasTrans, cols_,
+                static_cast<int>(std::min(chunk, count - done)), 1, &h_[first * cols_],
+                plan.row_major ? cols_ : static_cast<int>(chunk), 1, gram.data(), cols_);
+  }
+}
+
+double SyrkFloor::seconds(const Plan& plan, Index rows) const {
+  const int shares = plan.own_threads ? threads_ : 1;
+  openblas_set_num_threads(threads_ / shares);
+  const double elapsed = seconds_of([&] {
+    std::vector<std::jthread> workers;
+    for (int share = 0; share < shares; ++share) {
+      const Index first = rows * share / shares;
+      const Index count = rows * (share + 1) / shares - first;
+      workers.emplace_back([=, this] { accumulate(plan, first, count); });
+    }
+  });
+  // OpenBLAS's threads spin for a while, which would slow whatever is timed next.
+  if (!plan.own_threads) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  return elapsed;
+}
+
+Plan SyrkFloor::fastest(std::span<const Plan> plans) const {
+  Plan winner{};
+  double least = std::numeric_limits<double>::infinity();
+  for (int trial = 0; trial < 3; ++trial) {
+    for (const Plan& plan : plans) {
+      if (const double elapsed = seconds(plan, rows_ / 8); elapsed < least) {
+        least = elapsed;
+        winner = plan;
+      }
+    }
+  }
+  return winner;
+}
+
+}  // namespace gprelm::bench
