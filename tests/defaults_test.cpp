@@ -59,6 +59,15 @@ TEST(Defaults, GrowWhereTheTargetHasDetail) {
   EXPECT_EQ(fit(train.rows(), {.hidden = 77}).info().hidden, 77);
 }
 
+TEST(Defaults, ANoiselessTargetTakesSigmaBelowThePlainBound) {
+  const auto wave = [](const double* x, Random&) { return std::sin(4 * x[0]) * x[1]; };
+  const Table train = make_table(1000, 2, 1, wave);
+  const Table test = make_table(1000, 2, 2, wave);
+  const Model model = fit(train.rows());
+  EXPECT_EQ(model.info().route, "stable");
+  EXPECT_LT(rmse(model, test), rmse(fit(train.rows(), {.sigma = std::sqrt(1000 * 0x1p-32)}), test));
+}
+
 TEST(Defaults, IntervalsFollowUnevenAndSkewedNoise) {
   const auto target = [](const double* x, Random& random) {
     return x[1] - (0.1 + x[0]) * (std::log(random.uniform()) + 1);

@@ -169,7 +169,8 @@ void calibrate(Job& job, const Survey& survey, Index honest, const Posterior& po
   const bool classes = model.schema.classifies();
   Calibration& result = model.calibration;
   result.honest = std::min(honest, most_calibration_rows);
-  result.rows = survey.sample.first(classes ? result.honest : most_calibration_rows);
+  // The noise head learns from shaping rows too, where the honest ones are few.
+  result.rows = survey.sample.first(std::max<Index>(result.honest, classes ? 0 : 4096));
   result.mean_weight = survey.weights.mean;
   result.box = novelty_box(survey);
   model.info.calibration_rows = result.honest;

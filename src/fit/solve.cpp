@@ -32,14 +32,12 @@ class Solve {
   /// a guess, which `settled` confirms.
   [[nodiscard]] bool suits_plain() const { return !sigma_ || asked() >= at(lowest_plain_level); }
 
-  [[nodiscard]] bool settled(const Solution& solution) const {
-    return sigma_ || solution.posterior.noise > at(NoiseSearch{}.lowest);
-  }
+  [[nodiscard]] bool settled() const { return !cut_short_; }
 
   Solution plain() {
     require_room();
     const PlainSystem system(job_, network_, source_, survey_.all_rows, "fitting");
-    return finish(choose(NoiseSearch{}.lowest, [&](double noise) { return system.solve(noise); }));
+    return finish(choose(lowest_plain_level, [&](double noise) { return system.solve(noise); }));
   }
 
   Solution stable() {
@@ -50,7 +48,6 @@ class Solve {
     const double ridge =
         std::max(0x1p-25 * std::sqrt(survey_.weights.mean), std::sqrt(at(lowest_stable_level)));
     const StableSystem system(job_, network_, source_, survey_.all_rows, sample.rows(), ridge);
-    level_.reset();
     Solution solution = finish(choose(lowest_chosen_level, [&](double noise) {
       return system.solve(std::max(noise, at(lowest_stable_level)));
     }));
@@ -61,7 +58,7 @@ class Solve {
   Solution dual() {
     DualSystem system(job_, network_, source_, survey_.all_rows, weight_);
     Posterior posterior =
-        choose(NoiseSearch{}.lowest, [&](double noise) { return system.solve(noise); });
+        choose(lowest_plain_level, [&](double noise) { return system.solve(noise); });
     system.add_variance(posterior);
     if (!suits_plain()) {
       // The trace bounds the largest eigenvalue, and the noise the smallest.
@@ -89,8 +86,11 @@ class Solve {
     };
     if (sigma_) return reporting(asked());
     const NoiseSearch search{weight_, survey_.observations(), network_.outputs(), lowest};
-    return (level_ ? walk_noise(search, *level_, reporting) : scan_noise(search, reporting))
-        .posterior;
+    const NoiseChoice choice = level_ ? walk_noise(search, *level_, reporting, cut_short_ ? 4 : 1)
+                                      : scan_noise(search, reporting);
+    level_ = choice.level;
+    cut_short_ = choice.cut_short;
+    return choice.posterior;
   }
 
   Solution finish(const Posterior& posterior) {
@@ -111,6 +111,7 @@ class Solve {
   std::optional<double> sigma_;
   std::optional<int> level_;
   double weight_;
+  bool cut_short_ = false;
 };
 
 }  // namespace
@@ -138,7 +139,7 @@ Solution solve(Job& job, const Network& network, Source& source, const Survey& s
   // A random layer is nearly linear, and its most likely sigma is seldom within the plain bound.
   if (routes.suits_plain() && (dual || options.sigma || level)) {
     Solution solution = dual ? routes.dual() : routes.plain();
-    if (routes.settled(solution)) return solution;
+    if (routes.settled()) return solution;
   }
   return routes.stable();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 namespace gprelm::detail {
@@ -13,12 +14,15 @@ constexpr int highest = 4;
 class Searcher {
  public:
   Searcher(const NoiseSearch& search, const SolveAt& solve, int start)
-      : search_(search), solve_(solve), best_(at(std::clamp(start, search.lowest, highest))) {}
+      : search_(search), solve_(solve), best_(at(std::clamp(start, search.lowest, highest))) {
+    costs_[best_.level] = best_.cost;
+  }
 
   /// Moves to `level` if it is better.
   bool try_level(int level) {
-    if (level < search_.lowest || level > highest) return false;
+    if (level < search_.lowest || level > highest || costs_.contains(level)) return false;
     NoiseChoice trial = at(level);
+    costs_[level] = trial.cost;
     if (trial.cost > best_.cost - least_gain) return false;
     best_ = std::move(trial);
     return true;
@@ -33,7 +37,12 @@ class Searcher {
     }
   }
 
-  NoiseChoice result() { return std::move(best_); }
+  NoiseChoice result() {
+    const auto above = costs_.upper_bound(best_.level);
+    best_.cut_short = best_.level == search_.lowest && above != costs_.end() &&
+                      above->second - best_.cost > 0.1 * search_.observations;
+    return std::move(best_);
+  }
 
  private:
   [[nodiscard]] NoiseChoice at(int level) const {
@@ -44,12 +53,14 @@ class Searcher {
   const NoiseSearch& search_;
   const SolveAt& solve_;
   NoiseChoice best_;
+  std::map<int, double> costs_;
 };
 
 }  // namespace
 
-NoiseChoice walk_noise(const NoiseSearch& search, int start, const SolveAt& solve) {
+NoiseChoice walk_noise(const NoiseSearch& search, int start, const SolveAt& solve, int stride) {
   Searcher searcher(search, solve, start);
+  searcher.walk(stride);
   searcher.walk(1);
   return searcher.result();
 }
