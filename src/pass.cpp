@@ -8,9 +8,6 @@
 namespace gprelm::detail {
 namespace {
 
-/// Progress is reported, and the lanes meet, after each has done this many blocks.
-constexpr Index blocks_per_step = 64;
-
 [[noreturn]] void source_changed() {
   fail(Code::data, "the source gave other rows after it was rewound; it must repeat itself");
 }
@@ -49,8 +46,7 @@ Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
   terms.insert(terms.end(), network.targets.begin(), network.targets.end());
   terms.push_back({.kind = Term::Kind::root});
   terms_ = upload<Term>(backend, terms);
-  nodes_ = borrow(backend, network.nodes);
-  bias_ = transposed(backend, nodes_.row_range(inputs, 1));
+  nodes_ = transposed(backend, borrow(backend, network.nodes));
   for (Index lane = 0; lane < lanes; ++lane) {
     const auto buffer = [&](Index height) { return make_array(backend, height, block_rows_); };
     buffers_.push_back(
@@ -80,8 +76,8 @@ Block Pass::make_block(Backend& lane, int slot, const Rows& rows, Index first) c
   }
   lane.encode(rows.x, terms_.get(), {}, inputs);
   lane.encode(rows.y, targets, roots, both.row_range(width, network_.outputs()));
-  lane.gemm(1, Op::transposed, weights(), Op::plain, inputs, 0, both.row_range(0, width - 1));
-  lane.correlation_features(bias_, roots, block.phi, block.centring);
+  lane.gemm(1, Op::plain, weights(), Op::plain, inputs, 0, both.row_range(0, width - 1));
+  lane.correlation_features(nodes_.col_range(inputs.rows, 1), roots, block.phi, block.centring);
   return block;
 }
 
@@ -99,10 +95,12 @@ void Pass::check_unchanged(const Rows& chunk, Index done) const {
 void Pass::run(Source& source, std::string_view stage,
                const std::function<void(const Block&)>& body) {
   Backend& backend = job_.backend();
-  // Wide layers take long over a block, so they report sooner.
+  // The lanes wait for each other to report progress, so that comes only after about this many
+  // flops each: a few times a second.
+  constexpr Index step_flops = Index{1} << 33;
+  const Index row_flops = network_.width() * (network_.width() + 2 * network_.nodes.rows + 64);
   const Index step_rows =
-      block_rows_ * lanes() *
-      std::clamp<Index>(blocks_per_step * 512 / network_.width(), 4, blocks_per_step);
+      lanes() * block_rows_ * std::max<Index>(4, step_flops / row_flops / block_rows_);
   Index done = 0;
   source.rewind();
   while (const std::optional<Rows> chunk = source.next()) {

@@ -67,8 +67,8 @@ class Pass {
 
   /// Blocks come with slots from 0 to lanes() - 1.
   [[nodiscard]] int lanes() const { return static_cast<int>(buffers_.size()); }
-  /// The nodes' weights, without their biases, on the back end.
-  [[nodiscard]] ConstMatrix weights() const { return nodes_.row_range(0, nodes_.rows - 1); }
+  /// The nodes' weights, a node to a row, on the back end.
+  [[nodiscard]] ConstMatrix weights() const { return nodes_.col_range(0, nodes_.cols - 1); }
 
   /// Runs `body` on every block. It reports progress if `stage` is not empty.
   void run(Source& source, std::string_view stage, const std::function<void(const Block&)>& body);
@@ -90,8 +90,7 @@ class Pass {
   Index rows_;
   Index block_rows_ = 0;
   std::shared_ptr<const Term> terms_;  ///< The inputs', the targets', then the weights' one.
-  ConstArray nodes_;
-  Array bias_;
+  Array nodes_;                        ///< Transposed.
   std::vector<Buffers> buffers_;
 };
 

@@ -92,6 +92,14 @@ TEST_P(Operations, Gemm) {
   }
 }
 
+TEST_P(Operations, GemmWithFewTerms) {
+  const HostMatrix a = uniform(67, 5, 1);
+  const HostMatrix b = uniform(5, 7, 2);
+  const Array c = put({67, 7, std::nan("")});
+  backend().gemm(1, Op::plain, put(a), Op::plain, put(b), 0, c);
+  EXPECT_CLOSE(get(c), times(a, b), tolerance(5));
+}
+
 TEST_P(Operations, Syrk) {
   for (const auto [n, k] : {Cell{1, 1}, Cell{33, 7}, Cell{131, 777}}) {
     const HostMatrix a = uniform(n, k, 3);
@@ -176,15 +184,19 @@ TEST_P(Operations, SigmoidIsAccurateAndSaturates) {
   EXPECT_LE(largest_difference(get(far).values, Values{0, 1}), 1e-130);
 }
 
-TEST(VectorTargets, EachComputesTheSigmoid) {
+TEST(VectorTargets, EachComputesTheSame) {
   const HostMatrix z = uniform(101, 3, 7, -30, 30);
   const HostMatrix bias(101, 1, 0.0);
+  const HostMatrix factors = uniform(3, 5, 8);
   const HostMatrix expected =
       tabulate(101, 3, [&](Index i, Index j) { return true_sigmoid(z(i, j)); });
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     HostMatrix a = z;
     cpu::sigmoids(bias.view(), a.view());
+    HostMatrix product(101, 5);
+    cpu::thin_product(z.view(), factors.view(), product.view());
+    EXPECT_CLOSE(product, times(z, factors), 30 * tolerance(3)) << target;
     EXPECT_EQ(cpu::vector_target(), hwy::TargetName(target));
     EXPECT_LE(largest_relative_difference(a.values, expected.values), 4 * DBL_EPSILON) << target;
   }

@@ -20,6 +20,12 @@ Scan scan_rows(const View& table, std::span<const Rule> rules, const View& weigh
   scan.columns.reserve(rules.size());
   for (Index col = 0; col < table.cols; ++col) {
     const Rule rule = rules[col];
+    const Moments& moments =
+        scan.columns.emplace_back(summarise(table, weights, col, first, last, 1));
+    // Mostly the summary has seen every value, and shows that all are allowed.
+    if (!rule.whole && moments.count == static_cast<double>(last - first) &&
+        rule.allows(moments.low) && rule.allows(moments.high))
+      continue;
     const Index end = scan.invalid ? scan.invalid->row : last;
     for (Index row = first; row < end; ++row) {
       if (!rule.allows(element(table, row, col))) {
@@ -27,7 +33,6 @@ Scan scan_rows(const View& table, std::span<const Rule> rules, const View& weigh
         break;
       }
     }
-    scan.columns.push_back(summarise(table, weights, col, first, last, 1));
   }
   return scan;
 }

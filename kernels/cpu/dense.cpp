@@ -7,6 +7,7 @@
 #include "backend/parallel.hpp"
 #include "cpu/blas.hpp"
 #include "cpu/cpu.hpp"
+#include "cpu/features.hpp"
 
 namespace gprelm::detail::cpu {
 namespace {
@@ -25,6 +26,12 @@ ConstMatrix rows_of(Op op, ConstMatrix a, Index first, Index count) {
 
 /// About half of n, on a boundary that suits the BLAS kernels' tiles.
 Index split_point(Index n) { return ceil_div(n / 2, 8) * 8; }
+
+void multiply(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c) {
+  const bool plain = alpha == 1 && keep == 0 && op_a == Op::plain && op_b == Op::plain;
+  if (plain && a.cols <= 24 && c.rows >= 64 && c.cols >= 4) return thin_product(a, b, c);
+  blas::gemm(alpha, op_a, a, op_b, b, keep, c);
+}
 
 // BLAS solves triangles at a fraction of GEMM's rate, so halving leaves it only the small ones.
 constexpr Index small_triangle = 32;
@@ -55,13 +62,13 @@ void gemm(int threads, double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatri
       2 * volume(std::max<Index>(c.rows, 8), std::max<Index>(c.cols, 8), depth(op_a, a));
   if (c.rows > c.cols) {
     parallel_strips(threads, c.rows, flops, [&](Index first, Index count) {
-      blas::gemm(alpha, op_a, rows_of(op_a, a, first, count), op_b, b, keep,
-                 c.row_range(first, count));
+      multiply(alpha, op_a, rows_of(op_a, a, first, count), op_b, b, keep,
+               c.row_range(first, count));
     });
   } else {
     parallel_strips(threads, c.cols, flops, [&](Index first, Index count) {
-      blas::gemm(alpha, op_a, a, op_b, rows_of(flipped(op_b), b, first, count), keep,
-                 c.col_range(first, count));
+      multiply(alpha, op_a, a, op_b, rows_of(flipped(op_b), b, first, count), keep,
+               c.col_range(first, count));
     });
   }
 }

@@ -1,5 +1,6 @@
 #include "cpu/features.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "backend/elements.hpp"
@@ -95,6 +96,44 @@ void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi, Matri
   }
 }
 
+/// Two vectors of rows by four columns.
+HWY_INLINE void product_tile(ConstMatrix a, ConstMatrix b, Matrix c, Index i, Index j) {
+  const Wide tag;
+  const auto lanes = static_cast<Index>(hn::Lanes(tag));
+  auto top0 = hn::Zero(tag), top1 = top0, top2 = top0, top3 = top0;
+  auto low0 = top0, low1 = top0, low2 = top0, low3 = top0;
+  for (Index k = 0; k < a.cols; ++k) {
+    const auto top = hn::LoadU(tag, &a(i, k));
+    const auto low = hn::LoadU(tag, &a(i + lanes, k));
+    top0 = hn::MulAdd(top, hn::Set(tag, b(k, j)), top0);
+    low0 = hn::MulAdd(low, hn::Set(tag, b(k, j)), low0);
+    top1 = hn::MulAdd(top, hn::Set(tag, b(k, j + 1)), top1);
+    low1 = hn::MulAdd(low, hn::Set(tag, b(k, j + 1)), low1);
+    top2 = hn::MulAdd(top, hn::Set(tag, b(k, j + 2)), top2);
+    low2 = hn::MulAdd(low, hn::Set(tag, b(k, j + 2)), low2);
+    top3 = hn::MulAdd(top, hn::Set(tag, b(k, j + 3)), top3);
+    low3 = hn::MulAdd(low, hn::Set(tag, b(k, j + 3)), low3);
+  }
+  hn::StoreU(top0, tag, &c(i, j));
+  hn::StoreU(low0, tag, &c(i + lanes, j));
+  hn::StoreU(top1, tag, &c(i, j + 1));
+  hn::StoreU(low1, tag, &c(i + lanes, j + 1));
+  hn::StoreU(top2, tag, &c(i, j + 2));
+  hn::StoreU(low2, tag, &c(i + lanes, j + 2));
+  hn::StoreU(top3, tag, &c(i, j + 3));
+  hn::StoreU(low3, tag, &c(i + lanes, j + 3));
+}
+
+void thin_product(ConstMatrix a, ConstMatrix b, Matrix c) {
+  const Index height = 2 * static_cast<Index>(hn::Lanes(Wide()));
+  // The last tiles overlap the ones before them.
+  for (Index j = 0; j < c.cols; j += 4) {
+    for (Index i = 0; i < c.rows; i += height) {
+      product_tile(a, b, c, std::min(i, c.rows - height), std::min(j, c.cols - 4));
+    }
+  }
+}
+
 double sum_of_squares(const double* values, Index count) { return squares_about(0, values, count); }
 
 std::int64_t target() { return HWY_TARGET; }
@@ -109,9 +148,14 @@ namespace gprelm::detail::cpu {
 HWY_EXPORT(correlation_features);
 HWY_EXPORT(sum_of_squares);
 HWY_EXPORT(sigmoids);
+HWY_EXPORT(thin_product);
 HWY_EXPORT(target);
 
 std::string vector_target() { return hwy::TargetName(HWY_DYNAMIC_DISPATCH(target)()); }
+
+void thin_product(ConstMatrix a, ConstMatrix b, Matrix c) {
+  HWY_DYNAMIC_DISPATCH(thin_product)(a, b, c);
+}
 
 void sigmoids(ConstMatrix bias, Matrix a) { HWY_DYNAMIC_DISPATCH(sigmoids)(bias, a); }
 

@@ -14,6 +14,10 @@ std::string vector_target();
 void sigmoids(ConstMatrix bias, Matrix a);
 void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi, Matrix centring);
 
+/// c = a * b, for a c of at least 64 rows and 4 columns. Where `a` has few columns, as a layer's
+/// weights have, BLAS spends a third of its time clearing c and packing.
+void thin_product(ConstMatrix a, ConstMatrix b, Matrix c);
+
 double sum_of_squares(const double* values, Index count);
 
 }  // namespace gprelm::detail::cpu

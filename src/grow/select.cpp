@@ -46,8 +46,7 @@ HostMatrix Selector::products(const HostMatrix& pool, const HostMatrix& sides) {
   const Index inputs = rows_.x.rows;
   const ConstArray x = borrow(backend, rows_.x.view());
   const ConstArray resident_sides = borrow(backend, sides.view());
-  const ConstArray nodes = borrow(backend, pool.view());
-  const Array bias = transposed(backend, nodes.row_range(inputs, 1));
+  const Array nodes = transposed(backend, borrow(backend, pool.view()));
   const Array result = zeros(backend, pool.cols, sides.rows);
 
   constexpr Index tile = 192;
@@ -59,9 +58,9 @@ HostMatrix Selector::products(const HostMatrix& pool, const HostMatrix& sides) {
     const Index count = std::min(tile, pool.cols - first);
     for (Index row = 0; row < x.cols; row += block) {
       const Matrix h = buffers[slot].block(0, 0, count, std::min(block, x.cols - row));
-      lane.gemm(1, Op::transposed, nodes.block(0, first, inputs, count), Op::plain,
+      lane.gemm(1, Op::plain, nodes.block(first, 0, count, inputs), Op::plain,
                 x.col_range(row, h.cols), 0, h);
-      lane.sigmoid(bias.row_range(first, count), h);
+      lane.sigmoid(nodes.block(first, inputs, count, 1), h);
       lane.gemm(1, Op::plain, h, Op::transposed, resident_sides.col_range(row, h.cols), 1,
                 result.row_range(first, count));
     }

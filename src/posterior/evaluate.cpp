@@ -76,7 +76,8 @@ HostMatrix gradients(Job& job, const Network& network, const Posterior& posterio
     block.lane.gemm(1, Op::plain, posterior.coefficients, Op::plain,
                     block.both.row_range(width, mix.cols), 0, block.spare);
     block.lane.pull_back(block.phi, block.centring, block.spare);
-    block.lane.gemm(1, Op::plain, pass.weights(), Op::plain, block.spare.row_range(0, width - 1), 0,
+    block.lane.gemm(1, Op::transposed, pass.weights(), Op::plain,
+                    block.spare.row_range(0, width - 1), 0,
                     result.col_range(block.first, block.phi.cols));
   });
   return download(job.backend(), result);
