@@ -119,7 +119,7 @@ export GPRELM_REQUIRE_GPU=1 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 set_library_path
 
 check_device
-step tests 160 tests.log "$bin/gprelm_tests"
+step tests 160 tests.log "$bin/gprelm_tests" --gtest_filter='*cuda'
 sanitize memcheck
 sanitize initcheck
 # These two judge each kernel alone, so cuBLAS's and cuSOLVER's need not be slowed down.

@@ -8,6 +8,7 @@ add_executable(gprelm_tests
   model_file_test.cpp operations_test.cpp posterior_test.cpp
   support/backends.cpp support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)
+target_compile_definitions(gprelm_tests PRIVATE GPRELM_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/models")
 target_compile_options(gprelm_tests PRIVATE -O1)
 target_link_libraries(gprelm_tests PRIVATE
   gprelm gprelm_cpu gprelm_loader ${GPRELM_OPENBLAS_SHARED} GTest::gtest_main)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 
 #include "support/backends.hpp"
@@ -15,7 +16,7 @@ class Accuracy : public EveryBackend {
   /// The mean must be within 1e-6 of the target's range (or of the largest mean), and Eq. 15's
   /// deviation within 1e-4 of itself. Returns the lowest log2(sigma) at which the dual did not
   /// warn.
-  static int check(const Table& table, Index nodes, const HostMatrix& new_rows, int step = 1) {
+  static int check(const Table& table, Index nodes, const HostMatrix& new_rows) {
     const Reference reference(table, uniform(table.x.rows + 1, nodes, 42));
     HostMatrix x = table.first(std::min<Index>(20, table.size())).x;
     x.values.insert(x.values.end(), new_rows.values.begin(), new_rows.values.end());
@@ -23,8 +24,10 @@ class Accuracy : public EveryBackend {
     const auto [low, high] = std::ranges::minmax(table.y.values);
     Worst worst;
     int quiet_dual = 99;
-    // The test double is slow, and its arithmetic is the CPU's anyway.
-    if (compute().device == "cuda" && on_double()) step = 5;
+    // The test double is slow, so it takes the paper's own grid unless asked for every power.
+    const bool brief =
+        compute().device == "cuda" && on_double() && std::getenv("GPRELM_EVERY_SIGMA") == nullptr;
+    const int step = brief ? 5 : 1;
     for (int power = 20; power >= -25; power -= step) {
       const double sigma = std::ldexp(1.0, power);
       const Reference::Result expected = reference.predict(x, sigma);

@@ -26,7 +26,7 @@ TEST_P(Errors, BadValuesAreNamedWhereverTheRowsLie) {
   FitOptions imputing = options();
   imputing.impute = true;
   Table table = good;
-  table.x(2, 6) = -INFINITY;
+  table.x(2, 6) = -HUGE_VAL;
   expect_error(Code::data, R"(row 7 has -inf in column "x3")",
                [&] { resident_fit(table, imputing); });
   table.x(2, 6) = std::nan("");

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <fstream>
 #include <iterator>
@@ -64,6 +65,27 @@ TEST_F(ModelFile, ALoadedModelIsTheSame) {
     EXPECT_EQ(got.novel, expected.novel);
     EXPECT_EQ(score(loaded, table.rows()).log_loss, score(model, table.rows()).log_loss);
   }
+}
+
+/// The files in tests/models were fitted to a made-up table with a number and a category. They and
+/// these values must never change.
+TEST(Version1, PredictsAsItDid) {
+  HostMatrix x(2, 2);
+  x.values = {0.4, 1, std::nan(""), 0};
+  const auto load = [](const char* name) {
+    return Model::load(std::filesystem::path(GPRELM_MODELS) / name);
+  };
+  const auto check = [&](const char* name, const Values& mean, const Values& lower) {
+    const Prediction p = predict(load(name), x);
+    EXPECT_LE(largest_difference(p.mean, mean), 1e-9) << name;
+    EXPECT_LE(largest_difference(p.lower, lower), 1e-9) << name;
+  };
+  check("v1-grown.gprelm", {2.045205239081, 1.240645537104}, {1.599693437296, 0.645549034610});
+  check("v1-dual.gprelm", {2.213653931219, 1.704895132324}, {1.658495223386, 1.153088598415});
+  Values probability(4);
+  load("v1-classes.gprelm").predict(x.table(), {.probability = probability});
+  EXPECT_NEAR(probability[0], 0.917737045280, 1e-9);
+  EXPECT_NEAR(probability[3], 0.993691743893, 1e-9);
 }
 
 TEST_F(ModelFile, AnyDamageIsRefused) {

@@ -57,7 +57,7 @@ void put(std::span<T> output, Index at, T value) {
 /// Runs body(first, part) on parts of `x` whose results, of so many values a row, stay small.
 template <class Body>
 void in_parts(Job& job, const View& x, Index row_values, const Body& body) {
-  Backend& backend = job.backend();
+  const Backend& backend = job.backend();
   Index step =
       std::min(64 * backend.block_rows() * backend.lanes(), (Index{1} << 24) / row_values + 1);
   step = std::min(step, x.rows);

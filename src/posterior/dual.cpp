@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
 
 #include "fail.hpp"
 
@@ -23,7 +24,9 @@ double DualSystem::factorise(double noise) {
   if (noise == factored_noise_) return noise;
   Backend& backend = job_.backend();
   factored_noise_ = 0;
-  for (double jitter = 0; jitter < weight_; jitter = std::max(4 * jitter, DBL_EPSILON * weight_)) {
+  // Jitter starts at the rounding error of the trace, and quadruples.
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    const double jitter = attempt == 0 ? 0 : std::ldexp(DBL_EPSILON * weight_, 2 * (attempt - 1));
     job_.report("factorising", 0, 1);
     backend.syrk(Op::transposed, phi_, 0, matrix_);  // Eq. 29 and 31.
     backend.shift(noise + jitter, 1, matrix_.diagonal());

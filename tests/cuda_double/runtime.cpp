@@ -64,7 +64,7 @@ std::atomic<long> resources = 0;
 thread_local cudaError_t last_error = cudaSuccess;
 
 cudaError_t failure(cudaError_t error) { return last_error = error; }
-bool due(long& countdown) { return countdown >= 0 && countdown-- == 0; }
+bool due(long& countdown) { return std::exchange(countdown, std::max(countdown - 1, -1L)) == 0; }
 
 bool holds(const Allocations& all, const void* pointer, std::size_t bytes) {
   const auto* first = static_cast<const std::byte*>(pointer);
