@@ -200,7 +200,6 @@ void calibrate(Job& job, const Survey& survey, Index honest, const Posterior& po
     return;
   }
   fit_noise(job, network, left_out, result);
-  model.info.estimated_error.clear();
   for (Index output = 0; output < network.outputs(); ++output) {
     const double squares = weighted_mean(weights, [&](Index row) {
       return left_out.residual(output, row) * left_out.residual(output, row);

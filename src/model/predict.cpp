@@ -49,6 +49,14 @@ void check_request(const ModelData& model, Index rows, const Outputs& out,
   check(out.gradient.size(), "gradient", m * model.info.inputs);
 }
 
+bool wants_bounds(const Outputs& out) {
+  return !out.deviation.empty() || !out.lower.empty() || !out.upper.empty();
+}
+
+bool wants_leverage(const Outputs& out) {
+  return wants_bounds(out) || !out.novel.empty() || !out.function_deviation.empty();
+}
+
 template <class T>
 void put(std::span<T> output, Index at, T value) {
   if (!output.empty()) output[at] = value;
@@ -76,9 +84,9 @@ class Predictor {
         out_(out),
         network_(model.network()),
         outputs_(network_.outputs()),
-        bounds_(!out.deviation.empty() || !out.lower.empty() || !out.upper.empty()),
+        bounds_(wants_bounds(out)),
         calibrated_(bounds_ && options.interval == Interval::calibrated),
-        leverage_(bounds_ || !out.novel.empty() || !out.function_deviation.empty()),
+        leverage_(wants_leverage(out)),
         posterior_(model.posterior) {
     if (!leverage_ && out.covariance.empty()) posterior_.factor = {};
     posterior_ = posterior_.on(job.backend());
@@ -270,9 +278,7 @@ std::vector<std::string> Model::predict(const View& x, const Outputs& outputs,
   check_request(*data_, x.rows, outputs, options);
   Job job(options.compute);
   check_inputs(job, *data_, x);
-  const bool leverage =
-      !outputs.deviation.empty() || !outputs.lower.empty() || !outputs.novel.empty();
-  job.run(rough_flops(*data_, x.rows, leverage),
+  job.run(rough_flops(*data_, x.rows, wants_leverage(outputs)),
           [&] { Predictor(job, *data_, outputs, options).run(x); });
   return job.warnings();
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "fail.hpp"
+#include "posterior/ridge_qr.hpp"
 
 namespace gprelm::detail {
 
@@ -67,9 +68,7 @@ void DualSystem::add_variance(Posterior& posterior) {
   }
   // Its R gives the same norms, and does not grow with N.
   backend.qr(solved);
-  const Array lower = transposed(backend, solved.row_range(0, solved.cols));
-  backend.clear_upper(lower);
-  posterior.factor = transposed(backend, lower);
+  posterior.factor = transposed(backend, lower_factor(backend, solved, solved.cols));
 }
 
 }  // namespace gprelm::detail
