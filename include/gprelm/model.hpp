@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gprelm/error.hpp"
@@ -19,9 +21,11 @@ struct Info {
   Index rows = 0;     ///< Training rows whose weight was above 0.
   Index inputs = 0;   ///< D.
   Index outputs = 0;  ///< M: the number of targets, or of classes.
-  Index hidden = 0;   ///< L.
+  Index hidden = 0;   ///< L; for `multilayer`, the last layer's nodes.
   double sigma = 0;
-  double jitter = 0;  ///< What had to be added to sigma^2; a warning says so too.
+  /// What had to be added to sigma^2; a warning says so too. For `rbf` and `polynomial` it is a
+  /// share of each row's prior variance.
+  double jitter = 0;
   std::uint64_t seed = 0;
   std::string method{};
   std::string layer{};
@@ -39,6 +43,14 @@ struct Info {
   std::vector<double> importance{};
 
   std::vector<std::string> warnings{};
+
+  double lambda2 = 0;           ///< For `rbf`, else 0.
+  Index degree = 0;             ///< For `polynomial`, else 0.
+  std::vector<Index> layers{};  ///< For `multilayer`, each layer's nodes.
+  /// False where sigma is 0. There are then no deviations, bounds, covariance or `novel`.
+  bool has_variance = true;
+  /// An estimate of the condition number of the N x N matrix plus sigma^2 I, whichever solver ran.
+  double condition = 0;
 };
 
 /// Where `Model::predict` writes: row-major host memory, in the targets' own units. What is left
@@ -75,6 +87,10 @@ class GPRELM_API Model {
   /// The file appears whole or not at all.
   void save(const std::filesystem::path& path) const;
 
+  /// The same as `load` and `save`, with the file's bytes in memory.
+  static Model from_bytes(std::string_view bytes);
+  [[nodiscard]] std::string to_bytes() const;
+
   [[nodiscard]] const Schema& schema() const;
   [[nodiscard]] const Info& info() const;
 
@@ -82,7 +98,9 @@ class GPRELM_API Model {
   [[nodiscard]] std::vector<double> predict(const View& x) const;
 
   /// Fills `outputs` for the rows of `x`, and returns any warnings. Except for the covariance,
-  /// working memory does not grow with N.
+  /// working memory does not grow with N. One row in host memory starts no thread and allocates
+  /// nothing, except with `rbf` and `polynomial`. Those two factorise their N x N matrix again when
+  /// a loaded model is first asked for a variance, and keep the factor.
   std::vector<std::string> predict(  // NOLINT(modernize-use-nodiscard)
       const View& x, const Outputs& outputs, const PredictOptions& options = {}) const;
 
@@ -90,6 +108,11 @@ class GPRELM_API Model {
   /// fit without that row would have left, with the same scaling, layer and sigma.
   [[nodiscard]] std::vector<double> leave_one_out(const Rows& rows,
                                                   const Compute& compute = {}) const;
+
+  /// The numerical rank of the N x N matrix plus sigma^2 I: how many of its eigenvalues pass
+  /// N * 2^-52 times the largest. Unless `Info::condition` shows it to be full, this computes them;
+  /// it returns nothing if that needs a matrix of more than 10,240 rows.
+  [[nodiscard]] std::optional<Index> rank(const Compute& compute = {}) const;
 
  private:
   friend struct detail::ModelData;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gprelm/schema.hpp"
 #include "gprelm/view.hpp"
@@ -14,7 +15,13 @@
 
 namespace gprelm {
 
-enum class Method { correlation };
+enum class Method {
+  correlation,  ///< The correlation of two rows of H (Eq. 29).
+  rbf,          ///< exp(-|u - v|^2 / (2 lambda2)) on rows of H. O(N^3) time, O(N^2) memory.
+  polynomial,   ///< (u'v + 1)^degree on rows of H, at the same cost.
+  elm,          ///< Ridge regression on H, or its pseudo-inverse where sigma is 0.
+  multilayer,   ///< Stacked ELM autoencoders, then as `elm`.
+};
 enum class Layer {
   grown,   ///< Nodes chosen to fit a bounded sample of the rows.
   random,  ///< The papers' layer: weights and biases uniform on a range.
@@ -44,14 +51,17 @@ struct Progress {
 struct FitOptions {
   Schema schema{};  ///< Names and categories. Either list may be empty: plain numbers.
   Method method = Method::correlation;
-  std::optional<Layer> layer{};   ///< Default: grown, unless `layer_weights` is given.
+  /// Default: grown for `correlation`, unless `layer_weights` is given; otherwise random.
+  std::optional<Layer> layer{};
   std::optional<Index> hidden{};  ///< Nodes, L. Default: as many as help if grown, 200 if random.
 
-  /// The noise's deviation (not its square), in scaled units. Default: the most likely one.
+  /// The noise's deviation (not its square), in scaled units. Default: the most likely one. Only
+  /// `elm` and `multilayer` take 0.
   std::optional<double> sigma{};
 
   std::optional<std::array<double, 2>> range{};  ///< Of a random layer's weights. Default 0, 1.
-  std::optional<bool> normalize{};  ///< Divide a random layer as in Eq. 44. Default: yes.
+  /// Divide a random layer as in Eq. 44. Default: only for `correlation`.
+  std::optional<bool> normalize{};
   std::uint64_t seed = 0;
 
   /// Your own draw of a random layer, in host memory: (D + 1) x L, biases last. A column with
@@ -65,6 +75,17 @@ struct FitOptions {
   Compute compute{};
 
   /// Called on the calling thread between steps. Returning false cancels the fit.
+  std::function<bool(const Progress&)> progress{};
+
+  std::optional<double> lambda2{};  ///< For `rbf`. Default: the most likely one.
+  std::optional<Index> degree{};    ///< For `polynomial`, 1 to 100. Default 5.
+  /// For `multilayer`, in place of `hidden`: each layer's nodes. Default 50, 50, 100.
+  std::vector<Index> layers{};
+};
+
+/// For `update`, `fit_like` and `merge`, which take all else from their models.
+struct UpdateOptions {
+  Compute compute{};
   std::function<bool(const Progress&)> progress{};
 };
 

@@ -65,8 +65,8 @@ struct Rows {
 };
 
 /// Rows that come a chunk at a time, for data that is not in memory whole. A fit reads it from the
-/// calling thread, twice or more, and must get the same rows each time. Chunks of 10,000 rows or
-/// more keep the threads busy.
+/// calling thread, twice or more, and must get the same rows each time; `update`, `fit_like` and
+/// `score` read it once. Chunks of 10,000 rows or more keep the threads busy.
 class GPRELM_API Source {
  public:
   virtual ~Source() = default;
