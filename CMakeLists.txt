@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(gprelm VERSION 0.1.0 LANGUAGES CXX)
+project(gprelm VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Gaussian-process extreme learning machines")
 
 option(GPRELM_CUDA "Build the CUDA module if nvcc is found" ON)
+option(GPRELM_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(GPRELM_TESTS "Build the tests" OFF)
 option(GPRELM_BENCHMARKS "Build the benchmarks" OFF)
 option(GPRELM_WERROR "Treat compiler warnings as errors" OFF)
@@ -27,6 +29,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+add_link_options(LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)
 include(cmake/build_id.cmake)
@@ -41,6 +44,7 @@ target_compile_options(gprelm_common INTERFACE
 
 add_subdirectory(kernels)
 add_subdirectory(src)
+include(cmake/package.cmake)
 if(GPRELM_TESTS)
   enable_testing()
   add_subdirectory(tests)

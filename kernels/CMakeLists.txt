@@ -12,13 +12,14 @@ if(gprelm_has_cuda)
   target_link_libraries(gprelm_cuda_host PUBLIC gprelm_common)
   # The module may depend on no library but CUDA's.
   target_compile_definitions(gprelm_cuda_host PUBLIC FMT_HEADER_ONLY)
-  target_link_options(gprelm_cuda_host PUBLIC LINKER:--as-needed)
   target_include_directories(gprelm_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
   add_library(gprelm_cuda MODULE cuda/elementwise.cu cuda/features.cu cuda/tables.cu)
   target_include_directories(gprelm_cuda PRIVATE cuda/launch)
   target_link_libraries(gprelm_cuda PRIVATE gprelm_cuda_host CUDA::cublas CUDA::cusolver)
-  target_link_options(gprelm_cuda PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
-  set_target_properties(gprelm_cuda PROPERTIES INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON)
+  target_link_options(gprelm_cuda PRIVATE
+    LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/cuda_exports.map)
+  set_target_properties(gprelm_cuda PROPERTIES
+    INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS gprelm_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

@@ -1,6 +1,9 @@
 add_library(gprelm_atomic_file OBJECT io/atomic_file.cpp)
 target_link_libraries(gprelm_atomic_file PUBLIC gprelm_common)
 
+add_library(gprelm_fmt OBJECT fmt.cpp)
+target_link_libraries(gprelm_fmt PUBLIC gprelm_common)
+
 # The tests link it too, to reach the back ends directly.
 add_library(gprelm_loader OBJECT backend/module.cpp)
 target_link_libraries(gprelm_loader PUBLIC gprelm_common ${CMAKE_DL_LIBS})
@@ -19,10 +22,20 @@ target_include_directories(gprelm PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(gprelm PUBLIC cxx_std_20)
 target_link_libraries(gprelm PRIVATE
-  gprelm_cpu gprelm_loader gprelm_atomic_file nlohmann_json::nlohmann_json ${gprelm_blas})
-target_link_options(gprelm PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
-set_target_properties(gprelm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH "")
-install(TARGETS gprelm)
+  gprelm_cpu gprelm_loader gprelm_atomic_file gprelm_fmt nlohmann_json::nlohmann_json ${gprelm_blas})
+set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
+target_link_options(gprelm PRIVATE LINKER:--no-undefined LINKER:--version-script=${exports})
+set_target_properties(gprelm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  INSTALL_RPATH "" LINK_DEPENDS ${exports})
+install(TARGETS gprelm EXPORT gprelm)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gprelm TYPE INCLUDE)
 
-add_subdirectory(cli)
+if(GPRELM_CLI OR GPRELM_TESTS)
+  add_subdirectory(cli)
+  target_link_libraries(gprelm_cli PRIVATE gprelm_fmt)
+  # Otherwise CMake leaves an empty entry in the run path, which means the current folder.
+  if(bin_to_lib STREQUAL "../lib")
+    set_target_properties(gprelm_cli PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  endif()
+endif()

@@ -1,0 +1,29 @@
+# What lets other projects find an installed gprelm, and cpack's archives. Every path is relative,
+# so the prefix can be moved.
+
+include(CMakePackageConfigHelpers)
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gprelm)
+install(EXPORT gprelm NAMESPACE gprelm:: FILE gprelm-config.cmake DESTINATION ${config_folder})
+write_basic_package_version_file(gprelm-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/gprelm-config-version.cmake DESTINATION ${config_folder})
+
+set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${pc_folder} OUTPUT_VARIABLE pc_to_prefix)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${pc_folder}
+  OUTPUT_VARIABLE pc_to_include)
+configure_file(cmake/gprelm.pc.in gprelm.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/gprelm.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_PACKAGE_FILE_NAME gprelm-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_PACKAGE_CONTACT "The gprelm maintainers")
+  set(CPACK_PACKAGE_DESCRIPTION "Closed-form regression and classification with error bars.
+This package holds the command line, the library, and its C and C++ headers.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_VERBATIM_VARIABLES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  include(CPack)
+endif()
