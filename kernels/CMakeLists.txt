@@ -1,5 +1,6 @@
 add_library(gprelm_cpu OBJECT
-  cpu/backend.cpp cpu/blas.cpp cpu/dense.cpp cpu/features.cpp cpu/machine.cpp)
+  cpu/backend.cpp cpu/blas.cpp cpu/dense.cpp cpu/features.cpp cpu/machine.cpp
+  cpu/panels.cpp)
 target_link_libraries(gprelm_cpu PUBLIC gprelm_common hwy::hwy)
 if(NOT GPRELM_BLAS_LIBRARIES)
   target_compile_definitions(gprelm_cpu PRIVATE GPRELM_OPENBLAS)

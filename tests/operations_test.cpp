@@ -113,6 +113,23 @@ TEST_P(Operations, Syrk) {
   }
 }
 
+/// As one lane of the primal solver calls them, at every remainder of the CPU's 12 x 4 tiles.
+TEST_P(Operations, SolvesAndAddsUpRaggedBlocks) {
+  for (Index n = 24; n < 36; ++n) {
+    const Index k = n == 35 ? 517 : n - 12;
+    const HostMatrix x = uniform(n, k, 3);
+    const Array b = put(times(triangle(n), x));
+    backend().trsm(Op::plain, put(triangle(n)), b);
+    EXPECT_CLOSE(get(b), x, tolerance(n)) << n;
+
+    HostMatrix expected = times(x, flip(Op::transposed, x));
+    for (double& value : expected.values) value += 3;
+    const Array c = put({n, n, 3});
+    backend().syrk(Op::plain, put(x), 1, c);
+    EXPECT_CLOSE(lower(get(c)), lower(expected), tolerance(k)) << n;
+  }
+}
+
 TEST_P(Operations, TriangularSolves) {
   const HostMatrix factor = triangle(203);
   const HostMatrix x = uniform(203, 301, 4);

@@ -8,6 +8,7 @@
 #include "cpu/blas.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
+#include "cpu/panels.hpp"
 
 namespace gprelm::detail::cpu {
 namespace {
@@ -38,6 +39,7 @@ constexpr Index small_triangle = 32;
 
 void solve_left(Op op, ConstMatrix factor, Matrix b) {
   const Index n = factor.rows;
+  if (op == Op::plain && panel_trsm(factor, b)) return;
   if (n <= small_triangle) return blas::trsm_left(op, factor, b);
   const Index k = split_point(n);
   const ConstMatrix corner = factor.block(k, 0, n - k, k);
@@ -76,7 +78,10 @@ void gemm(int threads, double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatri
 void syrk(int threads, double alpha, Op op, ConstMatrix a, double keep, Matrix c) {
   const Index n = c.rows;
   const int workers = useful_threads(threads, volume(n, n, depth(op, a)));
-  if (workers == 1) return blas::syrk(alpha, op, a, keep, c);
+  if (workers == 1) {
+    if (alpha == 1 && keep == 1 && op == Op::plain && panel_syrk(a, c)) return;
+    return blas::syrk(alpha, op, a, keep, c);
+  }
 
   // Square tiles below the diagonal come first; the triangles, half as costly, even out the end.
   const auto sides = static_cast<Index>(2 * std::ceil(std::sqrt(workers / 2.0)));

@@ -1,0 +1,246 @@
+#include "cpu/panels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/panels.cpp"
+#include <hwy/cache_control.h>
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gprelm::detail::cpu::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
+namespace {
+
+#if HWY_TARGET == HWY_AVX2
+
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::ScalableTag<double> tag;
+using Vector = hn::Vec<decltype(tag)>;
+
+// A panel is four rows of a matrix, column after column. A tile of three panels by one takes 12 of
+// the 16 registers, and its operands take the rest.
+constexpr Index side = 4;
+constexpr Index height = 3 * side;
+using Square = std::array<Vector, side>;
+using Tile = std::array<Square, 3>;
+
+/// Three panels of this many columns fit the first-level cache.
+constexpr Index longest_run = 256;
+/// How many columns ahead the fourth is fetched.
+constexpr Index lookahead = 32;
+/// Past these orders the panels outgrow the cache, and BLAS's deeper blocking does as well.
+constexpr Index largest_gram = 2100;
+constexpr Index largest_triangle = 320;
+
+/// One column of a panel.
+struct alignas(32) Four {
+  std::array<double, side> values;
+  [[nodiscard]] HWY_INLINE Vector load() const { return hn::Load(tag, values.data()); }
+  HWY_INLINE void store(Vector vector) { hn::Store(vector, tag, values.data()); }
+};
+
+auto make_panels(Index columns) {
+  return std::make_unique_for_overwrite<Four[]>(columns + lookahead);  // NOLINT(*-avoid-c-arrays)
+}
+
+/// The three panels at `a`, `step` apart, times the transpose of the panel at `b`.
+HWY_INLINE Tile product(const Four* a, Index step, const Four* b, Index depth) {
+  const Vector zero = hn::Zero(tag);
+  Tile sum{{{zero, zero, zero, zero}, {zero, zero, zero, zero}, {zero, zero, zero, zero}}};
+#pragma GCC unroll 4
+  for (Index k = 0; k < depth; ++k) {
+    hwy::Prefetch(b + k + lookahead);
+    const Vector top = a[k].load();
+    const Vector middle = a[step + k].load();
+    const Vector low = a[2 * step + k].load();
+#pragma GCC unroll 4
+    for (Index j = 0; j < side; ++j) {
+      const Vector factor = hn::Set(tag, b[k].values[j]);
+      sum[0][j] = hn::MulAdd(top, factor, sum[0][j]);
+      sum[1][j] = hn::MulAdd(middle, factor, sum[1][j]);
+      sum[2][j] = hn::MulAdd(low, factor, sum[2][j]);
+    }
+  }
+  return sum;
+}
+
+/// Copies rows `row` to `row + 3` of `a` to a panel. Those above the first row are 0.
+HWY_INLINE void pack(ConstMatrix a, Index row, Four* panel) {
+  for (Index k = 0; k < a.cols; ++k) {
+    if (row >= 0) {
+      panel[k].store(hn::LoadU(tag, &a(row, k)));
+    } else {
+      for (Index i = 0; i < side; ++i) panel[k].values[i] = row + i < 0 ? 0 : a(row + i, k);
+    }
+  }
+}
+
+/// Adds to `c` the part of a tile at (row, col) that lies in its lower triangle.
+HWY_INLINE void add_lower(const Tile& tile, Index row, Index col, Matrix c) {
+#pragma GCC unroll 4
+  for (Index j = 0; j < side; ++j) {
+#pragma GCC unroll 3
+    for (Index part = 0; part < 3; ++part) {
+      const Index top = row + part * side;
+      if (col + j < 0) continue;
+      if (top >= col + j) {
+        double* at = &c(top, col + j);
+        hn::StoreU(hn::Add(hn::LoadU(tag, at), tile[part][j]), tag, at);
+      } else if (top == col) {
+        Four sums;
+        sums.store(tile[part][j]);
+        for (Index i = j; i < side; ++i) c(top + i, col + j) += sums.values[i];
+      }
+    }
+  }
+}
+
+HWY_INLINE void prefetch_tile(ConstMatrix c, Index row, Index col) {
+  for (Index j = col; j < col + side; ++j) {
+    for (const Index i : {row, row + height / 2, row + height - 1}) hwy::Prefetch(&c(i, j));
+  }
+}
+
+bool panel_syrk(ConstMatrix a, Matrix c) {
+  const Index n = c.rows;
+  if (n < 2 * height || n > largest_gram || a.cols < height) return false;
+  const Index run = ceil_div(a.cols, ceil_div(a.cols, longest_run));
+  // Panels a power of 2 apart would compete for the same sets of the cache.
+  const Index step = run + 2;
+  // The rows that round n up to whole tiles go on top, where the triangle is narrow.
+  const Index top = n - ceil_div(n, height) * height;
+  const auto panels = make_panels((n - top) / side * step);
+  const auto panel = [&](Index row) { return panels.get() + (row - top) / side * step; };
+  for (Index first = 0; first < a.cols; first += run) {
+    const Index depth = std::min(run, a.cols - first);
+    for (Index k = 0; k < depth; k += 8) {
+      const ConstMatrix few = a.col_range(first + k, std::min<Index>(8, depth - k));
+      for (Index row = top; row < n; row += side) pack(few, row, panel(row) + k);
+    }
+    for (Index row = top; row < n; row += height) {
+      for (Index col = top % side; col < row + height; col += side) {
+        if (col >= 0 && row >= col) prefetch_tile(c, row, col);
+        add_lower(product(panel(row), step, panel(col), depth), row, col, c);
+      }
+    }
+  }
+  return true;
+}
+
+HWY_INLINE Square transposed(const Square& s) {
+  const Vector even01 = hn::InterleaveLower(tag, s[0], s[1]);
+  const Vector odd01 = hn::InterleaveUpper(tag, s[0], s[1]);
+  const Vector even23 = hn::InterleaveLower(tag, s[2], s[3]);
+  const Vector odd23 = hn::InterleaveUpper(tag, s[2], s[3]);
+  return {hn::ConcatLowerLower(tag, even23, even01), hn::ConcatLowerLower(tag, odd23, odd01),
+          hn::ConcatUpperUpper(tag, even23, even01), hn::ConcatUpperUpper(tag, odd23, odd01)};
+}
+
+/// Copies four columns of `b`, from `col`, to a panel of b'.
+HWY_INLINE void pack_transposed(ConstMatrix b, Index col, Four* panel) {
+  for (Index next = 0; next < b.rows; next += side) {
+    const Index row = std::min(next, b.rows - side);
+    Square square;
+    for (Index j = 0; j < side; ++j) square[j] = hn::LoadU(tag, &b(row, col + j));
+    square = transposed(square);
+    for (Index i = 0; i < side; ++i) panel[row + i].store(square[i]);
+  }
+}
+
+HWY_INLINE void unpack_transposed(const Four* panel, Index col, Matrix b) {
+  for (Index next = 0; next < b.rows; next += side) {
+    const Index row = std::min(next, b.rows - side);
+    Square square;
+    for (Index i = 0; i < side; ++i) square[i] = panel[row + i].load();
+    square = transposed(square);
+    for (Index j = 0; j < side; ++j) hn::StoreU(square[j], tag, &b(row, col + j));
+  }
+}
+
+/// The factor's panels, each up to the diagonal, where it has reciprocals. The first `padding` rows
+/// and columns are 0.
+auto pack_triangle(ConstMatrix factor, Index padding) {
+  const Index size = padding + factor.rows;
+  auto panels = make_panels(size * (size + side) / (2 * side));
+  Four* panel = panels.get();
+  for (Index row = -padding; row < factor.rows; row += side) {
+    std::fill_n(panel, padding, Four{});
+    pack(factor.col_range(0, row + side), row, panel + padding);
+    for (Index i = std::max<Index>(0, -row); i < side; ++i) {
+      panel[padding + row + i].values[i] = 1 / factor(row + i, row + i);
+    }
+    panel += padding + row + side;
+  }
+  return panels;
+}
+
+/// Forward substitution in three panels of b', each of `size` columns.
+HWY_INLINE void substitute(const Four* triangle, Four* x, Index size) {
+  for (Index row = 0; row < size; row += side) {
+    Tile tile = product(x, size, triangle, row);
+    const Four* diagonal = triangle + row;
+#pragma GCC unroll 4
+    for (Index i = 0; i < side; ++i) {
+#pragma GCC unroll 3
+      for (Index part = 0; part < 3; ++part) {
+        Four& entry = x[part * size + row + i];
+        const Vector solved =
+            hn::Mul(hn::Sub(entry.load(), tile[part][i]), hn::Set(tag, diagonal[i].values[i]));
+        entry.store(solved);
+        for (Index j = i + 1; j < side; ++j) {
+          tile[part][j] = hn::MulAdd(solved, hn::Set(tag, diagonal[i].values[j]), tile[part][j]);
+        }
+      }
+    }
+    triangle += row + side;
+  }
+}
+
+bool panel_trsm(ConstMatrix factor, Matrix b) {
+  const Index n = factor.rows;
+  if (n < 2 * height || n > largest_triangle || b.cols < height) return false;
+  const Index size = ceil_div(n, side) * side;
+  const Index padding = size - n;
+  const auto triangle = pack_triangle(factor, padding);
+  const auto x = make_panels(3 * size);
+  std::fill_n(x.get(), 3 * size, Four{});
+  const auto panel = [&](Index part) { return x.get() + part * size + padding; };
+  for (Index end = b.cols, width = 0; end > 0; end -= width) {
+    // Panels may overlap within a tile, but none can be narrower than four columns.
+    width = end > height && end < height + side ? 2 * side : std::min(end, height);
+    const auto at = [&](Index part) { return std::min(end - width + part * side, end - side); };
+    for (Index part = 0; part < 3; ++part) pack_transposed(b, at(part), panel(part));
+    substitute(triangle.get(), x.get(), size);
+    for (Index part = 0; part < 3; ++part) unpack_transposed(panel(part), at(part), b);
+  }
+  return true;
+}
+
+#else
+
+bool panel_syrk(ConstMatrix /*a*/, Matrix /*c*/) { return false; }
+bool panel_trsm(ConstMatrix /*factor*/, Matrix /*b*/) { return false; }
+
+#endif
+
+}  // namespace
+}  // namespace gprelm::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gprelm::detail::cpu {
+
+HWY_EXPORT(panel_syrk);
+HWY_EXPORT(panel_trsm);
+
+bool panel_syrk(ConstMatrix a, Matrix c) { return HWY_DYNAMIC_DISPATCH(panel_syrk)(a, c); }
+bool panel_trsm(ConstMatrix factor, Matrix b) {
+  return HWY_DYNAMIC_DISPATCH(panel_trsm)(factor, b);
+}
+
+}  // namespace gprelm::detail::cpu
+#endif
