@@ -92,6 +92,74 @@ TEST_P(Operations, Gemm) {
   }
 }
 
+TEST_P(Operations, OneColumn) {
+  const HostMatrix factor = triangle(75);
+  const HostMatrix x = uniform(75, 1, 4);
+  for (const Op op : {Op::plain, Op::transposed}) {
+    const Array b = put({75, 1, std::nan("")});
+    backend().gemm(1, op, put(factor), Op::plain, put(x), 0, b);
+    EXPECT_CLOSE(get(b), times(flip(op, factor), x), tolerance(75));
+    backend().trsm(op, put(factor), b);
+    EXPECT_CLOSE(get(b), x, tolerance(75));
+  }
+  const Array b = put(times(factor, times(flip(Op::transposed, factor), x)));
+  backend().cholesky_solve(put(factor), b);
+  EXPECT_CLOSE(get(b), x, tolerance(75));
+}
+
+TEST_P(Operations, KernelsInEitherPart) {
+  const HostMatrix products = uniform(71, 71, 1);
+  const HostMatrix squares = uniform(1, 71, 2, 0.5, 1);
+  const auto exact = [&](const Kernel& kernel, Index i, Index j) {
+    if (kernel.degree > 0) {
+      return std::pow(std::min(kernel.gain * (products(i, j) + 1), kernel.limit), kernel.degree);
+    }
+    const double exponent =
+        kernel.gain * std::max(squares(0, i) + squares(0, j) - 2 * products(i, j), 0.0);
+    return exponent > kernel.limit ? 0 : std::exp(-exponent);
+  };
+  for (const Kernel kernel : {Kernel{0, 0.5}, Kernel{0, 600}, Kernel{1, 3}, Kernel{99, 0.9, 1.5}}) {
+    for (const Part part : {Part::whole, Part::lower}) {
+      const Array out = put(products);
+      const ConstArray norms = borrow(backend(), squares.view());
+      backend().kernel(kernel, out, norms, norms, part, out);
+      const HostMatrix expected = tabulate(71, 71, [&](Index i, Index j) {
+        return part == Part::lower && i < j ? products(i, j) : exact(kernel, i, j);
+      });
+      const HostMatrix found = get(out);
+      for (std::size_t at = 0; at < found.values.size(); ++at) {
+        // An exponent of 700 magnifies its own rounding error that much.
+        ASSERT_NEAR(found.values[at], expected.values[at], 1e-12 * expected.values[at]);
+      }
+    }
+  }
+}
+
+TEST_P(Operations, ProductsOfElements) {
+  const HostMatrix a = uniform(37, 21, 1);
+  const HostMatrix row = uniform(1, 21, 2);
+  const Array b = put({37, 21, 3});
+  backend().multiply(put(a), b);
+  backend().multiply(put(row), b);
+  backend().sigmoid_slope(put(a), b);
+  const HostMatrix expected = tabulate(
+      37, 21, [&](Index i, Index j) { return 3 * a(i, j) * row(0, j) * a(i, j) * (1 - a(i, j)); });
+  EXPECT_CLOSE(get(b), expected, tolerance(1));
+}
+
+TEST_P(Operations, Eigendecomposition) {
+  const HostMatrix root = uniform(45, 45, 1, -1, 1);
+  const HostMatrix a = times(root, flip(Op::transposed, root));
+  const Array vectors = put(lower(a));
+  const std::vector<double> values = backend().eigendecompose(vectors, true);
+  EXPECT_TRUE(std::ranges::is_sorted(values));
+  const HostMatrix v = get(vectors);
+  const HostMatrix scaled = tabulate(45, 45, [&](Index i, Index j) { return v(i, j) * values[j]; });
+  EXPECT_CLOSE(times(scaled, flip(Op::transposed, v)), a, 45 * tolerance(45));
+  EXPECT_LE(largest_difference(backend().eigendecompose(put(lower(a)), false), values),
+            45 * tolerance(45));
+}
+
 TEST_P(Operations, GemmWithFewTerms) {
   const HostMatrix a = uniform(67, 5, 1);
   const HostMatrix b = uniform(5, 7, 2);

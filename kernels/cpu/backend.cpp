@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "backend/parallel.hpp"
+#include "cpu/blas.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/features.hpp"
@@ -162,6 +163,25 @@ class CpuBackend final : public Backend {
                     [&](Index first, Index count) { sigmoids(bias, a.col_range(first, count)); });
   }
 
+  void sigmoid_slope(ConstMatrix h, Matrix b) override {
+    each_column(b, [&](Index j) {
+      for (Index i = 0; i < b.rows; ++i) b(i, j) *= h(i, j) * (1 - h(i, j));
+    });
+  }
+
+  void kernel(const Kernel& kernel, ConstMatrix products, ConstMatrix left, ConstMatrix right,
+              Part part, Matrix out) override {
+    // Short runs of columns share a triangle out evenly.
+    constexpr Index run = 32;
+    parallel_for(useful_threads(threads_, cost(out.size())), ceil_div(out.cols, run), [&](Index n) {
+      for (Index j = n * run; j < std::min(out.cols, (n + 1) * run); ++j) {
+        const Index top = part == Part::lower ? j : 0;
+        kernel_values(kernel, &products(top, j), &left(0, top), right(0, j), out.rows - top,
+                      &out(top, j));
+      }
+    });
+  }
+
   void shift(double value, double keep, Matrix a) override {
     each_column(a, [&](Index j) {
       for (Index i = 0; i < a.rows; ++i) a(i, j) = keep == 0 ? value : keep * a(i, j) + value;
@@ -180,6 +200,16 @@ class CpuBackend final : public Backend {
             b(i, j) = keep == 0 ? term : term + keep * b(i, j);
           }
         }
+      }
+    });
+  }
+
+  void multiply(ConstMatrix a, Matrix b) override {
+    each_column(b, [&](Index j) {
+      if (a.rows == 1) {
+        for (Index i = 0; i < b.rows; ++i) b(i, j) *= a(0, j);
+      } else {
+        for (Index i = 0; i < b.rows; ++i) b(i, j) *= a(i, j);
       }
     });
   }
@@ -207,6 +237,9 @@ class CpuBackend final : public Backend {
     cpu::cholesky_solve(threads_, factor, b);
   }
   void qr(Matrix a) override { cpu::qr(threads_, a); }
+  std::vector<double> eigendecompose(Matrix a, bool vectors) override {
+    return blas::syevd(a, vectors);
+  }
 
  private:
   /// An elementwise step takes about as long as 30 flops of GEMM.
@@ -223,6 +256,11 @@ class CpuBackend final : public Backend {
 };
 
 }  // namespace
+
+Backend& serial() {
+  static CpuBackend backend(1);
+  return backend;
+}
 
 std::unique_ptr<Backend> open(int threads) { return std::make_unique<CpuBackend>(threads); }
 

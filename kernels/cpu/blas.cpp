@@ -28,8 +28,16 @@ void dtrsm_(const char*, const char*, const char*, const char*, const int*, cons
 void dpotrf_(const char*, const int*, double*, const int*, int*, Length);
 void dpotrs_(const char*, const int*, const int*, const double*, const int*, double*, const int*,
              int*, Length);
-void dsyev_(const char*, const char*, const int*, double*, const int*, double*, double*, const int*,
-            int*, Length, Length);
+void dgemv_(const char*, const int*, const int*, const double*, const double*, const int*,
+            const double*, const int*, const double*, double*, const int*, Length);
+void dtrsv_(const char*, const char*, const char*, const int*, const double*, const int*, double*,
+            const int*, Length, Length, Length);
+void dsyevd_(const char*, const char*, const int*, double*, const int*, double*, double*,
+             const int*, int*, const int*, int*, Length, Length);
+void dsyevd_2stage_(const char*, const char*, const int*, double*, const int*, double*, double*,
+                    const int*, int*, const int*, int*, Length, Length);
+void dgesdd_(const char*, const int*, const int*, double*, const int*, double*, double*, const int*,
+             double*, const int*, double*, const int*, int*, int*, Length);
 void dgeqrt3_(const int*, const int*, double*, const int*, double*, const int*, int*);
 void dlarfb_(const char*, const char*, const char*, const char*, const int*, const int*, const int*,
              const double*, const int*, const double*, const int*, double*, const int*, double*,
@@ -101,9 +109,26 @@ class Turn {
   }
 };
 
+/// Runs call(work, size, info) once to learn the size of its workspace, and once with it.
+template <class Call>
+void with_workspace(const char* routine, const Call& call) {
+  const Turn turn;
+  int info = 0;
+  double size = 0;
+  call(&size, Size(-1), &info);
+  check(info, routine);
+  std::vector<double> work(static_cast<std::size_t>(size));
+  call(work.data(), Size(std::ssize(work)), &info);
+  if (info != 0) fail(Code::numerical, "{} failed with info {}", routine, info);
+}
+
 void trsm(const char* side, Op op, ConstMatrix factor, Matrix b) {
   const double one = 1;
   const Turn turn;
+  if (*side == 'L' && b.cols == 1) {
+    return dtrsv_("L", letter(op), "N", Size(b.rows), factor.data, leading(factor), b.data, Size(1),
+                  1, 1, 1);
+  }
   dtrsm_(side, "L", letter(op), "N", Size(b.rows), Size(b.cols), &one, factor.data, leading(factor),
          b.data, leading(b), 1, 1, 1, 1);
 }
@@ -129,6 +154,12 @@ std::string describe() { return "the BLAS named by GPRELM_BLAS_LIBRARIES"; }
 
 void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c) {
   const Turn turn;
+  // For one column GEMM would spend most of its time packing `a`.
+  if (c.cols == 1 && op_b == Op::plain && !a.empty()) {
+    if (keep == 0) std::fill_n(c.data, c.rows, 0.0);  // Some releases would keep a NaN.
+    return dgemv_(letter(op_a), Size(a.rows), Size(a.cols), &alpha, a.data, leading(a), b.data,
+                  Size(1), &keep, c.data, Size(1), 1);
+  }
   dgemm_(letter(op_a), letter(op_b), Size(c.rows), Size(c.cols), depth(op_a, a), &alpha, a.data,
          leading(a), b.data, leading(b), &keep, c.data, leading(c), 1, 1);
 }
@@ -155,6 +186,10 @@ bool potrf(Matrix a) {
 }
 
 void potrs(ConstMatrix factor, Matrix b) {
+  if (b.cols == 1) {
+    trsm_left(Op::plain, factor, b);
+    return trsm_left(Op::transposed, factor, b);
+  }
   int info = 0;
   const Turn turn;
   dpotrs_("L", Size(b.rows), Size(b.cols), factor.data, leading(factor), b.data, leading(b), &info,
@@ -162,13 +197,26 @@ void potrs(ConstMatrix factor, Matrix b) {
   check(info, "dpotrs");
 }
 
-void syev(Matrix a, double* values) {
-  HostMatrix work(a.rows, 66);
-  int info = 0;
-  const Turn turn;
-  dsyev_("V", "L", Size(a.rows), a.data, leading(a), values, work.values.data(),
-         Size(work.view().size()), &info, 1, 1);
-  if (info != 0) fail(Code::numerical, "dsyev failed with info {}", info);
+std::vector<double> syevd(Matrix a, bool vectors) {
+  std::vector<double> values(static_cast<std::size_t>(a.rows));
+  std::vector<int> integers(static_cast<std::size_t>(5 * a.rows + 3));
+  // The two-stage reduction runs at GEMM's rate, but gives no vectors.
+  const auto routine = vectors || a.rows < 1024 ? dsyevd_ : dsyevd_2stage_;
+  with_workspace("dsyevd", [&](double* work, Size size, int* info) {
+    routine(vectors ? "V" : "N", "L", Size(a.rows), a.data, leading(a), values.data(), work, size,
+            integers.data(), Size(std::ssize(integers)), info, 1, 1);
+  });
+  return values;
+}
+
+std::vector<double> gesdd(Matrix a, Matrix u, Matrix vt) {
+  std::vector<double> values(static_cast<std::size_t>(a.cols));
+  std::vector<int> integers(8 * values.size());
+  with_workspace("dgesdd", [&](double* work, Size size, int* info) {
+    dgesdd_("S", Size(a.rows), Size(a.cols), a.data, leading(a), values.data(), u.data, leading(u),
+            vt.data, leading(vt), work, size, integers.data(), info, 1);
+  });
+  return values;
 }
 
 void geqrt(Matrix panel, Matrix t) {

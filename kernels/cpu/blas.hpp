@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "backend/backend.hpp"
 
@@ -19,7 +20,9 @@ void trsm_left(Op op, ConstMatrix factor, Matrix b);
 void trsm_right(ConstMatrix factor, Matrix b);
 bool potrf(Matrix a);
 void potrs(ConstMatrix factor, Matrix b);
-void syev(Matrix a, double* values);
+std::vector<double> syevd(Matrix a, bool vectors);
+/// The thin singular value decomposition. It destroys `a`.
+std::vector<double> gesdd(Matrix a, Matrix u, Matrix vt);
 /// QR of a tall panel; `t` gets the block reflector's triangular factor.
 void geqrt(Matrix panel, Matrix t);
 /// c = Q' * c, for the Q that `geqrt` left.

@@ -18,8 +18,16 @@ Index free_memory();
 
 Device describe();
 
-/// For a small symmetric matrix: returns the eigenvalues, and leaves the eigenvectors in `a`.
-std::vector<double> eigendecompose(Matrix a);
+/// a = u * diag(values) * vt, for an `a` with no more columns than rows.
+struct Svd {
+  HostMatrix u;
+  std::vector<double> values;  ///< Falling.
+  HostMatrix vt;
+};
+Svd svd(HostMatrix a);
+
+/// A back end that works on the calling thread. It has no state, so all threads may share it.
+Backend& serial();
 
 std::unique_ptr<Backend> open(int threads);
 

@@ -143,10 +143,10 @@ void qr(int threads, Matrix a) {
   }
 }
 
-std::vector<double> eigendecompose(Matrix a) {
-  std::vector<double> values(static_cast<std::size_t>(a.rows));
-  blas::syev(a, values.data());
-  return values;
+Svd svd(HostMatrix a) {
+  Svd result{{a.rows, a.cols}, {}, {a.cols, a.cols}};
+  result.values = blas::gesdd(a.view(), result.u.view(), result.vt.view());
+  return result;
 }
 
 }  // namespace gprelm::detail::cpu

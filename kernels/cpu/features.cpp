@@ -19,12 +19,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Wide = hn::ScalableTag<double>;
 using Single = hn::CappedTag<double, 1>;
 
-/// With -z = k ln 2 + r, exp(r) is (even + odd) / (even - odd) to 2e-19: its [6/6] Pade
-/// approximant. So 1 / (1 + exp(-z)) takes a single division.
+/// With t = k ln 2 + r, exp(r) is above / below to 2e-19: its [6/6] Pade approximant. Returns 2^k.
+/// The caller divides, so that a sigmoid takes a single division. |t| is at most 700.
 template <class Tag>
-HWY_INLINE hn::Vec<Tag> sigmoid(Tag tag, hn::Vec<Tag> z) {
-  const auto t = hn::Min(hn::Max(hn::Neg(z), hn::Set(tag, -largest_activation)),
-                         hn::Set(tag, largest_activation));
+HWY_INLINE hn::Vec<Tag> exp_parts(Tag tag, hn::Vec<Tag> t, hn::Vec<Tag>& above,
+                                  hn::Vec<Tag>& below) {
   // Adding this rounds to an integer, and leaves k + 1023 in the lowest bits.
   const auto rounder = hn::Set(tag, 0x1.8p52 + 1023);
   const auto rounded = hn::MulAdd(t, hn::Set(tag, 0x1.71547652b82fep0), rounder);
@@ -39,8 +38,57 @@ HWY_INLINE hn::Vec<Tag> sigmoid(Tag tag, hn::Vec<Tag> z) {
   even = hn::MulAdd(r2, hn::MulAdd(r2, even, hn::Set(tag, 5.0 / 44)), hn::Set(tag, 1));
   auto odd = hn::MulAdd(r2, hn::Set(tag, 1.0 / 15840), hn::Set(tag, 1.0 / 66));
   odd = hn::MulAdd(r2, odd, hn::Set(tag, 0.5));
-  const auto below = hn::NegMulAdd(r, odd, even);
-  return hn::Div(below, hn::MulAdd(power, hn::MulAdd(r, odd, even), below));
+  above = hn::MulAdd(r, odd, even);
+  below = hn::NegMulAdd(r, odd, even);
+  return power;
+}
+
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> sigmoid(Tag tag, hn::Vec<Tag> z) {
+  const auto t = hn::Min(hn::Max(hn::Neg(z), hn::Set(tag, -largest_activation)),
+                         hn::Set(tag, largest_activation));
+  hn::Vec<Tag> above;
+  hn::Vec<Tag> below;
+  const auto power = exp_parts(tag, t, above, below);
+  return hn::Div(below, hn::MulAdd(power, above, below));
+}
+
+/// As `Kernel::operator()`.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> kernel_value(Tag tag, const Kernel& kernel, hn::Vec<Tag> product,
+                                     hn::Vec<Tag> squares) {
+  const auto gain = hn::Set(tag, kernel.gain);
+  const auto limit = hn::Set(tag, kernel.limit);
+  if (kernel.degree == 0) {
+    const auto exponent =
+        hn::Mul(gain, hn::Max(hn::NegMulAdd(hn::Set(tag, 2), product, squares), hn::Zero(tag)));
+    hn::Vec<Tag> above;
+    hn::Vec<Tag> below;
+    const auto power = exp_parts(tag, hn::Neg(hn::Min(exponent, limit)), above, below);
+    return hn::IfThenZeroElse(hn::Gt(exponent, limit), hn::Mul(power, hn::Div(above, below)));
+  }
+  auto base = hn::Min(hn::Max(hn::MulAdd(gain, product, gain), hn::Zero(tag)), limit);
+  auto power = hn::Set(tag, 1);
+  for (Index left = kernel.degree; left > 0; left /= 2, base = hn::Mul(base, base)) {
+    if (left % 2 == 1) power = hn::Mul(power, base);
+  }
+  return power;
+}
+
+template <class Tag>
+HWY_INLINE void kernel_run(Tag tag, Kernel kernel, const double* products, const double* left,
+                           double right, Index first, Index last, double* out) {
+  for (Index i = first; i < last; i += static_cast<Index>(hn::Lanes(tag))) {
+    const auto squares = hn::Add(hn::LoadU(tag, left + i), hn::Set(tag, right));
+    hn::StoreU(kernel_value(tag, kernel, hn::LoadU(tag, products + i), squares), tag, out + i);
+  }
+}
+
+void kernel_values(const Kernel& kernel, const double* products, const double* left, double right,
+                   Index count, double* out) {
+  const Index whole = count - count % static_cast<Index>(hn::Lanes(Wide()));
+  kernel_run(Wide(), kernel, products, left, right, 0, whole, out);
+  kernel_run(Single(), kernel, products, left, right, whole, count, out);
 }
 
 /// Replaces h[i] by sigmoid(h[i] + bias[i]) for i in [first, last), and returns their sum.
@@ -148,6 +196,7 @@ namespace gprelm::detail::cpu {
 HWY_EXPORT(correlation_features);
 HWY_EXPORT(sum_of_squares);
 HWY_EXPORT(sigmoids);
+HWY_EXPORT(kernel_values);
 HWY_EXPORT(thin_product);
 HWY_EXPORT(target);
 
@@ -161,6 +210,11 @@ void sigmoids(ConstMatrix bias, Matrix a) { HWY_DYNAMIC_DISPATCH(sigmoids)(bias,
 
 void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi, Matrix centring) {
   HWY_DYNAMIC_DISPATCH(correlation_features)(bias, scale, phi, centring);
+}
+
+void kernel_values(const Kernel& kernel, const double* products, const double* left, double right,
+                   Index count, double* out) {
+  HWY_DYNAMIC_DISPATCH(kernel_values)(kernel, products, left, right, count, out);
 }
 
 double sum_of_squares(const double* values, Index count) {

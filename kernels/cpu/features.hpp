@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "backend/matrix.hpp"
+#include "backend/elements.hpp"
 
 namespace gprelm::detail::cpu {
 
@@ -13,6 +13,10 @@ std::string vector_target();
 /// `Backend::sigmoid` and `Backend::correlation_features`, on the calling thread.
 void sigmoids(ConstMatrix bias, Matrix a);
 void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi, Matrix centring);
+
+/// out[i] = kernel(products[i], left[i] + right).
+void kernel_values(const Kernel& kernel, const double* products, const double* left, double right,
+                   Index count, double* out);
 
 /// c = a * b, for a c of at least 64 rows and 4 columns. Where `a` has few columns, as a layer's
 /// weights have, BLAS spends a third of its time clearing c and packing.

@@ -122,6 +122,11 @@ class CudaBackend final : public Backend {
     cuda::pull_back(here().stream, phi, centring, b);
   }
   void sigmoid(ConstMatrix bias, Matrix a) override { sigmoids(here().stream, bias, a); }
+  void sigmoid_slope(ConstMatrix h, Matrix b) override { cuda::sigmoid_slope(here().stream, h, b); }
+  void kernel(const Kernel& kernel, ConstMatrix products, ConstMatrix left, ConstMatrix right,
+              Part part, Matrix out) override {
+    kernel_values(here().stream, kernel, products, left, right, part, out);
+  }
 
   void shift(double value, double keep, Matrix a) override {
     cuda::shift(here().stream, value, keep, a);
@@ -129,6 +134,7 @@ class CudaBackend final : public Backend {
   void add(double alpha, Op op, ConstMatrix a, double keep, Matrix b) override {
     cuda::add(here().stream, alpha, op, a, keep, b);
   }
+  void multiply(ConstMatrix a, Matrix b) override { cuda::multiply(here().stream, a, b); }
   void clear_upper(Matrix a) override { cuda::clear_upper(here().stream, a); }
   void column_squares(double alpha, ConstMatrix a, double keep, Matrix out) override {
     cuda::column_squares(here().stream, alpha, a, keep, out);
@@ -147,6 +153,9 @@ class CudaBackend final : public Backend {
     here().dense.cholesky_solve(factor, b);
   }
   void qr(Matrix a) override { here().dense.qr(a); }
+  std::vector<double> eigendecompose(Matrix a, bool vectors) override {
+    return here().dense.eigendecompose(a, vectors);
+  }
 
  private:
   struct Work {

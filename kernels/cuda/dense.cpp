@@ -170,4 +170,25 @@ void Dense::qr(Matrix a) {
   finish("cusolverDnXgeqrf");
 }
 
+std::vector<double> Dense::eigendecompose(Matrix a, bool vectors) {
+  std::vector<double> values(static_cast<std::size_t>(a.rows));
+  if (a.empty()) return values;
+  const Index bytes = a.rows * Index{sizeof(double)};
+  const auto found = allocate(bytes);
+  const cusolverEigMode_t mode = vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXsyevd_bufferSize(solver_.get(), params_.get(), mode, lower, a.rows, real, a.data,
+                                    a.stride, real, found.get(), real, &device_bytes, &host_bytes),
+        "cusolverDnXsyevd_bufferSize");
+  std::vector<std::byte> work(host_bytes);
+  check(cusolverDnXsyevd(solver_.get(), params_.get(), mode, lower, a.rows, real, a.data, a.stride,
+                         real, found.get(), real, scratch(device_bytes), device_bytes, work.data(),
+                         host_bytes, info()),
+        "cusolverDnXsyevd");
+  if (finish("cusolverDnXsyevd") != 0) fail(Code::numerical, "cusolverDnXsyevd did not converge");
+  copy_and_wait(stream_, found.get(), values.data(), bytes, cudaMemcpyDeviceToHost);
+  return values;
+}
+
 }  // namespace gprelm::detail::cuda

@@ -22,6 +22,7 @@ class Dense {
   bool cholesky(Matrix a);
   void cholesky_solve(ConstMatrix factor, Matrix b);
   void qr(Matrix a);
+  std::vector<double> eigendecompose(Matrix a, bool vectors);
 
  private:
   /// How a Gram matrix is formed. The environment variable GPRELM_CUDA_GRAM can force one way.

@@ -38,6 +38,29 @@ struct LowerPart {
   __device__ double operator()(Index i, Index j) const { return i < j ? 0 : a(i, j); }
 };
 
+struct Product {
+  ConstMatrix a;
+  ConstMatrix b;
+  __device__ double operator()(Index i, Index j) const {
+    return a(a.rows == 1 ? 0 : i, j) * b(i, j);
+  }
+};
+
+struct SigmoidSlope {
+  ConstMatrix h;
+  ConstMatrix b;
+  __device__ double operator()(Index i, Index j) const { return b(i, j) * h(i, j) * (1 - h(i, j)); }
+};
+
+__global__ void kernel_kernel(Kernel kernel, ConstMatrix products, ConstMatrix left,
+                              ConstMatrix right, Part part, Matrix out) {
+  for (Index at = thread_index(); at < out.size(); at += thread_count()) {
+    const Index i = at % out.rows;
+    const Index j = at / out.rows;
+    if (part == Part::whole || i >= j) out(i, j) = kernel(products(i, j), left(0, i) + right(0, j));
+  }
+}
+
 struct SumOfParts {
   ConstMatrix parts;
   Index width;
@@ -56,6 +79,17 @@ void shift(cudaStream_t stream, double value, double keep, Matrix a) {
 
 void add(cudaStream_t stream, double alpha, Op op, ConstMatrix a, double keep, Matrix b) {
   update(stream, Scaled{alpha, op, a}, keep, b);
+}
+
+void multiply(cudaStream_t stream, ConstMatrix a, Matrix b) { update(stream, Product{a, b}, 0, b); }
+
+void sigmoid_slope(cudaStream_t stream, ConstMatrix h, Matrix b) {
+  update(stream, SigmoidSlope{h, b}, 0, b);
+}
+
+void kernel_values(cudaStream_t stream, const Kernel& kernel, ConstMatrix products,
+                   ConstMatrix left, ConstMatrix right, Part part, Matrix out) {
+  launch_threads(kernel_kernel, out.size(), stream, kernel, products, left, right, part, out);
 }
 
 void clear_upper(cudaStream_t stream, Matrix a) { update(stream, LowerPart{a}, 0, a); }

@@ -32,6 +32,10 @@ void column_squares(cudaStream_t stream, double alpha, ConstMatrix a, double kee
 // elementwise.cu
 void shift(cudaStream_t stream, double value, double keep, Matrix a);
 void add(cudaStream_t stream, double alpha, Op op, ConstMatrix a, double keep, Matrix b);
+void multiply(cudaStream_t stream, ConstMatrix a, Matrix b);
+void sigmoid_slope(cudaStream_t stream, ConstMatrix h, Matrix b);
+void kernel_values(cudaStream_t stream, const Kernel& kernel, ConstMatrix products,
+                   ConstMatrix left, ConstMatrix right, Part part, Matrix out);
 void clear_upper(cudaStream_t stream, Matrix a);
 /// c = keep * c + the sum of the matrices of c's shape that lie side by side in `parts`.
 void sum_parts(cudaStream_t stream, ConstMatrix parts, double keep, Matrix c);

@@ -13,6 +13,7 @@
 namespace gprelm::detail {
 
 enum class Op { plain, transposed };
+enum class Part { whole, lower };
 
 struct Cell {
   Index row = 0;
@@ -80,6 +81,12 @@ class Backend {
   virtual void pull_back(ConstMatrix phi, ConstMatrix centring, Matrix b) = 0;
   /// a(i, j) = sigmoid(a(i, j) + bias(i, 0)).
   virtual void sigmoid(ConstMatrix bias, Matrix a) = 0;
+  /// b(i, j) *= h(i, j) * (1 - h(i, j)).
+  virtual void sigmoid_slope(ConstMatrix h, Matrix b) = 0;
+  /// out(i, j) = kernel(products(i, j), left(0, i) + right(0, j)), in the part named. `left` and
+  /// `right` are dense, and `out` may be `products`.
+  virtual void kernel(const Kernel& kernel, ConstMatrix products, ConstMatrix left,
+                      ConstMatrix right, Part part, Matrix out) = 0;
 
   // Elementwise operations. Where `keep` is 0 the old values are not read.
 
@@ -87,6 +94,8 @@ class Backend {
   virtual void shift(double value, double keep, Matrix a) = 0;
   /// b = alpha * op(a) + keep * b.
   virtual void add(double alpha, Op op, ConstMatrix a, double keep, Matrix b) = 0;
+  /// b(i, j) *= a(i, j), or a(0, j) if `a` has one row.
+  virtual void multiply(ConstMatrix a, Matrix b) = 0;
   /// Zeroes what lies above the diagonal.
   virtual void clear_upper(Matrix a) = 0;
   /// out(0, j) = alpha * |column j of a|^2 + keep * out(0, j).
@@ -107,6 +116,8 @@ class Backend {
   virtual void cholesky_solve(ConstMatrix factor, Matrix b) = 0;
   /// geqrf: leaves R on and above the diagonal, and unspecified values below.
   virtual void qr(Matrix a) = 0;
+  /// syevd: returns the eigenvalues in rising order. `a` is left with their vectors if asked for.
+  virtual std::vector<double> eigendecompose(Matrix a, bool vectors) = 0;
 };
 
 }  // namespace gprelm::detail

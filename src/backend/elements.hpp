@@ -168,4 +168,24 @@ GPRELM_ANYWHERE inline double node_slope(double centred, double dot, double phi,
   return (centred - 2 * phi * dot) * gain * h * (1 - h);
 }
 
+/// A kernel between two rows of H, from their product and their squared norms.
+struct Kernel {
+  /// Above 0 for (gain * (product + 1))^degree, and 0 for exp(-gain * squared distance).
+  Index degree = 0;
+  double gain = 1;
+  /// The power's base is clipped to this. An exponential is 0 below exp(-limit); at most 700.
+  double limit = 700;
+
+  GPRELM_ANYWHERE double operator()(double product, double both_squares) const {
+    if (degree == 0) {
+      const double exponent = gain * clip(both_squares - 2 * product, 0, DBL_MAX);
+      return exponent > limit ? 0 : std::exp(-exponent);
+    }
+    double base = clip(gain * (product + 1), 0, limit);
+    double power = 1;
+    for (Index left = degree; left > 0; left /= 2, base *= base) power *= left % 2 == 1 ? base : 1;
+    return power;
+  }
+};
+
 }  // namespace gprelm::detail

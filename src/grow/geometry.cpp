@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "cpu/cpu.hpp"
-
 namespace gprelm::detail {
 
 double dot(std::span<const double> a, std::span<const double> b) {
@@ -49,7 +47,7 @@ Metric::Metric(Job& job, const HostMatrix& gradients)
                  Op::transposed, gradients.view(), 0, vectors.view());
   for (Index i = 0; i < inputs; ++i) vectors(i, i) = diagonal_[i];
   // V f(values) V' does not depend on the eigenvectors' signs, nor on their choice among ties.
-  const Vector values = cpu::eigendecompose(vectors.view());
+  const Vector values = job.cpu().eigendecompose(vectors.view(), true);
   HostMatrix stretched = vectors;
   for (Index j = 0; j < inputs; ++j) {
     for (Index i = 0; i < inputs; ++i) stretched(i, j) *= stretch(values[j]);

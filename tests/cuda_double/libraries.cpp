@@ -18,6 +18,9 @@
 extern "C" void dgeqrf_(const int*, const int*, double*, const int*, double*, double*, const int*,
                         int*);
 
+extern "C" void dsyev_(const char*, const char*, const int*, double*, const int*, double*, double*,
+                       const int*, int*, std::size_t, std::size_t);
+
 struct cublasContext {
   cudaStream_t stream = nullptr;
 };
@@ -272,6 +275,42 @@ cusolverStatus_t cusolverDnXgeqrf(cusolverDnHandle_t handle, cusolverDnParams_t 
     std::vector<double> work(size);
     dgeqrf_(&rows, &cols, static_cast<double*>(a), &leading, static_cast<double*>(tau), work.data(),
             &size, info);
+  });
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnXsyevd_bufferSize(cusolverDnHandle_t /*handle*/,
+                                             cusolverDnParams_t /*params*/,
+                                             cusolverEigMode_t /*mode*/, cublasFillMode_t /*fill*/,
+                                             int64_t n, cudaDataType type, const void* /*a*/,
+                                             int64_t /*lda*/, cudaDataType type_w,
+                                             const void* /*w*/, cudaDataType compute,
+                                             std::size_t* device_bytes, std::size_t* host_bytes) {
+  require_doubles({type, type_w, compute});
+  *device_bytes = device_workspace(n);
+  *host_bytes = host_workspace;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnXsyevd(cusolverDnHandle_t handle, cusolverDnParams_t /*params*/,
+                                  cusolverEigMode_t mode, cublasFillMode_t fill, int64_t n,
+                                  cudaDataType type, void* a, int64_t lda, cudaDataType type_w,
+                                  void* w, cudaDataType compute, void* device,
+                                  std::size_t device_bytes, void* host, std::size_t host_bytes,
+                                  int* info) {
+  require_doubles({type, type_w, compute});
+  require_matrix(a, n, n, lda, "syevd's A");
+  require_device(w, n * 8, "syevd's W");
+  require_device(info, sizeof *info, "syevd's info");
+  use_workspaces(handle->stream, n, device, device_bytes, host, host_bytes);
+  enqueue(handle->stream, [=] {
+    const int rows = n;
+    const int leading = lda;
+    const int size = 66 * rows;
+    std::vector<double> work(size);
+    dsyev_(mode == CUSOLVER_EIG_MODE_VECTOR ? "V" : "N", fill == CUBLAS_FILL_MODE_LOWER ? "L" : "U",
+           &rows, static_cast<double*>(a), &leading, static_cast<double*>(w), work.data(), &size,
+           info, 1, 1);
   });
   return CUSOLVER_STATUS_SUCCESS;
 }
