@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
+#include <vector>
 
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -43,8 +43,12 @@ struct alignas(32) Four {
   HWY_INLINE void store(Vector vector) { hn::Store(vector, tag, values.data()); }
 };
 
-auto make_panels(Index columns) {
-  return std::make_unique_for_overwrite<Four[]>(columns + lookahead);  // NOLINT(*-avoid-c-arrays)
+/// Room for so many columns of panels, until the next call. The thread keeps it, at most 4.4 MB,
+/// for fresh pages would cost as much as the products.
+Four* workspace(Index columns) {
+  thread_local std::vector<Four> memory;
+  if (std::ssize(memory) < columns + lookahead) memory.assign(columns + lookahead, {});
+  return memory.data();
 }
 
 /// The three panels at `a`, `step` apart, times the transpose of the panel at `b`.
@@ -113,8 +117,8 @@ bool panel_syrk(ConstMatrix a, Matrix c) {
   const Index step = run + 2;
   // The rows that round n up to whole tiles go on top, where the triangle is narrow.
   const Index top = n - ceil_div(n, height) * height;
-  const auto panels = make_panels((n - top) / side * step);
-  const auto panel = [&](Index row) { return panels.get() + (row - top) / side * step; };
+  Four* panels = workspace((n - top) / side * step);
+  const auto panel = [&](Index row) { return panels + (row - top) / side * step; };
   for (Index first = 0; first < a.cols; first += run) {
     const Index depth = std::min(run, a.cols - first);
     for (Index k = 0; k < depth; k += 8) {
@@ -163,10 +167,7 @@ HWY_INLINE void unpack_transposed(const Four* panel, Index col, Matrix b) {
 
 /// The factor's panels, each up to the diagonal, where it has reciprocals. The first `padding` rows
 /// and columns are 0.
-auto pack_triangle(ConstMatrix factor, Index padding) {
-  const Index size = padding + factor.rows;
-  auto panels = make_panels(size * (size + side) / (2 * side));
-  Four* panel = panels.get();
+void pack_triangle(ConstMatrix factor, Index padding, Four* panel) {
   for (Index row = -padding; row < factor.rows; row += side) {
     std::fill_n(panel, padding, Four{});
     pack(factor.col_range(0, row + side), row, panel + padding);
@@ -175,7 +176,6 @@ auto pack_triangle(ConstMatrix factor, Index padding) {
     }
     panel += padding + row + side;
   }
-  return panels;
 }
 
 /// Forward substitution in three panels of b', each of `size` columns.
@@ -205,16 +205,17 @@ bool panel_trsm(ConstMatrix factor, Matrix b) {
   if (n < 2 * height || n > largest_triangle || b.cols < height) return false;
   const Index size = ceil_div(n, side) * side;
   const Index padding = size - n;
-  const auto triangle = pack_triangle(factor, padding);
-  const auto x = make_panels(3 * size);
-  std::fill_n(x.get(), 3 * size, Four{});
-  const auto panel = [&](Index part) { return x.get() + part * size + padding; };
+  Four* x = workspace(3 * size + size * (size + side) / (2 * side));
+  Four* triangle = x + 3 * size;
+  pack_triangle(factor, padding, triangle);
+  std::fill_n(x, 3 * size, Four{});
+  const auto panel = [&](Index part) { return x + part * size + padding; };
   for (Index end = b.cols, width = 0; end > 0; end -= width) {
     // Panels may overlap within a tile, but none can be narrower than four columns.
     width = end > height && end < height + side ? 2 * side : std::min(end, height);
     const auto at = [&](Index part) { return std::min(end - width + part * side, end - side); };
     for (Index part = 0; part < 3; ++part) pack_transposed(b, at(part), panel(part));
-    substitute(triangle.get(), x.get(), size);
+    substitute(triangle, x, size);
     for (Index part = 0; part < 3; ++part) unpack_transposed(panel(part), at(part), b);
   }
   return true;
