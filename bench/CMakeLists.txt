@@ -3,18 +3,38 @@ gprelm_require("${benchmark_FOUND}" libbenchmark-dev)
 find_path(GPRELM_OPENBLAS_INCLUDE f77blas.h PATH_SUFFIXES openblas-pthread openblas)
 gprelm_require("${GPRELM_OPENBLAS_INCLUDE}" libopenblas-pthread-dev)
 
-add_library(gprelm_bench_common STATIC harness.cpp problem.cpp)
+add_library(gprelm_bench_common STATIC harness.cpp operations.cpp problem.cpp)
 target_include_directories(gprelm_bench_common PUBLIC .)
 target_link_libraries(gprelm_bench_common PUBLIC gprelm gprelm_common benchmark::benchmark)
 
-add_executable(gprelm_bench cpu/main.cpp cpu/syrk_floor.cpp)
+# It links its own copy of the CPU back end, to reach the single operations.
+add_executable(gprelm_bench
+  cpu/fits.cpp cpu/floors.cpp cpu/main.cpp cpu/matrices.cpp cpu/predictions.cpp cpu/syrk_floor.cpp)
 target_include_directories(gprelm_bench SYSTEM PRIVATE ${GPRELM_OPENBLAS_INCLUDE})
-target_link_libraries(gprelm_bench PRIVATE gprelm_bench_common ${GPRELM_OPENBLAS_SHARED})
+target_link_libraries(gprelm_bench PRIVATE gprelm_bench_common gprelm_cpu ${GPRELM_OPENBLAS_SHARED})
 
 # A program apart, so that runs on the CPU do not load cuBLAS.
 if(gprelm_has_cuda)
-  add_executable(gprelm_bench_cuda cuda/device.cpp cuda/floors.cpp cuda/main.cpp)
+  add_library(gprelm_bench_gpu OBJECT cuda/device.cpp cuda/floors.cpp cuda/main.cpp)
+  target_include_directories(gprelm_bench_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(gprelm_bench_gpu PUBLIC gprelm_bench_common)
+
+  add_executable(gprelm_bench_cuda)
   target_link_libraries(gprelm_bench_cuda PRIVATE
-    gprelm_bench_common CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+    gprelm_bench_gpu gprelm_loader CUDA::cudart_static CUDA::cublas CUDA::cusolver)
   add_dependencies(gprelm_bench_cuda gprelm_cuda)
+endif()
+
+# These show only that the benchmarks run, at a size where their times mean nothing.
+if(GPRELM_TESTS)
+  add_test(NAME benchmarks COMMAND gprelm_bench --shrink=1000 --benchmark_filter=-hidden:1024)
+endif()
+if(GPRELM_TESTS AND gprelm_has_cuda)
+  add_executable(gprelm_bench_double)
+  target_link_libraries(gprelm_bench_double PRIVATE gprelm_bench_gpu gprelm_loader cuda_double)
+  add_dependencies(gprelm_bench_double double_library)
+  add_test(NAME double.benchmarks COMMAND gprelm_bench_double --shrink=10000
+    "--benchmark_filter=^(operation|dual/host/rows:6|(.*/device|stream)/rows:100/hidden:256)")
+  set_tests_properties(double.benchmarks PROPERTIES ENVIRONMENT
+    "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/double;GPRELM_REQUIRE_GPU=1;OPENBLAS_NUM_THREADS=1")
 endif()

@@ -9,14 +9,18 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 namespace gprelm::bench {
 namespace {
 
-constexpr Index most_shrink = 1000;
+constexpr Index most_shrink = 10'000;
 
 /// Google Benchmark reports an error, but does not pass it on.
 bool any_failed = false;
+
+/// Whether the sizes were shrunk, in which case one round will do.
+bool trial = false;
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);
@@ -41,12 +45,16 @@ double seconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void race(benchmark::State& state, const std::function<void()>& work,
-          const std::vector<Rival>& rivals) {
+Timer timed(std::function<void()> work) {
+  return [work = std::move(work)] { return seconds_of(work); };
+}
+
+void race(benchmark::State& state, const Timer& work, const std::vector<Rival>& rivals) {
   std::map<std::string, std::vector<double>> samples;
   while (state.KeepRunning()) {
-    const double own = seconds_of(work);
+    const double own = work();
     state.SetIterationTime(own);
+    samples["seconds"].push_back(own);
     for (const Rival& rival : rivals) {
       const double theirs = rival.seconds();
       samples[rival.name + "_s"].push_back(theirs);
@@ -66,7 +74,7 @@ void add(const std::string& name, int rounds, const std::function<void(benchmark
     }
   };
   benchmark::RegisterBenchmark(name.c_str(), guarded)
-      ->Iterations(rounds)
+      ->Iterations(trial ? 1 : rounds)
       ->UseManualTime()
       ->Unit(benchmark::kMillisecond);
 }
@@ -82,6 +90,7 @@ int run(int argc, char** argv, const std::function<void(Index shrink)>& add_all)
       return 2;
     }
   }
+  trial = *shrink > 1;
   add_all(*shrink);
   const bool matched = benchmark::RunSpecifiedBenchmarks() > 0;
   benchmark::Shutdown();

@@ -4,11 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 #include <thread>
 
-#include "harness.hpp"
+#include "cpu/floors.hpp"
 #include "problem.hpp"
 
 namespace gprelm::bench {
@@ -36,7 +35,11 @@ std::string Plan::name() const {
 }
 
 SyrkFloor::SyrkFloor(Index rows, int cols, int threads)
-    : rows_(rows), cols_(cols), threads_(threads), h_(uniform(rows * cols, 3)) {
+    : rows_(rows),
+      held_(std::min(rows, (Index{1} << 28) / cols)),
+      cols_(cols),
+      threads_(threads),
+      h_(uniform(held_ * cols, 3)) {
   std::vector<Plan> plans;
   add_plans(plans, {0}, false);
   best_whole_ = fastest(plans);
@@ -57,10 +60,13 @@ void SyrkFloor::accumulate(const Plan& plan, Index first, Index count) const {
   }
 }
 
+double SyrkFloor::seconds(const Plan& plan) const {
+  return seconds(plan, held_) * static_cast<double>(rows_) / static_cast<double>(held_);
+}
+
 double SyrkFloor::seconds(const Plan& plan, Index rows) const {
   const int shares = plan.own_threads ? threads_ : 1;
-  openblas_set_num_threads(threads_ / shares);
-  const double elapsed = seconds_of([&] {
+  return blas_seconds(threads_ / shares, [&] {
     std::vector<std::jthread> workers;
     for (int share = 0; share < shares; ++share) {
       const Index first = rows * share / shares;
@@ -68,17 +74,16 @@ double SyrkFloor::seconds(const Plan& plan, Index rows) const {
       workers.emplace_back([=, this] { accumulate(plan, first, count); });
     }
   });
-  // OpenBLAS's threads spin for a while, which would slow whatever is timed next.
-  if (!plan.own_threads) std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  return elapsed;
 }
 
 Plan SyrkFloor::fastest(std::span<const Plan> plans) const {
+  // About a tenth of a second for each trial.
+  const Index rows = std::min(held_ / 8, (Index{1} << 32) / cols_ / cols_ * threads_);
   Plan winner{};
   double least = std::numeric_limits<double>::infinity();
   for (int trial = 0; trial < 3; ++trial) {
     for (const Plan& plan : plans) {
-      if (const double elapsed = seconds(plan, rows_ / 8); elapsed < least) {
+      if (const double elapsed = seconds(plan, rows); elapsed < least) {
         least = elapsed;
         winner = plan;
       }

@@ -9,7 +9,8 @@
 
 namespace gprelm::bench {
 
-/// Times bare dsyrk calls that add up to H'H, for an H of `rows` x `cols`, which it holds.
+/// Times bare dsyrk calls that add up to H'H, for an H of `rows` x `cols`. It holds up to 2 GiB of
+/// H; for more it scales the time, which is in proportion to the rows.
 class SyrkFloor {
  public:
   struct Plan {
@@ -31,7 +32,7 @@ class SyrkFloor {
   /// The fastest way of all.
   [[nodiscard]] const Plan& best() const { return best_; }
 
-  [[nodiscard]] double seconds(const Plan& plan) const { return seconds(plan, rows_); }
+  [[nodiscard]] double seconds(const Plan& plan) const;
 
  private:
   [[nodiscard]] double seconds(const Plan& plan, Index rows) const;
@@ -39,6 +40,7 @@ class SyrkFloor {
   void accumulate(const Plan& plan, Index first, Index count) const;
 
   Index rows_;
+  Index held_;
   int cols_;
   int threads_;
   std::vector<double> h_;

@@ -1,6 +1,5 @@
 #include "cuda/device.hpp"
 
-#include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
 #include <stdexcept>
@@ -8,15 +7,22 @@
 #include "harness.hpp"
 
 namespace gprelm::bench {
-namespace {
-
-void wait() { check(cudaStreamSynchronize(nullptr), "cudaStreamSynchronize"); }
-
-}  // namespace
 
 void check(int status, const char* call) {
   if (status != 0) throw std::runtime_error(fmt::format("{} failed with status {}", call, status));
 }
+
+cudaStream_t stream() {
+  static cudaStream_t made = nullptr;
+  if (made == nullptr) check(cudaStreamCreate(&made), "cudaStreamCreate");
+  return made;
+}
+
+void copy_bytes(const void* from, void* to, Index bytes, cudaMemcpyKind kind) {
+  check(cudaMemcpyAsync(to, from, bytes, kind, stream()), "cudaMemcpyAsync");
+}
+
+void wait() { check(cudaStreamSynchronize(stream()), "cudaStreamSynchronize"); }
 
 std::shared_ptr<void> allocate_bytes(Index bytes) {
   void* memory = nullptr;
@@ -26,8 +32,8 @@ std::shared_ptr<void> allocate_bytes(Index bytes) {
 
 std::shared_ptr<double> upload(std::span<const double> values) {
   auto copy = allocate<double>(std::ssize(values));
-  check(cudaMemcpy(copy.get(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice),
-        "cudaMemcpy");
+  copy_bytes(values.data(), copy.get(), std::ssize(std::as_bytes(values)), cudaMemcpyHostToDevice);
+  wait();
   return copy;
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "backend/module.hpp"
 #include "cuda/device.hpp"
 #include "problem.hpp"
 
@@ -25,7 +26,11 @@ std::shared_ptr<Object> create(Status (*make)(Object**), Status (*destroy)(Objec
   return {object, destroy};
 }
 
-auto create_blas() { return create(cublasCreate, cublasDestroy, "cublasCreate"); }
+auto create_blas() {
+  auto blas = create(cublasCreate, cublasDestroy, "cublasCreate");
+  check(cublasSetStream(blas.get(), stream()), "cublasSetStream");
+  return blas;
+}
 
 /// Adds the first `count` rows of one row-major chunk to a Gram matrix.
 class Gram {
@@ -87,15 +92,16 @@ std::shared_ptr<double> positive_definite(Index n) {
   check(cublasDsyrk_64(blas.get(), lower, CUBLAS_OP_N, n, rank, &one, g.get(), n, &zero,
                        matrix.get(), n),
         "cublasDsyrk");
-  const std::vector<double> diagonal(n, rank + 1);
-  check(cudaMemcpy2D(matrix.get(), (n + 1) * sizeof(double), diagonal.data(), sizeof(double),
-                     sizeof(double), n, cudaMemcpyHostToDevice),
-        "cudaMemcpy2D");
+  wait();
+  const auto backend = detail::cuda_module().open(0, 1);
+  backend->shift(rank, 1, detail::Matrix{matrix.get(), n, n, n}.diagonal());
+  backend->synchronize();
   return matrix;
 }
 
 double cholesky_seconds(Index n) {
   const auto solver = create(cusolverDnCreate, cusolverDnDestroy, "cusolverDnCreate");
+  check(cusolverDnSetStream(solver.get(), stream()), "cusolverDnSetStream");
   const auto params =
       create(cusolverDnCreateParams, cusolverDnDestroyParams, "cusolverDnCreateParams");
   const auto matrix = positive_definite(n);
@@ -114,9 +120,28 @@ double cholesky_seconds(Index n) {
           "cusolverDnXpotrf");
   });
   int info = 0;
-  check(cudaMemcpy(&info, device_info.get(), sizeof info, cudaMemcpyDeviceToHost), "cudaMemcpy");
+  copy_bytes(device_info.get(), &info, sizeof info, cudaMemcpyDeviceToHost);
+  wait();
   check(info, "the bare Cholesky factorisation");
   return elapsed;
+}
+
+Timer copy_timer(Index bytes) {
+  const auto from = upload(std::vector<double>(bytes / sizeof(double)));
+  return [from, bytes, to = allocate_bytes(bytes)] {
+    return device_seconds(
+        [&] { copy_bytes(from.get(), to.get(), bytes, cudaMemcpyDeviceToDevice); });
+  };
+}
+
+Timer gemm_timer(Index n) {
+  return [n, blas = create_blas(), a = upload(uniform(n * n, 7)), c = allocate<double>(n * n)] {
+    return device_seconds([&] {
+      check(cublasDgemm_64(blas.get(), CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &one, a.get(), n, a.get(),
+                           n, &zero, c.get(), n),
+            "cublasDgemm");
+    });
+  };
 }
 
 template <class Status>
@@ -142,13 +167,22 @@ Rival cholesky_floor(Index n) {
   return {"potrf", [n] { return cholesky_seconds(n); }};
 }
 
+Rival upload_floor(Index bytes) {
+  const Index part = std::min(bytes, Index{1} << 28);
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, part), "cudaMallocHost");
+  const std::shared_ptr<void> from(memory, cudaFreeHost);
+  const auto to = allocate_bytes(part);
+  const auto copy = [=] { copy_bytes(from.get(), to.get(), part, cudaMemcpyHostToDevice); };
+  const double parts = static_cast<double>(bytes) / static_cast<double>(part);
+  return {"upload", [=] { return parts * device_seconds(copy); }};
+}
+
+Rates gpu_rates() { return {copy_timer, gemm_timer}; }
+
 std::string library_versions() {
-  int driver = 0;
-  int runtime = 0;
-  check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
-  check(cudaRuntimeGetVersion(&runtime), "cudaRuntimeGetVersion");
-  return fmt::format("driver {}, runtime {}, cuBLAS {}, cuSOLVER {}", driver, runtime,
-                     version(cublasGetProperty), version(cusolverGetProperty));
+  return fmt::format("cuBLAS {}, cuSOLVER {}", version(cublasGetProperty),
+                     version(cusolverGetProperty));
 }
 
 }  // namespace gprelm::bench

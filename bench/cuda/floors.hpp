@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness.hpp"
+#include "operations.hpp"
 
 namespace gprelm::bench {
 
@@ -15,7 +16,12 @@ std::vector<Rival> gram_floors(Index rows, Index cols);
 /// "potrf": cusolverDnXpotrf of order `n`. It holds its matrix only while it runs.
 Rival cholesky_floor(Index n);
 
-/// The versions of the driver, the runtime, cuBLAS and cuSOLVER that are loaded.
+/// "upload": so many bytes from pinned host memory, at the rate of a copy of up to 256 MiB.
+Rival upload_floor(Index bytes);
+
+Rates gpu_rates();
+
+/// The versions of cuBLAS and cuSOLVER that are loaded.
 std::string library_versions();
 
 }  // namespace gprelm::bench

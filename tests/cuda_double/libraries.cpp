@@ -96,6 +96,16 @@ void destroy(T* handle) {
 
 const char* cublasGetStatusString(cublasStatus_t /*status*/) { return "an injected failure"; }
 
+cublasStatus_t cublasGetProperty(libraryPropertyType /*part*/, int* value) {
+  *value = 0;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverGetProperty(libraryPropertyType /*part*/, int* value) {
+  *value = 0;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   create(handle);
   return CUBLAS_STATUS_SUCCESS;

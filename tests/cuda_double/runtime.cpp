@@ -279,9 +279,14 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
                             cudaStream_t stream) {
   const Lock lock(mutex);
   const bool inward = kind == cudaMemcpyHostToDevice;
-  if (!inward && kind != cudaMemcpyDeviceToHost) die("a kind of copy that is not modelled");
   require_device(inward ? to : from, bytes, "a copy's device side");
-  if (holds(device_memory, inward ? from : to, 1)) die("a copy's host side is device memory");
+  if (kind == cudaMemcpyDeviceToDevice) {
+    require_device(to, bytes, "a copy's destination");
+  } else if (!inward && kind != cudaMemcpyDeviceToHost) {
+    die("a kind of copy that is not modelled");
+  } else if (holds(device_memory, inward ? from : to, 1)) {
+    die("a copy's host side is device memory");
+  }
   enqueue(stream, [=] { std::memcpy(to, from, bytes); });
   return cudaSuccess;
 }

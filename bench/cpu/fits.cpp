@@ -1,0 +1,83 @@
+// Whole fits, through the public API.
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <fstream>
+#include <stdexcept>
+
+#include "cpu/floors.hpp"
+#include "cpu/suites.hpp"
+#include "cpu/syrk_floor.hpp"
+#include "problem.hpp"
+
+namespace gprelm::bench {
+namespace {
+
+/// Beside the fastest bare SYRK of the same shape, and the fastest that is a single call.
+void primal(benchmark::State& state, Index rows, const RandomLayer& layer) {
+  const Table table(rows, 1);
+  const SyrkFloor floor(rows, static_cast<int>(layer.hidden), threads);
+  std::string route;
+  race(state, timed([&] { route = fit(table.rows(rows), layer.options(on_cpu)).info().route; }),
+       {{"syrk", [&] { return floor.seconds(floor.best()); }},
+        {"whole_syrk", [&] { return floor.seconds(floor.best_whole()); }}});
+  state.SetLabel(fmt::format("{} route; syrk: {}", route, floor.best().name()));
+}
+
+/// The default fit with a fixed number of nodes, beside the same on a tenth of the rows.
+void grown(benchmark::State& state, Index rows, Index hidden) {
+  const Table table(rows, 1);
+  const auto fit_first = [&](Index count) {
+    return timed([&, count] { fit(table.rows(count), {.hidden = hidden, .compute = on_cpu}); });
+  };
+  race(state, fit_first(rows), {{"tenth", fit_first(rows / 10)}});
+}
+
+/// The most bytes that have been resident since the last call.
+double take_peak_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  double kibibytes = 0;
+  std::ofstream reset("/proc/self/clear_refs");
+  if (!(status >> kibibytes) || !(reset << "5" << std::flush)) {
+    throw std::runtime_error("/proc/self does not give the peak of resident memory");
+  }
+  return 1024 * kibibytes;
+}
+
+/// Beside a bare potrf. `matrices` is the whole process's peak of resident bytes over 8 N^2.
+void dual(benchmark::State& state, Index rows, const FitOptions& options) {
+  const Table table(rows, 1);
+  double peak = 0;
+  const auto work = [&] {
+    take_peak_bytes();
+    const double elapsed = seconds_of([&] { fit(table.rows(rows), options); });
+    peak = std::max(peak, take_peak_bytes());
+    return elapsed;
+  };
+  race(state, work, {cholesky_floor(rows, threads)});
+  state.counters["matrices"] = peak / static_cast<double>(8 * rows * rows);
+}
+
+}  // namespace
+
+void add_fits(Index shrink) {
+  const Index many = 1'000'000 / shrink;
+  for (const RandomLayer layer : {RandomLayer{256, -5}, {256, -25}, {1024, -5}}) {
+    add("primal/" + layer.name(many), layer.hidden == 256 ? 5 : 3,
+        [=](auto& state) { primal(state, many, layer); });
+  }
+  add(fmt::format("grown/rows:{}/hidden:256", many), 3,
+      [=](auto& state) { grown(state, many, 256); });
+
+  const Index few = 10'000 / shrink;
+  const RandomLayer layer{200, -5};
+  FitOptions by_dual = layer.options(on_cpu);
+  by_dual.solver = Solver::dual;
+  add("dual/" + layer.name(few), 3, [=](auto& state) { dual(state, few, by_dual); });
+}
+
+}  // namespace gprelm::bench
