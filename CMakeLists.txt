@@ -6,6 +6,7 @@ option(GPRELM_CUDA "Build the CUDA module if nvcc is found" ON)
 option(GPRELM_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(GPRELM_TESTS "Build the tests" OFF)
 option(GPRELM_BENCHMARKS "Build the benchmarks" OFF)
+option(GPRELM_FUZZ "With clang and GPRELM_TESTS: build the fuzzers, under ASan and UBSan" OFF)
 option(GPRELM_WERROR "Treat compiler warnings as errors" OFF)
 set(GPRELM_BLAS_LIBRARIES "" CACHE STRING
     "A sequential, thread-safe BLAS and LAPACK to link in place of a private OpenBLAS")
@@ -41,6 +42,11 @@ target_include_directories(gprelm_common SYSTEM INTERFACE ${GPRELM_RANDOM123_INC
 target_link_libraries(gprelm_common INTERFACE fmt::fmt Threads::Threads)
 target_compile_options(gprelm_common INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;$<$<BOOL:${GPRELM_WERROR}>:-Werror>>")
+
+if(GPRELM_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 add_subdirectory(kernels)
 add_subdirectory(src)

@@ -22,6 +22,7 @@ if(gprelm_has_cuda)
   add_subdirectory(cuda_double)
 endif()
 add_subdirectory(cli)
+add_subdirectory(fuzz)
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh
   ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER})

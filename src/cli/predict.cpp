@@ -118,7 +118,8 @@ void run_predict(const PredictArguments& arguments) {
   refuse_to_overwrite(arguments.output, std::array{arguments.model, arguments.data});
   if (arguments.output != "-") check_writable(arguments.output);
   const Model model = Model::load(arguments.model);
-  const Frame frame = load_for_model(arguments.data, arguments.reading, model.schema(), false);
+  const Frame frame =
+      load_for_model(arguments.data, arguments.reading, model.schema(), Use::predict);
   const Tally tally = write_predictions(model, frame, arguments);
   for (const std::string& warning : tally.warnings) warn(warning);
   if (!tally.warnings.empty() && tally.novel > 0) {
@@ -128,7 +129,8 @@ void run_predict(const PredictArguments& arguments) {
 
 void run_score(const PredictArguments& arguments) {
   const Model model = Model::load(arguments.model);
-  const WholeFrame data(load_for_model(arguments.data, arguments.reading, model.schema(), true));
+  const WholeFrame data(
+      load_for_model(arguments.data, arguments.reading, model.schema(), Use::score));
   const Scores scores = score(model, data.rows(), arguments.options);
   for (const std::string& warning : scores.warnings) warn(warning);
   print(arguments.json ? scores_json(scores) : scores_text(scores));

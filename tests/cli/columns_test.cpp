@@ -15,10 +15,10 @@ Schema named_schema() {
           .targets = {{.name = "y"}}};
 }
 
-std::string matched(const Schema& schema, std::string_view bytes, bool with_targets = false,
+std::string matched(const Schema& schema, std::string_view bytes, Use use = Use::predict,
                     const ColumnOptions& columns = {}) {
   const Frame frame =
-      load_for_model(write_file("new.csv", bytes), {.columns = columns}, schema, with_targets);
+      load_for_model(write_file("new.csv", bytes), {.columns = columns}, schema, use);
   return rows_of({&frame, 1});
 }
 
@@ -66,9 +66,19 @@ TEST_F(Columns, AModelFindsItsColumnsByName) {
   const Schema schema = named_schema();
   EXPECT_EQ(matched(schema, "note,C,A\nx,red,2\ny,1.0,3\nz,pink,4\n"), "2 1; 3 0; 4 -1");
   EXPECT_EQ(matched(schema, "y,c,a\n?,red,2\nunknown,red,3\n"), "2 1; 3 1");
-  EXPECT_EQ(matched(schema, "y,c,a\n?,red,2\n9,red,3\n", true), "3 1 > 9");
+  EXPECT_EQ(matched(schema, "y,c,a\n?,red,2\n9,red,3\n", Use::score), "3 1 > 9");
   EXPECT_TRUE(contains(error_of([&] { matched(schema, "a,b\n1,2\n"); }), R"(no column "c")"));
-  EXPECT_TRUE(contains(error_of([&] { matched(schema, "a,c\n1,1\n", true); }), R"(no column "y")"));
+  EXPECT_TRUE(
+      contains(error_of([&] { matched(schema, "a,c\n1,1\n", Use::score); }), R"(no column "y")"));
+}
+
+TEST_F(Columns, AnUpdateRefusesAClassThatTheModelLacks) {
+  const Schema schema{.inputs = {{.name = "a"}},
+                      .targets = {{.name = "y", .categories = {"ash", "oak"}}}};
+  const char* text = "a,y\n1,oak\n2,elm\n";
+  EXPECT_EQ(matched(schema, text, Use::score), "1 > 1; 2 > -1");
+  EXPECT_TRUE(contains(error_of([&] { matched(schema, text, Use::update); }),
+                       R"("elm" is a class that the model lacks)"));
 }
 
 TEST_F(Columns, AModelFindsItsColumnsByPosition) {
@@ -76,8 +86,8 @@ TEST_F(Columns, AModelFindsItsColumnsByPosition) {
   EXPECT_EQ(matched(schema, "2,red\n"), "2 1");
   EXPECT_EQ(matched(schema, "2,\n"), "2 nan");
   EXPECT_EQ(matched(schema, "2,red,9\n"), "2 1");
-  EXPECT_EQ(matched(schema, "2,red,9\n", true), "2 1 > 9");
-  EXPECT_EQ(matched(schema, "9,2,red\n", true, {.targets = {"1"}}), "2 1 > 9");
+  EXPECT_EQ(matched(schema, "2,red,9\n", Use::score), "2 1 > 9");
+  EXPECT_EQ(matched(schema, "9,2,red\n", Use::score, {.targets = {"1"}}), "2 1 > 9");
   EXPECT_TRUE(contains(error_of([&] { matched(schema, "1,2,3,4\n"); }),
                        "has 4 columns, but the model takes 2 inputs"));
 }
@@ -86,7 +96,7 @@ TEST_F(Columns, AFitWithoutAHeaderRemembersWhereItsColumnsWere) {
   const std::vector files = {write_file("t.csv", "101,9,1,2\n102,8,3,4\n")};
   const Schema schema =
       load_training_data(files, {.columns = {.targets = {"2"}, .ignored = {"1"}}}).schema;
-  EXPECT_EQ(matched(schema, "103,7,5,6\n", true), "5 6 > 7");
+  EXPECT_EQ(matched(schema, "103,7,5,6\n", Use::score), "5 6 > 7");
   EXPECT_EQ(matched(schema, "103,5,6\n"), "5 6");
   EXPECT_EQ(matched(schema, "5,6\n"), "5 6");
   EXPECT_EQ(matched(schema, "p,q\n5,6\n"), "5 6");

@@ -60,7 +60,7 @@ void note_lone_categories(const Column& column, std::span<const Index> rows) {
                    quote(column.categories[lone - rows.begin()])));
 }
 
-void recode(Cells& cells, const Column& column) {
+void recode(Cells& cells, const Column& column, bool closed) {
   if (cells.spellings.empty()) return;
   std::unordered_map<std::string, double> known;
   for (Index code = 0; code < std::ssize(column.categories); ++code) {
@@ -70,6 +70,10 @@ void recode(Cells& cells, const Column& column) {
   std::vector<double> codes;
   for (const std::string& spelling : cells.spellings) {
     const auto entry = known.find(known.contains(spelling) ? spelling : canonical(spelling));
+    if (closed && entry == known.end()) {
+      fail(Code::data, "{} is a class that the model lacks; fit a new model to all the rows",
+           quote(spelling));
+    }
     codes.push_back(entry == known.end() ? -1 : entry->second);
   }
   for (double& value : cells.values) {

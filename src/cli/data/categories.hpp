@@ -21,7 +21,7 @@ void warn_of_lookalikes(const Column& column);
 void note_lone_categories(const Column& column, std::span<const Index> rows);
 
 /// Turns the values into indices of `column.categories`, in which 1.0 also finds 1. Any other
-/// spelling becomes -1, with a warning.
-void recode(Cells& cells, const Column& column);
+/// spelling becomes -1, with a warning, or is refused if the list is `closed`.
+void recode(Cells& cells, const Column& column, bool closed = false);
 
 }  // namespace gprelm::cli

@@ -192,7 +192,8 @@ TrainingData load_training_data(std::span<const std::string> paths, const DataOp
 }
 
 Frame load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
-                     bool with_targets) {
+                     Use use) {
+  const bool with_targets = use != Use::predict;
   const auto table = open_table(path, options.dialect, names_of(schema.inputs));
   const Roles roles = match_roles(table->header(), schema, options.columns, with_targets);
   std::vector<Request> requests;
@@ -209,7 +210,7 @@ Frame load_for_model(const std::string& path, const DataOptions& options, const 
   }
   if (missing > 0) note(fmt::format("filled in {}", count_of(missing, "missing value")));
   if (with_targets) {
-    recode(frame.targets.front(), schema.targets.front());
+    recode(frame.targets.front(), schema.targets.front(), use == Use::update);
     count_unlabelled({&frame, 1}, table->header().file);
   }
   return frame;

@@ -29,9 +29,13 @@ struct TrainingData {
 /// Reads the rows for a fit, and learns the columns' names and categories.
 TrainingData load_training_data(std::span<const std::string> paths, const DataOptions& options);
 
+/// What a model's rows are read for. All but `predict` take the targets too. `update`, which also
+/// serves a fit like the model, refuses a class that the model lacks.
+enum class Use { predict, score, update };
+
 /// Reads the columns that a model takes, in its order and with its codes.
 Frame load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
-                     bool with_targets);
+                     Use use);
 
 /// Reads a table of bare numbers.
 Frame load_matrix(const std::string& path);
