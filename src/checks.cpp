@@ -52,8 +52,7 @@ void check_shapes(const Rows& rows, const Schema& schema) {
   }
 }
 
-std::vector<Moments> check_values(Job& job, const View& view, const std::vector<Column>& columns,
-                                  Allowance allowance, const View& weights, Index first) {
+std::vector<Rule> rules_of(const std::vector<Column>& columns, Allowance allowance) {
   std::vector<Rule> rules(columns.size(), Rule{.may_be_missing = allowance.missing});
   for (std::size_t col = 0; col < columns.size(); ++col) {
     if (columns[col].categories.empty()) continue;
@@ -61,6 +60,12 @@ std::vector<Moments> check_values(Job& job, const View& view, const std::vector<
     rules[col].high = static_cast<double>(columns[col].categories.size() - 1);
     rules[col].whole = true;
   }
+  return rules;
+}
+
+std::vector<Moments> check_values(Job& job, const View& view, const std::vector<Column>& columns,
+                                  Allowance allowance, const View& weights, Index first) {
+  const std::vector<Rule> rules = rules_of(columns, allowance);
   Backend& home = job.home_of(view);
   Scan scan = home.scan(view, rules, weights);
   if (const auto cell = scan.invalid) {

@@ -19,6 +19,8 @@ struct Allowance {
   bool unknown_code = false;  ///< The code -1.
 };
 
+std::vector<Rule> rules_of(const std::vector<Column>& columns, Allowance allowance);
+
 /// Checks the values of `view`, whose first row is row `first` (from 0) of the caller's data, and
 /// summarises its columns over the rows whose weight is above 0.
 std::vector<Moments> check_values(Job& job, const View& view, const std::vector<Column>& columns,

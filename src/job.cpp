@@ -121,6 +121,10 @@ void Job::require_room(double values, std::string_view what, std::string_view re
        in_words(values * bytes_per_value), device_name(), in_words(room()), remedy);
 }
 
+void Job::warn(std::string message) {
+  if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(std::move(message));
+}
+
 void Job::report(std::string_view stage, Index done, Index total) const {
   if (listener_ && !listener_({stage, done, total})) fail(Code::cancelled, "the fit was cancelled");
 }

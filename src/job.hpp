@@ -46,7 +46,8 @@ class Job {
   /// Throws if the listener cancels.
   void report(std::string_view stage, Index done, Index total) const;
 
-  void warn(std::string message) { warnings_.push_back(std::move(message)); }
+  /// A warning is kept once.
+  void warn(std::string message);
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "encoding.hpp"
 #include "fail.hpp"
 
 namespace gprelm::detail {
@@ -14,16 +13,10 @@ namespace {
 
 }  // namespace
 
-Network encoded_network(ConstMatrix nodes, Index outputs) {
-  return {identity_terms(nodes.rows - 1), nodes, identity_terms(outputs)};
-}
-
 Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
     : job_(job), network_(network), rows_(rows) {
   Backend& backend = job.backend();
-  const Index inputs = std::ssize(network.inputs);
-  const Index both = network.width() + network.outputs();
-  const Index row_values = inputs + both + needs.spare_rows + 3;
+  const Index row_values = FeatureMap::fill_height(network) + needs.spare_rows;
   const auto values = [&](Index lanes) {
     return static_cast<double>(lanes) *
            (needs.lane_values + static_cast<double>(block_rows_ * row_values));
@@ -42,43 +35,10 @@ Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
   job.require_room(values(lanes), fmt::format("a layer of {} nodes", network.nodes.cols),
                    "use fewer nodes, or more memory");
 
-  std::vector<Term> terms = network.inputs;
-  terms.insert(terms.end(), network.targets.begin(), network.targets.end());
-  terms.push_back({.kind = Term::Kind::root});
-  terms_ = upload<Term>(backend, terms);
-  nodes_ = transposed(backend, borrow(backend, network.nodes));
+  map_.emplace(backend, network);
   for (Index lane = 0; lane < lanes; ++lane) {
-    const auto buffer = [&](Index height) { return make_array(backend, height, block_rows_); };
-    buffers_.push_back(
-        {buffer(inputs), buffer(both), buffer(2), buffer(1), buffer(needs.spare_rows)});
+    buffers_.push_back(make_array(backend, Block::room(row_values, block_rows_), 1));
   }
-}
-
-Block Pass::make_block(Backend& lane, int slot, const Rows& rows, Index first) const {
-  const Buffers& buffers = buffers_[slot];
-  const Index count = rows.x.rows;
-  const Index width = network_.width();
-  const Term* targets = terms_.get() + network_.inputs.size();
-  const Matrix inputs = buffers.inputs.col_range(0, count);
-  const Matrix both = buffers.both.col_range(0, count);
-  const Block block{lane,
-                    slot,
-                    first,
-                    both,
-                    both.row_range(0, width),
-                    buffers.centring.col_range(0, count),
-                    buffers.spare.col_range(0, count)};
-
-  Matrix roots;
-  if (rows.weights.data != nullptr) {
-    roots = buffers.roots.col_range(0, count);
-    lane.encode(rows.weights, targets + network_.outputs(), {}, roots);
-  }
-  lane.encode(rows.x, terms_.get(), {}, inputs);
-  lane.encode(rows.y, targets, roots, both.row_range(width, network_.outputs()));
-  lane.gemm(1, Op::plain, weights(), Op::plain, inputs, 0, both.row_range(0, width - 1));
-  lane.correlation_features(nodes_.col_range(inputs.rows, 1), roots, block.phi, block.centring);
-  return block;
 }
 
 void Pass::check_unchanged(const Rows& chunk, Index done) const {
@@ -111,7 +71,9 @@ void Pass::run(Source& source, std::string_view stage,
       const auto task = [&](Backend& lane, int slot, Index number) {
         const Index offset = number * block_rows_;
         const Rows rows = slice(*chunk, start + offset, std::min(block_rows_, count - offset));
-        body(make_block(lane, slot, rows, done + offset));
+        Block block{lane, rows.x.rows, buffers_[slot].data, slot, done + offset};
+        map_->fill(rows, block);
+        body(block);
       };
       const Index blocks = ceil_div(count, block_rows_);
       if (lanes() > 1) {

@@ -7,24 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "backend/array.hpp"
 #include "job.hpp"
+#include "network.hpp"
 
 namespace gprelm::detail {
-
-/// The map from a table's rows to their features, and to their outputs.
-struct Network {
-  std::vector<Term> inputs;
-  ConstMatrix nodes;  ///< In host memory, dense. Each column is a node: its weights, then its bias.
-  std::vector<Term> targets{};
-
-  /// The length of a feature vector, L + 1.
-  [[nodiscard]] Index width() const { return nodes.cols + 1; }
-  [[nodiscard]] Index outputs() const { return std::ssize(targets); }
-};
-
-/// The network of `nodes` for rows that are encoded already.
-Network encoded_network(ConstMatrix nodes, Index outputs);
 
 /// Rows in memory, as a source.
 class WholeTable final : public Source {
@@ -44,21 +30,10 @@ inline Rows slice(const Rows& rows, Index first, Index count) {
   return {rows.x.slice(first, count), rows.y.slice(first, count), rows.weights.slice(first, count)};
 }
 
-/// Some consecutive rows, one to a column. The body of a pass may overwrite all of it.
-struct Block {
-  Backend& lane;
-  int slot;
-  Index first;  ///< The number of its first row.
-  Matrix both;  ///< `phi` above the outputs, each row times the root of its weight.
-  Matrix phi;
-  Matrix centring;  ///< See `Backend::correlation_features`.
-  Matrix spare;
-};
-
 class Pass {
  public:
   struct Needs {
-    Index spare_rows = 0;    ///< The height of `Block::spare`.
+    Index spare_rows = 0;    ///< What the body will `Block::take`.
     double lane_values = 0;  ///< What the caller will allocate for each lane.
   };
 
@@ -67,31 +42,20 @@ class Pass {
 
   /// Blocks come with slots from 0 to lanes() - 1.
   [[nodiscard]] int lanes() const { return static_cast<int>(buffers_.size()); }
-  /// The nodes' weights, a node to a row, on the back end.
-  [[nodiscard]] ConstMatrix weights() const { return nodes_.col_range(0, nodes_.cols - 1); }
+  [[nodiscard]] const FeatureMap& map() const { return *map_; }
 
   /// Runs `body` on every block. It reports progress if `stage` is not empty.
   void run(Source& source, std::string_view stage, const std::function<void(const Block&)>& body);
 
  private:
-  struct Buffers {
-    Array inputs;
-    Array both;
-    Array centring;
-    Array roots;
-    Array spare;
-  };
-
-  Block make_block(Backend& lane, int slot, const Rows& rows, Index first) const;
   void check_unchanged(const Rows& chunk, Index done) const;
 
   Job& job_;
   const Network& network_;
   Index rows_;
   Index block_rows_ = 0;
-  std::shared_ptr<const Term> terms_;  ///< The inputs', the targets', then the weights' one.
-  Array nodes_;                        ///< Transposed.
-  std::vector<Buffers> buffers_;
+  std::optional<FeatureMap> map_;
+  std::vector<Array> buffers_;
 };
 
 /// `Block::both` of all the rows.

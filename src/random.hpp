@@ -13,7 +13,16 @@ namespace gprelm::detail {
 /// Counter-based random numbers: the n-th depends on the seed, the purpose, the series and n alone.
 class Random {
  public:
-  enum class Purpose : std::uint32_t { layer, data, first_nodes, probes, candidates, importance };
+  enum class Purpose : std::uint32_t {
+    layer,
+    data,
+    first_nodes,
+    probes,
+    candidates,
+    importance,
+    autoencoder,
+    folds
+  };
 
   Random(std::uint64_t seed, Purpose purpose, std::uint32_t series = 0)
       : key_{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}},

@@ -5,8 +5,9 @@ gprelm_require("${GTest_FOUND}" libgtest-dev)
 # to reach the single operations.
 add_executable(gprelm_tests
   accuracy_test.cpp defaults_test.cpp errors_test.cpp gpu_test.cpp inputs_test.cpp
-  model_file_test.cpp operations_test.cpp posterior_test.cpp
-  support/backends.cpp support/reference.cpp support/tables.cpp)
+  methods_test.cpp model_file_test.cpp one_row_test.cpp operations_test.cpp posterior_test.cpp
+  update_test.cpp validation_test.cpp
+  support/backends.cpp support/process.cpp support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)
 target_compile_definitions(gprelm_tests PRIVATE GPRELM_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/models")
 target_compile_options(gprelm_tests PRIVATE -O1)

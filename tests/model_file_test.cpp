@@ -80,12 +80,29 @@ TEST(Version1, PredictsAsItDid) {
     EXPECT_LE(largest_difference(p.mean, mean), 1e-9) << name;
     EXPECT_LE(largest_difference(p.lower, lower), 1e-9) << name;
   };
-  check("v1-grown.gprelm", {2.045205239081, 1.240645537104}, {1.599693437296, 0.645549034610});
-  check("v1-dual.gprelm", {2.213653931219, 1.704895132324}, {1.658495223386, 1.153088598415});
+  check("v1-grown.gprelm", {1.759144974576, -0.766928090644}, {1.444828750300, -1.142955613180});
+  check("v1-dual.gprelm", {1.186165676900, 0.350506504027}, {-0.344409811796, -1.202341595753});
+  check("v1-rbf.gprelm", {1.350908948521, 0.725462528798}, {-1.354856577953, 0.335786506714});
+  check("v1-polynomial.gprelm", {1.179541732498, 0.213744930443},
+        {-0.376666155723, -1.342573944203});
+  check("v1-elm.gprelm", {1.148530492256, 0.186608411103}, {-0.375508478151, -1.339391036143});
+  check("v1-multilayer.gprelm", {1.176320421369, 0.193107285375},
+        {-0.419281305873, -1.383520842669});
+  EXPECT_LE(largest_difference(load("v1-pseudo-inverse.gprelm").predict(x.table()),
+                               Values{1.179781047982, 0.242061911149}),
+            1e-9);
   Values probability(4);
   load("v1-classes.gprelm").predict(x.table(), {.probability = probability});
-  EXPECT_NEAR(probability[0], 0.917737045280, 1e-9);
-  EXPECT_NEAR(probability[3], 0.993691743893, 1e-9);
+  EXPECT_NEAR(probability[1], 0.802971955639, 1e-9);
+  EXPECT_NEAR(probability[3], 0.248983803143, 1e-9);
+
+  // Their state is whole too: twice the rows at the same sigma say a little more.
+  for (const char* name : {"v1-dual.gprelm", "v1-elm.gprelm"}) {
+    const Model model = load(name);
+    const Model twice = merge(std::vector{model, model});
+    EXPECT_EQ(twice.info().rows, 32);
+    EXPECT_LT(predict_paper(twice, x).deviation[0], predict_paper(model, x).deviation[0]);
+  }
 }
 
 TEST_F(ModelFile, AnyDamageIsRefused) {

@@ -114,10 +114,7 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     for (Index row = 0; row < count; ++row) sizes.y(output, row) -= mean;
   }
 
-  constexpr Index head_nodes = 256;
-  const Network head{network.inputs,
-                     network.nodes.col_range(0, std::min(head_nodes, network.nodes.cols)),
-                     network.targets};
+  const Network head = head_network(network, std::min<Index>(256, network.nodes.cols));
   WholeTable source(sizes.rows());
   const PlainSystem system(job, head, source, count);
   const Posterior posterior =
@@ -131,8 +128,9 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
   for (Index output = 0; output < outputs; ++output) {
     std::vector<double> all(ones.size());
     for (Index row = 0; row < count; ++row) all[row] = values(output, row);
-    const double low = quantile(all, ones, 0.005);
-    const double high = quantile(all, ones, 0.995);
+    const Quantiles quantiles(all, ones);
+    const double low = quantiles.at(0.005);
+    const double high = quantiles.at(0.995);
     for (double& value : all) value = std::clamp(value, low, high);
     const double contrast = fit_contrast(all, sizes_of(output));
     for (Index i = 0; i < coefficients.rows; ++i) coefficients(i, output) *= contrast;
@@ -147,47 +145,50 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
 }
 
 /// Sigmoids saturate, so leverage alone misses some rows that lie far outside the data.
-HostMatrix novelty_box(const Survey& survey) {
+HostMatrix novelty_box(const KeptRows& kept, const Schema& schema) {
   // The range of a few rows understates that of their kind.
-  const double margin = std::max(0.2, 30 / static_cast<double>(survey.sample.size()));
-  HostMatrix box(2, std::ssize(survey.inputs));
+  const double margin = std::max(0.2, 30 / static_cast<double>(kept.rows.size()));
+  HostMatrix box = kept.range;
   for (Index col = 0; col < box.cols; ++col) {
-    const Moments& moments = survey.inputs[col];
-    const bool number = survey.schema.inputs[col].categories.empty();
-    const double reach = number ? margin * (moments.high - moments.low) : 0;
-    box(0, col) = moments.low - reach;
-    box(1, col) = moments.high + reach;
+    if (box(0, col) > box(1, col)) box(0, col) = box(1, col) = 0;  // No row had a value.
+    const bool number = schema.inputs[col].categories.empty();
+    const double reach = number ? margin * (box(1, col) - box(0, col)) : 0;
+    box(0, col) -= reach;
+    box(1, col) += reach;
   }
   return box;
 }
 
 }  // namespace
 
-void calibrate(Job& job, const Survey& survey, Index honest, const Posterior& posterior,
-               ModelData& model) {
+double calibrate(Job& job, const Solution& solution, ModelData& model) {
   job.report("calibrating", 0, 1);
+  const Posterior& posterior = solution.posterior;
   const bool classes = model.schema.classifies();
   Calibration& result = model.calibration;
-  result.honest = std::min(honest, most_calibration_rows);
-  // The noise head learns from shaping rows too, where the honest ones are few.
-  result.rows = survey.sample.first(std::max<Index>(result.honest, classes ? 0 : 4096));
-  result.mean_weight = survey.weights.mean;
-  result.box = novelty_box(survey);
+  result.box = novelty_box(result, model.schema);
   model.info.calibration_rows = result.honest;
+  model.info.estimated_error.clear();
 
   const Network raw = model.network();
-  const Network network = encoded_network(raw.nodes, raw.outputs());
-  Sample rows = result.rows.encoded(job.cpu(), raw.inputs, raw.targets);
-  Residuals residuals = residuals_of(job, network, posterior, rows.rows());
-  if (survey.sample.total_count() == survey.weights.count &&
-      survey.sample.size() <= network.width() && std::ranges::min(residuals.shares) < 1e-6) {
-    const Sample all = survey.sample.encoded(job.cpu(), raw.inputs, raw.targets);
+  const Network network = raw.encoded();
+  const Sample all = result.rows.encoded(job.cpu(), raw.inputs, raw.targets);
+  const bool noise_head = !classes && model.info.has_variance;
+  Sample rows = all.first(noise_head ? all.size() : result.honest);
+  Residuals residuals =
+      solution.residuals ? *solution.residuals : residuals_of(job, network, posterior, rows.rows());
+  if (!solution.residuals && all.total_count() == static_cast<double>(model.info.rows) &&
+      all.size() <= network.width() && std::ranges::min(residuals.shares) < 1e-6) {
     model.posterior.misfit = refine_residuals(job, network, posterior.noise, all.rows(), residuals);
   }
+  // A row's share is the noise times its diagonal entry in the system's inverse.
+  const bool repeats = all.total_count() > static_cast<double>(all.size());
+  const double smallest = posterior.noise / (repeats ? 1 : std::ranges::max(residuals.shares));
+
   const LeftOut left_out = leave_out(std::move(rows), residuals);
   std::vector<double> weights = result.influence();
   result.leverage_limit =
-      quantile(std::span(left_out.leverage).first(result.honest), weights, 0.99);
+      Quantiles(std::span(left_out.leverage).first(result.honest), weights).at(0.99);
   for (Index row = 0; row < result.honest; ++row) {
     weights[row] *= result.rows.weights[row] / result.rows.counts[row];
   }
@@ -197,15 +198,16 @@ void calibrate(Job& job, const Survey& survey, Index honest, const Posterior& po
     model.info.estimated_error = {weighted_mean(weights, [&](Index row) {
       return 1 - left_out.rows.y(largest(column_of(left_out.outputs, row)), row);
     })};
-    return;
+    return smallest;
   }
-  fit_noise(job, network, left_out, result);
+  if (noise_head) fit_noise(job, network, left_out, result);
   for (Index output = 0; output < network.outputs(); ++output) {
     const double squares = weighted_mean(weights, [&](Index row) {
       return left_out.residual(output, row) * left_out.residual(output, row);
     });
     model.info.estimated_error.push_back(model.schema.targets[output].scale * std::sqrt(squares));
   }
+  return smallest;
 }
 
 }  // namespace gprelm::detail

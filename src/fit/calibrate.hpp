@@ -1,17 +1,12 @@
 #pragma once
 
-#include "fit/survey.hpp"
+#include "fit/solve.hpp"
 #include "model/data.hpp"
 
 namespace gprelm::detail {
 
-/// The most rows that a model keeps and calibrates on.
-inline constexpr Index most_calibration_rows = 8192;
-
-/// Sets the model's calibration and estimated error from leave-one-out residuals. The first
-/// `honest` rows of the survey's sample did not shape the layer. `posterior` is the model's, on the
-/// job's back end.
-void calibrate(Job& job, const Survey& survey, Index honest, const Posterior& posterior,
-               ModelData& model);
+/// Sets the model's calibration and estimated error from its kept rows' leave-one-out residuals.
+/// Those also give an estimate of the N x N system's smallest eigenvalue, which it returns.
+double calibrate(Job& job, const Solution& solution, ModelData& model);
 
 }  // namespace gprelm::detail

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "posterior/evaluate.hpp"
 #include "random.hpp"
 
 namespace gprelm::detail {
@@ -34,8 +35,8 @@ std::vector<double> importance(Job& job, const ModelData& model, const Posterior
                               : static_cast<double>(output == path % mix.rows);
     }
   }
-  const HostMatrix slopes = gradients(job, encoded_network(network.nodes, mix.rows), posterior,
-                                      points.table(), mix.table());
+  const HostMatrix slopes =
+      gradients(job, network.encoded(), posterior, points.table(), mix.table());
 
   std::vector<double> shares(model.schema.inputs.size());
   for (Index path = 0; path < paths; ++path) {

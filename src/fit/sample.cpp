@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "pass.hpp"
 
@@ -28,10 +29,12 @@ void store(const HostMatrix& from, std::span<const Index> slots, Index size, Hos
   for (Index at = 0; at < from.cols; ++at) copy_column(from, at, to, slots[at]);
 }
 
+}  // namespace
+
 /// Where equal inputs often have different targets, the data is discrete, and identical rows are
 /// separate draws, but for any factor common to all the counts. Elsewhere a few identical rows are
 /// more likely to have been copied.
-double most_copies(const Sample& sample) {
+double judge_copies(const Sample& sample) {
   constexpr double a_few = 16;
   struct Group {
     double rows = 0;
@@ -54,8 +57,6 @@ double most_copies(const Sample& sample) {
   return 20 * mixed > repeated ? std::min(static_cast<double>(common), a_few) : a_few;
 }
 
-}  // namespace
-
 Sample Sample::take(std::span<const Index> chosen) const {
   Sample result{columns(x, chosen), columns(y, chosen), {}, {}, most_copies};
   for (const Index row : chosen) {
@@ -69,6 +70,17 @@ Sample Sample::first(Index count) const {
   std::vector<Index> chosen(static_cast<std::size_t>(std::min(count, size())));
   std::iota(chosen.begin(), chosen.end(), 0);
   return take(chosen);
+}
+
+void Sample::append(const Sample& other, Index row) {
+  for (const auto& [from, to] : {std::pair{&other.x, &x}, std::pair{&other.y, &y}}) {
+    const auto column = column_of(*from, row);
+    to->values.insert(to->values.end(), column.begin(), column.end());
+    to->rows = from->rows;
+    ++to->cols;
+  }
+  counts.push_back(other.counts[row]);
+  weights.push_back(other.weights[row]);
 }
 
 Sample Sample::encoded(Backend& cpu, const std::vector<Term>& inputs,
@@ -156,7 +168,7 @@ Sample Sampler::finish() const {
   }
   result.x = columns(kept_.x, slots);
   result.y = columns(kept_.y, slots);
-  result.most_copies = most_copies(result);
+  result.most_copies = judge_copies(result);
   return result;
 }
 

@@ -24,6 +24,7 @@ struct Sample {
   }
   [[nodiscard]] Sample take(std::span<const Index> chosen) const;
   [[nodiscard]] Sample first(Index count) const;
+  void append(const Sample& other, Index row);
   [[nodiscard]] Sample encoded(Backend& cpu, const std::vector<Term>& inputs,
                                const std::vector<Term>& targets) const;
 
@@ -33,6 +34,9 @@ struct Sample {
   [[nodiscard]] double observations(Index row) const;
   [[nodiscard]] double total_observations() const;
 };
+
+/// What `Sample::most_copies` should be.
+double judge_copies(const Sample& sample);
 
 /// Keeps the distinct rows with the lowest keys. So the sample does not depend on the rows' order
 /// or chunks, knows each of its rows' exact count, and can be merged with another.

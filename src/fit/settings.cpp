@@ -8,6 +8,7 @@
 #include "backend/elements.hpp"
 #include "checks.hpp"
 #include "fail.hpp"
+#include "method.hpp"
 #include "model/tensor_file.hpp"
 
 namespace gprelm::detail {
@@ -26,7 +27,7 @@ void check_random_layer(FitOptions& options) {
     options.hidden = own.cols;
   }
   options.hidden = options.hidden.value_or(200);
-  options.normalize = options.normalize.value_or(true);
+  options.normalize = options.normalize.value_or(options.method == Method::correlation);
   const auto [low, high] = options.range.value_or(std::array{0.0, 1.0});
   if (!(low <= high) || !Rule{}.allows(low) || !Rule{}.allows(high)) {
     fail(Code::option, "range is {},{}; give two finite numbers, the lower first", low, high);
@@ -41,6 +42,70 @@ void check_grown_layer(const FitOptions& options) {
   refuse(options.range.has_value(), "range");
   refuse(options.normalize.has_value(), "normalize");
   refuse(options.layer_weights.data != nullptr, "a supplied layer");
+}
+
+void check_nodes(Index nodes) {
+  if (nodes < 1 || nodes > most_nodes)
+    fail(Code::option, "hidden is {}; use 1 to {}", nodes, most_nodes);
+}
+
+void check_stack(FitOptions& options) {
+  const auto refuse = [](bool given, std::string_view name) {
+    if (given) fail(Code::option, "{} does not apply to multilayer, which learns its layers", name);
+  };
+  refuse(options.layer == Layer::grown, "layer grown");
+  refuse(options.range.has_value(), "range");
+  refuse(options.normalize.has_value(), "normalize");
+  refuse(options.layer_weights.data != nullptr, "a supplied layer");
+  if (options.hidden && !options.layers.empty())
+    fail(Code::option, "give hidden or layers, not both");
+  if (options.hidden) options.layers = {*options.hidden};
+  if (options.layers.empty()) options.layers = {50, 50, 100};
+  if (std::ssize(options.layers) > most_layers) {
+    fail(Code::option, "hidden has {} layers; use at most {}", options.layers.size(), most_layers);
+  }
+  std::ranges::for_each(options.layers, check_nodes);
+  options.hidden = options.layers.back();
+}
+
+/// The settings that belong to one method, and sigma, whose range depends on it.
+void check_method(FitOptions& options) {
+  const Method method = options.method;
+  if (static_cast<std::size_t>(method) >= method_names.size()) {
+    fail(Code::option, "method is {}, which is none", static_cast<int>(method));
+  }
+  const auto only_for = [&](Method owner, bool given, std::string_view name) {
+    if (!given || method == owner) return;
+    fail(Code::option, "{} applies only to the method {}, not to {}", name, name_of(owner),
+         name_of(method));
+  };
+  only_for(Method::rbf, options.lambda2.has_value(), "lambda2");
+  only_for(Method::polynomial, options.degree.has_value(), "degree");
+  only_for(Method::multilayer, !options.layers.empty(), "hidden with several layers");
+  if (const auto lambda2 = options.lambda2; lambda2 && !(*lambda2 >= 1e-12 && *lambda2 <= 1e12)) {
+    fail(Code::option, "lambda2 is {}; use 1e-12 to 1e12", *lambda2);
+  }
+  if (method == Method::polynomial) options.degree = options.degree.value_or(5);
+  if (options.degree && (*options.degree < 1 || *options.degree > most_degree)) {
+    fail(Code::option, "degree is {}; use 1 to {}", *options.degree, most_degree);
+  }
+  if (uses_kernel(method) && options.solver == Solver::primal) {
+    fail(Code::option, "solver is primal, but the method {} has only the dual", name_of(method));
+  }
+
+  if (!options.sigma) return;
+  const double sigma = *options.sigma;
+  const bool takes_zero = method == Method::elm || method == Method::multilayer;
+  if (takes_zero && sigma == 0) {
+    if (options.solver != Solver::dual) return;
+    fail(Code::option, "solver is dual, but sigma 0, the pseudo-inverse, has only the primal");
+  }
+  // A polynomial of high degree is vast, and so is the sigma that suits it.
+  const double most = method == Method::polynomial ? 1e250 : 1e50;
+  if (!(sigma >= 1e-50 && sigma <= most)) {
+    fail(Code::option, "sigma is {}; the {} method needs {}one from 1e-50 to {}", sigma,
+         name_of(method), takes_zero ? "0, or " : "", most);
+  }
 }
 
 void complete_columns(std::vector<Column>& columns, const View& view, std::string_view name,
@@ -71,21 +136,19 @@ void complete_columns(std::vector<Column>& columns, const View& view, std::strin
 }  // namespace
 
 FitOptions with_defaults(FitOptions options) {
-  const bool supplied = options.layer_weights.data != nullptr;
-  options.layer = options.layer.value_or(supplied ? Layer::random : Layer::grown);
+  check_method(options);
+  const bool grows = options.method == Method::correlation && options.layer_weights.data == nullptr;
+  options.layer = options.layer.value_or(grows ? Layer::grown : Layer::random);
   const bool random = options.layer == Layer::random;
   options.scale = options.scale.value_or(random ? Scale::minmax : Scale::standard);
-  if (random) {
+  if (options.method == Method::multilayer) {
+    check_stack(options);
+  } else if (random) {
     check_random_layer(options);
   } else {
     check_grown_layer(options);
   }
-  if (options.hidden && (*options.hidden < 1 || *options.hidden > most_nodes)) {
-    fail(Code::option, "hidden is {}; use 1 to {}", *options.hidden, most_nodes);
-  }
-  if (const auto sigma = options.sigma; sigma && !(*sigma >= 1e-50 && *sigma <= 1e50)) {
-    fail(Code::option, "sigma is {}; the correlation method needs one from 1e-50 to 1e50", *sigma);
-  }
+  if (options.hidden) check_nodes(*options.hidden);
   return options;
 }
 

@@ -7,62 +7,41 @@
 #include "posterior/dual.hpp"
 #include "posterior/noise.hpp"
 #include "posterior/primal.hpp"
+#include "posterior/root.hpp"
 
 namespace gprelm::detail {
 namespace {
 
-/// Below 2^this of the rows' weight, the noise is lost in the rounding errors of Phi itself.
-constexpr int lowest_stable_level = -88;
-/// An automatic sigma stays well clear of that.
+/// An automatic sigma stays well clear of `lowest_stable_level`.
 constexpr int lowest_chosen_level = -72;
 
+/// Solves a system at the sigma given, or at the most likely one.
 class Solve {
  public:
-  Solve(Job& job, const Network& network, Source& source, const Survey& survey,
-        std::optional<double> sigma, std::optional<int> level)
-      : job_(job),
-        network_(network),
-        source_(source),
-        survey_(survey),
-        sigma_(sigma),
-        level_(level),
-        weight_(survey.total_weight()) {}
+  Solve(Job& job, const Problem& problem) : job_(job), problem_(problem) {}
 
   /// Whether a Gram matrix can be formed plainly, in either form. For an automatic sigma that is
   /// a guess, which `settled` confirms.
-  [[nodiscard]] bool suits_plain() const { return !sigma_ || asked() >= at(lowest_plain_level); }
+  [[nodiscard]] bool suits_plain() const {
+    return !problem_.sigma || asked() >= at(lowest_plain_level);
+  }
 
   [[nodiscard]] bool settled() const { return !cut_short_; }
 
-  Solution plain() {
-    require_room();
-    const PlainSystem system(job_, network_, source_, survey_.all_rows, "fitting");
-    return finish(choose(lowest_plain_level, [&](double noise) { return system.solve(noise); }));
-  }
-
-  Solution stable() {
-    require_room();
-    Sample sample = survey_.sample.first(std::max<Index>(2048, 4 * network_.width()));
-    const double share = sample.total_weight() / weight_;
-    for (double& weight : sample.weights) weight /= share;
-    const double ridge =
-        std::max(0x1p-25 * std::sqrt(survey_.weights.mean), std::sqrt(at(lowest_stable_level)));
-    const StableSystem system(job_, network_, source_, survey_.all_rows, sample.rows(), ridge);
-    Solution solution = finish(choose(lowest_chosen_level, [&](double noise) {
-      return system.solve(std::max(noise, at(lowest_stable_level)));
-    }));
-    solution.stable = true;
-    return solution;
-  }
-
-  Solution dual() {
-    DualSystem system(job_, network_, source_, survey_.all_rows, weight_);
+  Solution plain(const PlainSystem& system) {
     Posterior posterior =
         choose(lowest_plain_level, [&](double noise) { return system.solve(noise); });
-    system.add_variance(posterior);
+    posterior.root.plain_trace = problem_.trace;
+    return finish(posterior);
+  }
+
+  Solution dual(DualSystem system) {
+    Posterior posterior =
+        choose(lowest_plain_level, [&](double noise) { return system.solve(noise); });
+    system.complete(posterior);
     if (!suits_plain()) {
       // The trace bounds the largest eigenvalue, and the noise the smallest.
-      const double condition = weight_ / posterior.noise;
+      const double condition = problem_.trace / posterior.noise;
       job_.warn(fmt::format(
           "the dual system's condition number is up to {:.1e}, which leaves about {:.0f} digits; "
           "the primal solver is accurate at this sigma",
@@ -71,12 +50,33 @@ class Solve {
     return finish(posterior);
   }
 
- private:
-  [[nodiscard]] double asked() const { return *sigma_ * *sigma_; }
-  [[nodiscard]] double at(int level) const { return std::ldexp(weight_, level); }
+  Solution stable(const Root& root) {
+    if (problem_.sigma == 0.0) return pseudo_inverse(root);
+    // Taking ridge off leaves the same errors as summing that much plainly.
+    const double rounded = (root.plain_trace + root.ridge) / problem_.trace;
+    const auto lowest = static_cast<int>(
+        clip(std::ceil(std::log2(rounded)) + lowest_plain_level, lowest_chosen_level, 0));
+    Solution solution = finish(choose(lowest, [&](double noise) {
+      return solve_root(job_.backend(), root, std::max(noise, at(lowest_stable_level)));
+    }));
+    solution.stable = true;
+    return solution;
+  }
 
-  void require_room() {
-    require_primal_room(job_, network_.nodes.cols, std::ssize(network_.inputs), network_.outputs());
+ private:
+  [[nodiscard]] double asked() const { return *problem_.sigma * *problem_.sigma; }
+  [[nodiscard]] double at(int level) const { return std::ldexp(problem_.trace, level); }
+
+  /// Its leverages, which calibration needs, are those of a ridge as large as its tolerance.
+  Solution pseudo_inverse(const Root& root) {
+    Backend& backend = job_.backend();
+    job_.report("solving", 0, 1);
+    const Spectrum spectrum(backend, root, problem_.rows);
+    Posterior posterior = solve_root(backend, root, std::max(spectrum.negligible(), root.ridge));
+    HostMatrix coefficients(root.factor.rows, problem_.outputs);
+    spectrum.coefficients(0, coefficients.view());
+    posterior.coefficients = clone(backend, borrow(backend, coefficients.view()));
+    return {.posterior = posterior, .stable = true};
   }
 
   Posterior choose(int lowest, const SolveAt& solve_at) {
@@ -84,33 +84,29 @@ class Solve {
       job_.report("solving", 0, 1);
       return solve_at(noise);
     };
-    if (sigma_) return reporting(asked());
-    const NoiseSearch search{weight_, survey_.observations(), network_.outputs(), lowest};
-    const NoiseChoice choice = level_ ? walk_noise(search, *level_, reporting, cut_short_ ? 4 : 1)
-                                      : scan_noise(search, reporting);
-    level_ = choice.level;
+    if (problem_.sigma) return reporting(asked());
+    const NoiseSearch search{problem_.trace, problem_.observations, problem_.outputs, lowest};
+    const NoiseChoice choice =
+        problem_.level ? walk_noise(search, *problem_.level, reporting, cut_short_ ? 4 : 1)
+                       : scan_noise(search, reporting);
+    problem_.level = choice.level;
     cut_short_ = choice.cut_short;
     return choice.posterior;
   }
 
   Solution finish(const Posterior& posterior) {
-    const double jitter = sigma_ ? posterior.noise - asked() : 0;
+    const double jitter = problem_.sigma ? posterior.noise - asked() : 0;
     if (jitter > 0) {
       job_.warn(
           fmt::format("sigma = {:.3g} is too small to compute with, so a jitter of {:.3g} was "
                       "added to its square",
-                      *sigma_, jitter));
+                      *problem_.sigma, jitter));
     }
-    return {posterior, sigma_.value_or(std::sqrt(posterior.noise)), jitter};
+    return {posterior, problem_.sigma.value_or(std::sqrt(posterior.noise)), jitter};
   }
 
   Job& job_;
-  const Network& network_;
-  Source& source_;
-  const Survey& survey_;
-  std::optional<double> sigma_;
-  std::optional<int> level_;
-  double weight_;
+  Problem problem_;
   bool cut_short_ = false;
 };
 
@@ -128,20 +124,45 @@ void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs) {
                    "use fewer nodes, or more memory");
 }
 
+Sample whitening_sample(const Survey& survey, Index width) {
+  Sample sample = survey.sample.first(whitening_rows(width));
+  const double share = sample.total_weight() / survey.total_weight();
+  for (double& weight : sample.weights) weight /= share;
+  return sample;
+}
+
 Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
                const FitOptions& options, std::optional<int> level) {
-  Solve routes(job, network, source, survey, options.sigma, level);
-  if (options.solver == Solver::dual) return routes.dual();
+  const Index rows = survey.all_rows;
+  const double trace = survey.total_weight() * network.row_trace();
+  Solve routes(job, {static_cast<Index>(survey.weights.count), trace, survey.observations(),
+                     network.outputs(), options.sigma, level});
+  const auto dual = [&] { return routes.dual({job, network, source, rows, trace}); };
+  const auto require_room = [&] {
+    require_primal_room(job, network.nodes.cols, std::ssize(network.inputs), network.outputs());
+  };
+  if (options.solver == Solver::dual) return dual();
   // An automatic sigma may need the stable route after all, so trying the dual must save a lot.
-  const bool dual_is_cheaper =
-      2 * survey.all_rows <= network.width() && (options.sigma || network.width() > 1024);
-  const bool dual = options.solver == Solver::automatic && dual_is_cheaper;
+  const bool dual_is_cheaper = options.solver == Solver::automatic && 2 * rows <= network.width() &&
+                               (options.sigma || network.width() > 1024);
   // A random layer is nearly linear, and its most likely sigma is seldom within the plain bound.
-  if (routes.suits_plain() && (dual || options.sigma || level)) {
-    Solution solution = dual ? routes.dual() : routes.plain();
+  if (routes.suits_plain() && (dual_is_cheaper || options.sigma || level)) {
+    if (!dual_is_cheaper) require_room();
+    Solution solution =
+        dual_is_cheaper ? dual() : routes.plain({job, network, source, rows, "fitting"});
     if (routes.settled()) return solution;
   }
-  return routes.stable();
+  require_room();
+  const Sample sample = whitening_sample(survey, network.width());
+  WholeTable sample_source(sample.rows());
+  const Array features = collect(job, network, sample_source, sample.size());
+  return routes.stable(stable_root(job, network, source, rows,
+                                   features.row_range(0, network.width()), survey.weights,
+                                   "fitting"));
+}
+
+Solution solve(Job& job, const Root& root, const Problem& problem) {
+  return Solve(job, problem).stable(root);
 }
 
 }  // namespace gprelm::detail

@@ -4,7 +4,7 @@
 
 #include "fit/survey.hpp"
 #include "pass.hpp"
-#include "posterior/posterior.hpp"
+#include "posterior/residuals.hpp"
 
 namespace gprelm::detail {
 
@@ -13,6 +13,18 @@ struct Solution {
   double sigma = 0;
   double jitter = 0;
   bool stable = false;
+  /// Of the kept rows, if the solver had a better way to them than `residuals_of`.
+  std::optional<Residuals> residuals{};
+};
+
+/// What choosing the noise needs to know.
+struct Problem {
+  Index rows = 0;
+  double trace = 0;  ///< A bound on that of Phi' W Phi.
+  double observations = 0;
+  Index outputs = 0;
+  std::optional<double> sigma{};
+  std::optional<int> level{};  ///< Where to start looking for an automatic sigma.
 };
 
 /// The most doubles that a primal fit holds at once.
@@ -24,5 +36,11 @@ void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs);
 /// start looking for an automatic sigma, if the layer's growth has left a hint.
 Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
                const FitOptions& options, std::optional<int> level);
+
+/// The same from the rows' triangular root.
+Solution solve(Job& job, const Root& root, const Problem& problem);
+
+/// The rows from which `stable_root` should take its sample.
+Sample whitening_sample(const Survey& survey, Index width);
 
 }  // namespace gprelm::detail

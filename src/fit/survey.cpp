@@ -8,7 +8,10 @@
 #include "checks.hpp"
 #include "encoding.hpp"
 #include "fail.hpp"
+#include "fit/kept_rows.hpp"
 #include "fit/settings.hpp"
+#include "grow/grow.hpp"
+#include "method.hpp"
 #include "pass.hpp"
 
 namespace gprelm::detail {
@@ -65,6 +68,18 @@ double tail_scale(const Column& column, const Moments& moments, const HostMatrix
   return std::max(moments.high - column.offset, column.offset - moments.low) / Term::reach;
 }
 
+Index sample_capacity(const FitOptions& options, const Schema& schema) {
+  if (uses_kernel(options.method)) return most_kernel_rows;
+  const Index wanted = std::max(options.layer == Layer::grown ? growth_rows : most_calibration_rows,
+                                4 * options.hidden.value_or(0));
+  // The sample will be encoded, each category taking a value of its own.
+  const auto encoded =
+      std::ssize(input_terms(schema, *options.layer, {})) + std::ssize(target_terms(schema));
+  return std::min(wanted, (Index{1} << 25) / encoded);
+}
+
+}  // namespace
+
 void learn_scaling(Job& job, const FitOptions& options, Survey& survey) {
   const bool grown = options.layer == Layer::grown;
   survey.tail_scales.resize(survey.inputs.size());
@@ -81,49 +96,53 @@ void learn_scaling(Job& job, const FitOptions& options, Survey& survey) {
   }
 }
 
-}  // namespace
-
 double deviation(const Moments& moments) {
   const double range = moments.high - moments.low;
   return range > 1e-140 ? std::sqrt(moments.spread / moments.count) : range;
 }
 
-Survey survey(Job& job, Source& source, const FitOptions& options, Index capacity) {
-  Survey result;
-  std::optional<Sampler> sampler;
-  source.rewind();
-  while (const std::optional<Rows> chunk = source.next()) {
-    if (chunk->x.rows == 0 && chunk->y.rows == 0) continue;
-    if (!sampler) result.schema = complete_schema(options.schema, *chunk);
-    check_shapes(*chunk, result.schema);
-    const Index row_values = chunk->x.cols + chunk->y.cols;
-    if (!sampler) {
-      // The sample will be encoded, each category taking a value of its own.
-      const auto encoded = std::ssize(input_terms(result.schema, *options.layer, {})) +
-                           std::ssize(target_terms(result.schema));
-      sampler.emplace(std::min(capacity, (Index{1} << 25) / encoded), options.seed);
-    }
-    const Index step = std::max<Index>((Index{1} << 27) / row_values, 1);
-    for (Index start = 0; start < chunk->x.rows; start += step) {
-      const Rows rows = slice(*chunk, start, std::min(step, chunk->x.rows - start));
-      const Index first = result.all_rows;
-      result.weights.merge(check_weights(job, rows, first));
-      merge(result.inputs,
-            check_values(job, rows.x, result.schema.inputs,
-                         {.missing = options.impute, .unknown_code = true}, rows.weights, first));
-      merge(result.targets,
-            check_values(job, rows.y, result.schema.targets, {}, rows.weights, first));
-      sampler->add(job.home_of(rows.x), rows);
-      result.all_rows += rows.x.rows;
-      job.report("reading", result.all_rows, 0);
-    }
+void Surveyor::add(const Rows& chunk, std::string_view stage) {
+  if (chunk.x.rows == 0 && chunk.y.rows == 0) return;
+  if (!sampler_) {
+    survey_.schema = complete_schema(options_.schema, chunk);
+    sampler_.emplace(sample_capacity(options_, survey_.schema), options_.seed);
   }
-  if (result.all_rows == 0) fail(Code::data, "there are no rows to fit");
-  if (result.weights.high < 1e-50) {
+  const Schema& schema = survey_.schema;
+  check_shapes(chunk, schema);
+  const Index step = std::max<Index>((Index{1} << 27) / (chunk.x.cols + chunk.y.cols), 1);
+  for (Index start = 0; start < chunk.x.rows; start += step) {
+    const Rows rows = slice(chunk, start, std::min(step, chunk.x.rows - start));
+    const Index first = survey_.all_rows;
+    survey_.weights.merge(check_weights(job_, rows, first));
+    merge(survey_.inputs,
+          check_values(job_, rows.x, schema.inputs,
+                       {.missing = options_.impute, .unknown_code = true}, rows.weights, first));
+    merge(survey_.targets, check_values(job_, rows.y, schema.targets, {}, rows.weights, first));
+    sampler_->add(job_.home_of(rows.x), rows);
+    survey_.all_rows += rows.x.rows;
+    if (!stage.empty()) job_.report(stage, survey_.all_rows, 0);
+  }
+}
+
+Survey Surveyor::finish() {
+  survey_.sample = sampler_->finish();
+  return std::move(survey_);
+}
+
+void require_rows(const Survey& survey) {
+  if (survey.all_rows == 0) fail(Code::data, "there are no rows to fit");
+  if (survey.weights.high < 1e-50) {
     fail(Code::data, "the largest row weight is {}; at least one must be 1e-50 or more",
-         result.weights.high);
+         survey.weights.high);
   }
-  result.sample = sampler->finish();
+}
+
+Survey survey(Job& job, Source& source, const FitOptions& options) {
+  Surveyor surveyor(job, options);
+  source.rewind();
+  while (const std::optional<Rows> chunk = source.next()) surveyor.add(*chunk, "reading");
+  require_rows(surveyor.so_far());
+  Survey result = surveyor.finish();
   learn_scaling(job, options, result);
   return result;
 }

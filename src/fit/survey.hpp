@@ -1,12 +1,18 @@
 // A fit's first pass: it checks every value, and learns the scaling and a bounded sample.
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "fit/sample.hpp"
 #include "job.hpp"
 
 namespace gprelm::detail {
+
+/// `rbf` and `polynomial` take all their distinct rows as the sample, up to this many. Their matrix
+/// would then fill 512 GiB.
+inline constexpr Index most_kernel_rows = Index{1} << 18;
 
 struct Survey {
   Schema schema;                    ///< With its scaling and fill values.
@@ -18,6 +24,11 @@ struct Survey {
   Sample sample;
 
   [[nodiscard]] double total_weight() const { return weights.count * weights.mean; }
+  [[nodiscard]] bool has_gaps() const {
+    return std::ranges::any_of(inputs, [&](const Moments& m) { return m.count < weights.count; });
+  }
+  /// Whether the sample has every row.
+  [[nodiscard]] bool sampled_whole() const { return sample.total_count() == weights.count; }
   /// The rows, less the copies among them, judging by the sample.
   [[nodiscard]] double observations() const {
     return weights.count * sample.total_observations() / sample.total_count();
@@ -27,7 +38,33 @@ struct Survey {
 /// The standard deviation, or the range where the squares have underflowed.
 double deviation(const Moments& moments);
 
-/// `options` have been through `with_defaults`. The sample has at most `capacity` rows.
-Survey survey(Job& job, Source& source, const FitOptions& options, Index capacity);
+/// Takes rows a chunk at a time.
+class Surveyor {
+ public:
+  /// `options` have been through `with_defaults`. They decide the size of the sample.
+  Surveyor(Job& job, const FitOptions& options) : job_(job), options_(options) {}
+
+  /// Checks and counts the chunk. It reports progress if `stage` is not empty.
+  void add(const Rows& chunk, std::string_view stage = {});
+  /// Without its sample.
+  [[nodiscard]] const Survey& so_far() const { return survey_; }
+  /// Without scaling. There must have been a row.
+  Survey finish();
+
+ private:
+  Job& job_;
+  const FitOptions& options_;
+  Survey survey_;
+  std::optional<Sampler> sampler_;
+};
+
+/// Throws unless some row had a weight to speak of.
+void require_rows(const Survey& survey);
+
+/// Sets the schema's scaling and fill values, and the tail scales.
+void learn_scaling(Job& job, const FitOptions& options, Survey& survey);
+
+/// All of the above, for a whole source.
+Survey survey(Job& job, Source& source, const FitOptions& options);
 
 }  // namespace gprelm::detail

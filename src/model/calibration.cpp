@@ -16,8 +16,10 @@ std::vector<double> Calibration::influence() const {
   return counts;
 }
 
-Network Calibration::head_network(const Network& network) const {
-  return {network.inputs, network.nodes.col_range(0, head.rows - 1)};
+Network head_network(Network network, Index nodes) {
+  network.nodes = network.nodes.col_range(0, nodes);
+  network.features = Features::correlation;
+  return network;
 }
 
 double Calibration::spread(Index output, double head_value, double variance) const {
@@ -25,47 +27,54 @@ double Calibration::spread(Index output, double head_value, double variance) con
          std::sqrt(variance);
 }
 
-double Calibration::score_deviation(Index output) const {
+std::vector<ScoreLaw> Calibration::score_laws() const {
   const std::vector<double> counts = influence();
+  std::vector<double> values(counts.size());
+  std::vector<ScoreLaw> laws;
+  for (Index output = 0; output < scores.rows; ++output) {
+    for (Index row = 0; row < honest; ++row) values[row] = scores(output, row);
+    laws.emplace_back(values, counts);
+  }
+  return laws;
+}
+
+ScoreLaw::ScoreLaw(std::span<const double> scores, std::span<const double> counts)
+    : quantiles_(scores, counts), rows_(static_cast<double>(scores.size())) {
   double squares = 0;
   double count = 0;
-  for (Index row = 0; row < honest; ++row) {
-    squares += counts[row] * scores(output, row) * scores(output, row);
+  for (std::size_t row = 0; row < scores.size(); ++row) {
+    squares += counts[row] * scores[row] * scores[row];
     count += counts[row];
   }
-  return std::sqrt(squares / count);
+  deviation_ = std::sqrt(squares / count);
 }
 
-double Calibration::score_quantile(Index output, double probability) const {
-  std::vector<double> values(static_cast<std::size_t>(honest));
-  for (Index row = 0; row < honest; ++row) values[row] = scores(output, row);
-  const double tail_rows = std::min(probability, 1 - probability) * static_cast<double>(honest + 1);
-  const double beyond = std::max(0.0, -std::log(tail_rows)) * 0.5 * score_deviation(output);
-  return quantile(values, influence(), probability) + std::copysign(beyond, probability - 0.5);
+double ScoreLaw::quantile(double probability) const {
+  const double tail_rows = std::min(probability, 1 - probability) * (rows_ + 1);
+  const double beyond = std::max(0.0, -std::log(tail_rows)) * 0.5 * deviation_;
+  return quantiles_.at(probability) + std::copysign(beyond, probability - 0.5);
 }
 
-double quantile(std::span<const double> values, std::span<const double> counts,
-                double probability) {
+Quantiles::Quantiles(std::span<const double> values, std::span<const double> counts) {
   std::vector<std::pair<double, double>> sorted;
-  double total = 0;
-  for (std::size_t at = 0; at < values.size(); ++at) {
-    sorted.emplace_back(values[at], counts[at]);
-    total += counts[at];
-  }
+  for (std::size_t at = 0; at < values.size(); ++at) sorted.emplace_back(values[at], counts[at]);
   std::ranges::sort(sorted);
-  const auto n = static_cast<double>(values.size());
-  const double wanted = (probability * (n + 1) - 0.5) * total / n;
-  // Each value stands at the middle of its count.
-  double position = sorted.front().second / 2;
-  if (wanted <= position) return sorted.front().first;
-  for (std::size_t at = 1; at < sorted.size(); ++at) {
-    const double step = (sorted[at - 1].second + sorted[at].second) / 2;
-    if (wanted <= position + step) {
-      return std::lerp(sorted[at - 1].first, sorted[at].first, (wanted - position) / step);
-    }
-    position += step;
+  for (const auto& [value, count] : sorted) {
+    values_.push_back(value);
+    positions_.push_back(total_ + count / 2);
+    total_ += count;
   }
-  return sorted.back().first;
+}
+
+double Quantiles::at(double probability) const {
+  const auto n = static_cast<double>(values_.size());
+  const double wanted = (probability * (n + 1) - 0.5) * total_ / n;
+  const Index above = std::ranges::lower_bound(positions_, wanted) - positions_.begin();
+  if (above == 0) return values_.front();
+  if (above == std::ssize(values_)) return values_.back();
+  const double along =
+      (wanted - positions_[above - 1]) / (positions_[above] - positions_[above - 1]);
+  return std::lerp(values_[above - 1], values_[above], along);
 }
 
 void softmax(double sharpness, std::span<double> values) {

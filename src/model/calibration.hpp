@@ -4,51 +4,70 @@
 #include <span>
 #include <vector>
 
-#include "fit/sample.hpp"
-#include "pass.hpp"
-#include "posterior/evaluate.hpp"
+#include "fit/kept_rows.hpp"
+#include "network.hpp"
 
 namespace gprelm::detail {
 
-struct Calibration {
-  /// Training rows as the caller gave them. The first `honest` did not shape the layer.
-  Sample rows;
-  Index honest = 0;
+/// Values with counts, sorted once.
+class Quantiles {
+ public:
+  Quantiles(std::span<const double> values, std::span<const double> counts);
+  /// With equal counts, the value of rank probability * (n + 1), interpolated.
+  [[nodiscard]] double at(double probability) const;
+
+ private:
+  std::vector<double> values_;
+  std::vector<double> positions_;  ///< Each value stands at the middle of its count.
+  double total_ = 0;
+};
+
+/// The distribution of one output's scores.
+class ScoreLaw {
+ public:
+  ScoreLaw(std::span<const double> scores, std::span<const double> counts);
+  /// The root mean square.
+  [[nodiscard]] double deviation() const { return deviation_; }
+  /// Where the rows are too few for it, an exponential tail continues theirs.
+  [[nodiscard]] double quantile(double probability) const;
+
+ private:
+  Quantiles quantiles_;
+  double rows_;
+  double deviation_ = 0;
+};
+
+struct Calibration : KeptRows {
   double mean_weight = 1;
 
   /// A row is novel above this leverage, or with an input outside its column of `box` (2 x D).
   double leverage_limit = 0;
-  HostMatrix box;
+  HostMatrix box{};
 
   /// For classes: the probabilities are softmax(sharpness * outputs).
   double sharpness = 1;
 
   /// For regression. The logarithm of the noise's relative size is a second model, on the first
   /// nodes, whose value is kept within its column of `head_range` (2 x M).
-  ConstArray head;
-  HostMatrix head_range;
+  ConstArray head{};
+  HostMatrix head_range{};
   /// The honest rows' leave-one-out residuals (M x honest), each divided by its `spread`.
-  HostMatrix scores;
+  HostMatrix scores{};
 
   /// How much each honest row counts. A row is held out by chance, with all its repeats, so their
   /// number is capped: otherwise one much-repeated row would decide every interval.
   [[nodiscard]] std::vector<double> influence() const;
 
-  /// The part of `network` that `head` reads.
-  [[nodiscard]] Network head_network(const Network& network) const;
-
   /// What a score is multiplied by, given the head's value and the variance that the row would
   /// have if the noise were even: its leverage plus the inverse of its weight.
   [[nodiscard]] double spread(Index output, double head_value, double variance) const;
 
-  /// The root mean square of an output's scores.
-  [[nodiscard]] double score_deviation(Index output) const;
-  /// Their quantile. Where the rows are too few for it, an exponential tail continues theirs.
-  [[nodiscard]] double score_quantile(Index output, double probability) const;
+  /// One for each row of `scores`.
+  [[nodiscard]] std::vector<ScoreLaw> score_laws() const;
 };
 
-/// With equal counts, the value of rank probability * (n + 1), interpolated.
-double quantile(std::span<const double> values, std::span<const double> counts, double probability);
+/// The noise head's network: the correlation features of the first nodes of the last layer.
+Network head_network(Network network, Index nodes);
 
 /// Replaces `values` by softmax(sharpness * values).
 void softmax(double sharpness, std::span<double> values);

@@ -1,36 +1,72 @@
 #pragma once
 
 #include <memory>
-#include <utility>
+#include <mutex>
+#include <optional>
+#include <vector>
 
-#include "encoding.hpp"
 #include "gprelm/model.hpp"
+#include "job.hpp"
 #include "model/calibration.hpp"
-#include "pass.hpp"
 #include "posterior/posterior.hpp"
 
 namespace gprelm::detail {
 
+/// Counts of rows are exact in a double up to here.
+inline constexpr Index most_rows = Index{1} << 53;
+
 /// Everything in a model, in host memory.
 struct ModelData {
+  Method method = Method::correlation;
   Schema schema;
   std::vector<double> tail_scales;  ///< See `input_terms`.
   Info info;
   bool impute = false;
+  bool filled = false;  ///< Whether any training row had a gap.
   bool automatic_sigma = false;
   double observations = 0;  ///< The training rows, less the copies among them.
+  /// An estimate for the N x N matrix plus the noise, in the units of `Posterior::noise`.
+  double largest_eigenvalue = 0;
+
+  std::vector<HostMatrix> stack;  ///< See `Network`.
   HostMatrix nodes;
-  Posterior posterior;
+  std::vector<double> shaping_keys;  ///< Sorted, of the rows for which nodes were selected.
+  Posterior posterior;               ///< For a kernel, without its basis and factor.
   Calibration calibration;
 
-  [[nodiscard]] Network network() const {
-    return {input_terms(schema, info.layer == "grown" ? Layer::grown : Layer::random, tail_scales),
-            nodes.view(), target_terms(schema)};
-  }
+  // For a kernel: the distinct inputs as the caller gave them, their summed weights, and what
+  // takes the posterior's deviations to Eq. 15's.
+  HostMatrix kernel_rows;
+  std::vector<double> kernel_weights;
+  double amplitude = 1;
 
-  static Model wrap(ModelData data) {
-    return Model(std::make_shared<const ModelData>(std::move(data)));
-  }
+  /// A kernel's whole posterior on the device that last needed it.
+  struct Rebuilt {
+    std::mutex mutex;
+    int device = host;
+    Posterior posterior;
+  };
+  std::shared_ptr<Rebuilt> rebuilt = std::make_shared<Rebuilt>();
+
+  /// What `wrap` works out once, so that predicting one row need not.
+  struct Prepared {
+    Network network;
+    std::vector<Rule> rules;
+    std::vector<ScoreLaw> score_laws;
+    FeatureMap map;
+    std::optional<FeatureMap> head_map{};
+    Posterior head{};
+  };
+  std::shared_ptr<const Prepared> prepared;
+
+  [[nodiscard]] Layer layer() const { return info.layer == "grown" ? Layer::grown : Layer::random; }
+  [[nodiscard]] Network network() const;
+
+  /// The posterior on the job's back end. It may lack its factor unless that is asked for.
+  [[nodiscard]] Posterior posterior_on(Job& job, bool with_factor) const;
+
+  static Model wrap(ModelData data);
+  static const ModelData& of(const Model& model) { return *model.data_; }
 };
 
 }  // namespace gprelm::detail

@@ -3,106 +3,130 @@
 
 #include "checks.hpp"
 #include "fail.hpp"
-#include "gprelm/gprelm.hpp"
+#include "model/data.hpp"
+#include "model/tally.hpp"
 #include "pass.hpp"
 
 namespace gprelm {
 namespace detail {
-namespace {
 
-/// Weighted sums over the rows, for one target.
-struct Totals {
-  Moments target{};
-  double squares = 0;
-  double absolute = 0;
-  double hits = 0;  ///< Covered, or rightly classed.
-  double log_loss = 0;
-};
-
-void add_classes(const Outputs& out, const HostMatrix& y, const HostMatrix& weights,
-                 Totals& totals) {
-  const Index classes = std::ssize(out.probability) / y.cols;
-  for (Index row = 0; row < y.cols; ++row) {
-    const auto label = static_cast<Index>(y(0, row));
-    const double probability = label < 0 ? 0 : out.probability[row * classes + label];
-    totals.hits += out.label[row] == label ? weights(0, row) : 0;
-    totals.log_loss -= weights(0, row) * std::log(std::max(probability, 1e-15));
-  }
+void Tally::add_mean(Index target, double truth, double mean, double weight) {
+  Target& sums = targets_[target];
+  sums.truth.merge({weight, truth, 0, truth, truth});
+  sums.squares += weight * (truth - mean) * (truth - mean);
+  sums.absolute += weight * std::abs(truth - mean);
 }
 
-void add_target(const Outputs& out, const HostMatrix& y, const HostMatrix& weights, Index target,
-                Totals& totals) {
-  for (Index row = 0; row < y.cols; ++row) {
-    const Index at = row * y.rows + target;
-    const double value = y(target, row);
-    const double weight = weights(0, row);
-    totals.target.merge({weight, value, 0, value, value});
-    totals.squares += weight * (value - out.mean[at]) * (value - out.mean[at]);
-    totals.absolute += weight * std::abs(value - out.mean[at]);
-    totals.hits += out.lower[at] <= value && value <= out.upper[at] ? weight : 0;
-  }
-}
-
-void set_regression_scores(const std::vector<Totals>& all, Scores& scores) {
-  const auto targets = static_cast<double>(all.size());
-  scores.rmse = scores.mae = scores.coverage = 0;
+Scores Tally::scores() const {
+  if (classes_) return {.rows = rows_, .accuracy = right_ / weight_};
+  Scores scores{.rows = rows_, .rmse = 0, .mae = 0};
+  const auto targets = static_cast<double>(targets_.size());
   double explained = 0;
   double varying = 0;
-  for (const Totals& totals : all) {
-    const double weight = totals.target.count;
-    *scores.rmse += std::sqrt(totals.squares / weight) / targets;
-    *scores.mae += totals.absolute / weight / targets;
-    *scores.coverage += totals.hits / weight / targets;
-    if (totals.target.spread == 0) continue;
-    explained += 1 - totals.squares / totals.target.spread;
+  for (const Target& sums : targets_) {
+    *scores.rmse += std::sqrt(sums.squares / weight_) / targets;
+    *scores.mae += sums.absolute / weight_ / targets;
+    if (sums.truth.spread == 0) continue;
+    explained += 1 - sums.squares / sums.truth.spread;
     ++varying;
   }
   if (varying > 0) scores.r2 = explained / varying;
+  return scores;
 }
+
+namespace {
+
+class Scorer {
+ public:
+  Scorer(const Model& model, const PredictOptions& options)
+      : model_(model), options_(options), job_(options.compute), tally_(model.schema()) {}
+
+  void add(const Rows& rows) {
+    const Schema& schema = model_.schema();
+    check_shapes(rows, schema);
+    check_weights(job_, rows, seen_);
+    check_values(job_, rows.x, schema.inputs,
+                 {.missing = ModelData::of(model_).impute, .unknown_code = true}, {}, seen_);
+    check_values(job_, rows.y, schema.targets, {.unknown_code = true}, {}, seen_);
+    const Index step = (Index{1} << 21) / model_.info().outputs;
+    for (Index first = 0; first < rows.x.rows; first += step) {
+      add_part(slice(rows, first, std::min(step, rows.x.rows - first)));
+    }
+    seen_ += rows.x.rows;
+  }
+
+  [[nodiscard]] Scores result() const {
+    if (tally_.weight() == 0) fail(Code::data, "there are no rows with a weight above 0 to score");
+    Scores scores = tally_.scores();
+    if (model_.schema().classifies()) {
+      scores.log_loss = log_loss_ / tally_.weight();
+    } else if (model_.info().has_variance) {
+      scores.coverage =
+          std::min(1.0, covered_ / tally_.weight() / static_cast<double>(model_.info().outputs));
+    }
+    scores.warnings = job_.warnings();
+    return scores;
+  }
+
+ private:
+  void add_part(const Rows& rows) {
+    const Index outputs = model_.info().outputs;
+    const bool classes = model_.schema().classifies();
+    const bool bounds = !classes && model_.info().has_variance;
+    std::vector<double> values(static_cast<std::size_t>(rows.x.rows * outputs));
+    std::vector<double> lower(bounds ? values.size() : 0);
+    std::vector<double> upper(lower.size());
+    std::vector<Index> labels(static_cast<std::size_t>(rows.x.rows));
+    const Outputs out = classes ? Outputs{.label = labels, .probability = values}
+                                : Outputs{.mean = values, .lower = lower, .upper = upper};
+    for (std::string& warning : model_.predict(rows.x, out, options_))
+      job_.warn(std::move(warning));
+
+    const HostMatrix y = job_.fetch(rows.y);
+    const HostMatrix weights = job_.fetch_weights(rows);
+    for (Index row = 0; row < y.cols; ++row) {
+      const double weight = weights(0, row);
+      tally_.add_row(weight);
+      if (classes) {
+        const auto label = static_cast<Index>(y(0, row));
+        tally_.add_label(labels[row] == label, weight);
+        log_loss_ -=
+            weight * std::log(std::max(label < 0 ? 0 : values[row * outputs + label], 1e-15));
+        continue;
+      }
+      for (Index target = 0; target < outputs; ++target) {
+        const Index at = row * outputs + target;
+        const double truth = y(target, row);
+        tally_.add_mean(target, truth, values[at], weight);
+        covered_ += bounds && lower[at] <= truth && truth <= upper[at] ? weight : 0;
+      }
+    }
+  }
+
+  const Model& model_;
+  const PredictOptions& options_;
+  Job job_;
+  Tally tally_;
+  Index seen_ = 0;
+  double covered_ = 0;
+  double log_loss_ = 0;
+};
 
 }  // namespace
 }  // namespace detail
 
+Scores score(const Model& model, Source& source, const PredictOptions& options) {
+  detail::Scorer scorer(model, options);
+  source.rewind();
+  while (const std::optional<Rows> chunk = source.next()) {
+    if (chunk->x.rows != 0 || chunk->y.rows != 0) scorer.add(*chunk);
+  }
+  return scorer.result();
+}
+
 Scores score(const Model& model, const Rows& rows, const PredictOptions& options) {
-  using namespace detail;
-  const Schema& schema = model.schema();
-  const Index outputs = model.info().outputs;
-  check_shapes(rows, schema);
-  Job job(options.compute);
-  const Moments weights = check_weights(job, rows);
-  if (weights.count == 0) fail(Code::data, "there are no rows with a weight above 0 to score");
-  check_values(job, rows.y, schema.targets, {.unknown_code = true});
-
-  Scores scores{.rows = static_cast<Index>(weights.count)};
-  std::vector<Totals> totals(schema.targets.size());
-  const Index step = (Index{1} << 21) / outputs;
-  for (Index first = 0; first < rows.x.rows; first += step) {
-    const Rows part = slice(rows, first, std::min(step, rows.x.rows - first));
-    const auto size = static_cast<std::size_t>(part.x.rows * outputs);
-    std::vector<double> values(3 * size);
-    std::vector<Index> labels(static_cast<std::size_t>(part.x.rows));
-    const auto third = [&](std::size_t n) { return std::span(values).subspan(n * size, size); };
-    const Outputs out = schema.classifies()
-                            ? Outputs{.label = labels, .probability = third(0)}
-                            : Outputs{.mean = third(0), .lower = third(1), .upper = third(2)};
-    scores.warnings = model.predict(part.x, out, options);
-
-    const HostMatrix y = job.fetch(part.y);
-    const HostMatrix part_weights = job.fetch_weights(part);
-    if (schema.classifies()) {
-      add_classes(out, y, part_weights, totals.front());
-    } else {
-      for (Index m = 0; m < outputs; ++m) add_target(out, y, part_weights, m, totals[m]);
-    }
-  }
-
-  if (schema.classifies()) {
-    scores.accuracy = std::min(1.0, totals.front().hits / (weights.count * weights.mean));
-    scores.log_loss = totals.front().log_loss / (weights.count * weights.mean);
-  } else {
-    set_regression_scores(totals, scores);
-  }
-  return scores;
+  detail::WholeTable source(rows);
+  return score(model, source, options);
 }
 
 }  // namespace gprelm

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <cstdint>
 #include <cstring>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <string_view>
-#include <system_error>
 
 #include "backend/array.hpp"
 #include "fail.hpp"
-#include "io/atomic_file.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -65,7 +61,7 @@ void check_version(const json& header) {
 
 }  // namespace
 
-void write_tensor_file(const std::filesystem::path& path, const std::string& description,
+void write_tensor_file(const Sink& sink, const std::string& description,
                        const std::map<std::string, ConstMatrix>& tensors) {
   json index{{"__metadata__",
               {{"checksum", blank_checksum},
@@ -91,11 +87,9 @@ void write_tensor_file(const std::filesystem::path& path, const std::string& des
   for (const auto& [name, matrix] : tensors) checksum.add(bytes_of(matrix));
   set_checksum(header, checksum.text());
 
-  AtomicFile file(path);
-  file.write({reinterpret_cast<const char*>(&length), sizeof length});
-  file.write(header);
-  for (const auto& [name, matrix] : tensors) file.write(bytes_of(matrix));
-  file.commit();
+  sink({reinterpret_cast<const char*>(&length), sizeof length});
+  sink(header);
+  for (const auto& [name, matrix] : tensors) sink(bytes_of(matrix));
 }
 
 void require_utf8(const std::string& text) {
@@ -106,12 +100,7 @@ void require_utf8(const std::string& text) {
   }
 }
 
-TensorFile read_tensor_file(const std::filesystem::path& path) {
-  std::error_code error;
-  std::uint64_t left = std::filesystem::file_size(path, error);
-  if (error) fail(Code::file, "{}", error.message());
-  std::ifstream file(path, std::ios::binary);
-  if (!file) fail(Code::file, "{}", std::generic_category().message(errno));
+TensorFile read_tensor_file(std::istream& file, std::uint64_t left) {
   const auto require_bytes = [&](double bytes) {
     if (bytes > static_cast<double>(left)) fail(Code::file, "it is cut short");
   };

@@ -1,9 +1,12 @@
 // The container of a model file: the safetensors layout, with a version and a checksum.
 #pragma once
 
-#include <filesystem>
+#include <cstdint>
+#include <functional>
+#include <istream>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "backend/matrix.hpp"
 
@@ -11,9 +14,11 @@ namespace gprelm::detail {
 
 inline constexpr int format_version = 1;
 
+using Sink = std::function<void(std::string_view bytes)>;
+
 /// `description` is kept in the metadata. A dense matrix of r rows and c columns becomes the
 /// float64 tensor of shape [c, r].
-void write_tensor_file(const std::filesystem::path& path, const std::string& description,
+void write_tensor_file(const Sink& sink, const std::string& description,
                        const std::map<std::string, ConstMatrix>& tensors);
 
 /// Throws unless `text` can be saved, so that a fit finds out before it starts.
@@ -24,7 +29,7 @@ struct TensorFile {
   std::map<std::string, HostMatrix> tensors;
 };
 
-/// Throws `Error` with the bare reason, or one of nlohmann's exceptions.
-TensorFile read_tensor_file(const std::filesystem::path& path);
+/// `file` has `left` bytes. Throws `Error` with the bare reason, or one of nlohmann's exceptions.
+TensorFile read_tensor_file(std::istream& file, std::uint64_t left);
 
 }  // namespace gprelm::detail

@@ -6,11 +6,12 @@
 
 #include "fail.hpp"
 #include "posterior/ridge_qr.hpp"
+#include "posterior/root.hpp"
 
 namespace gprelm::detail {
 
-DualSystem::DualSystem(Job& job, const Network& network, Source& source, Index rows, double weight)
-    : job_(job), weight_(weight) {
+DualSystem::DualSystem(Job& job, const Network& network, Source& source, Index rows, double trace)
+    : job_(job), trace_(trace) {
   const auto n = static_cast<double>(rows);
   job.require_room(n * (n + 2 * static_cast<double>(network.width() + network.outputs())),
                    fmt::format("a dual fit of {} rows", rows),
@@ -27,13 +28,13 @@ double DualSystem::factorise(double noise) {
   factored_noise_ = 0;
   // Jitter starts at the rounding error of the trace, and quadruples.
   for (int attempt = 0; attempt < 20; ++attempt) {
-    const double jitter = attempt == 0 ? 0 : std::ldexp(DBL_EPSILON * weight_, 2 * (attempt - 1));
+    const double jitter = attempt == 0 ? 0 : std::ldexp(DBL_EPSILON * trace_, 2 * (attempt - 1));
     job_.report("factorising", 0, 1);
     backend.syrk(Op::transposed, phi_, 0, matrix_);  // Eq. 29 and 31.
     backend.shift(noise + jitter, 1, matrix_.diagonal());
     if (backend.cholesky(matrix_)) return factored_noise_ = noise + jitter;
   }
-  fail(Code::numerical, "the correlation matrix has no Cholesky factor; did the rows change?");
+  fail(Code::numerical, "the N x N matrix has no Cholesky factor; did the rows change?");
 }
 
 Posterior DualSystem::solve(double noise) {
@@ -50,23 +51,25 @@ Posterior DualSystem::solve(double noise) {
   std::ranges::transform(
       misfit, squares_of(backend, alpha), misfit.begin(),
       [&](double penalty, double sum) { return noise * (penalty + noise * sum); });
-  Posterior posterior{
-      .noise = noise, .coefficients = coefficients, .factor = {}, .dual = true, .misfit = {}};
+  Posterior posterior{.form = Posterior::Form::dual, .noise = noise, .coefficients = coefficients};
   set_evidence(backend, matrix_, misfit, target_squares, posterior);
   return posterior;
 }
 
-void DualSystem::add_variance(Posterior& posterior) {
+void DualSystem::complete(Posterior& posterior) {
   Backend& backend = job_.backend();
   factorise(posterior.noise);
   // The correlation vector of Eq. 32 is Phi phi, so Eq. 15 subtracts |L^-1 Phi phi|^2.
   const Array solved = transposed(backend, phi_);
   backend.trsm(Op::plain, matrix_, solved);
+  posterior.root = root_of_rows(backend, both_, phi_.rows);
   if (solved.rows <= solved.cols) {
     posterior.factor = solved;
+    posterior.root.factor = clone(backend, phi_);
     return;
   }
   // Its R gives the same norms, and does not grow with N.
+  posterior.root = join(backend, {}, posterior.root);
   backend.qr(solved);
   posterior.factor = transposed(backend, lower_factor(backend, solved, solved.cols));
 }

@@ -10,22 +10,22 @@ namespace gprelm::detail {
 
 class DualSystem {
  public:
-  /// Throws first if the N x N matrix would not fit. `weight` is the sum of the rows' weights.
-  DualSystem(Job& job, const Network& network, Source& source, Index rows, double weight);
+  /// Throws first if the N x N matrix would not fit. `trace` bounds that matrix's.
+  DualSystem(Job& job, const Network& network, Source& source, Index rows, double trace);
 
   /// Eq. 30, without `Posterior::factor`. Where the Cholesky factorisation fails, jitter is added:
   /// the result's noise is then larger than the one asked for.
   Posterior solve(double noise);
 
-  /// Adds the factor for Eq. 15 to what `solve` returned.
-  void add_variance(Posterior& posterior);
+  /// Adds the factor for Eq. 15, and the root, to what `solve` returned.
+  void complete(Posterior& posterior);
 
  private:
   /// Leaves the factor of C + noise I in `matrix_`, and returns the noise with any jitter.
   double factorise(double noise);
 
   Job& job_;
-  double weight_;
+  double trace_;
   Array both_;
   ConstMatrix phi_;
   ConstMatrix targets_;

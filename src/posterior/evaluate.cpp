@@ -2,62 +2,127 @@
 
 #include "encoding.hpp"
 #include "fail.hpp"
+#include "posterior/kernel_basis.hpp"
 
 namespace gprelm::detail {
 namespace {
 
-Network without_targets(const Network& network) { return {network.inputs, network.nodes}; }
+using Form = Posterior::Form;
+
+/// What the coefficients multiply: the block's features, or its kernel values. In the dual forms,
+/// `prior` gets each row's prior variance unless it is empty.
+Matrix regressors(Block& block, const Posterior& posterior, Matrix prior) {
+  Backend& lane = block.lane;
+  if (posterior.form != Form::kernel) {
+    if (posterior.form == Form::dual && !prior.empty()) lane.column_squares(1, block.phi, 0, prior);
+    return block.phi;
+  }
+  const KernelBasis::Comparison comparison = posterior.basis->compare(block);
+  posterior.basis->kernel_values(lane, posterior.kernel, comparison, comparison.products);
+  if (!prior.empty()) self_kernel(lane, posterior.kernel, comparison.squares, prior);
+  return comparison.products;
+}
+
+/// Columns whose products are the rows' joint leverages (primal), or what Eq. 15 takes off their
+/// prior covariance. It destroys `values`.
+Matrix whitened(Block& block, const Posterior& posterior, Matrix values) {
+  if (posterior.form != Form::dual) {
+    block.lane.trsm(Op::plain, posterior.factor, values);
+    return values;
+  }
+  const Matrix known = block.take(posterior.factor.rows);
+  block.lane.gemm(1, Op::plain, posterior.factor, Op::plain, values, 0, known);
+  return known;
+}
+
+/// The lower triangle of the prior covariance of a block's rows.
+void prior_covariance(Block block, const Posterior& posterior, Matrix out) {
+  Backend& lane = block.lane;
+  if (posterior.form == Form::dual) return lane.syrk(Op::transposed, block.phi, 0, out);
+  const KernelBasis::Comparison comparison = posterior.basis->compare(block);
+  lane.syrk(Op::transposed, comparison.rows, 0, out);
+  kernel_matrix(lane, posterior.kernel, out, comparison.squares, Part::lower, out);
+  lane.shift(0, 1 + posterior.nugget, out.diagonal());
+}
+
+/// The derivatives of a sum of a kernel model's means with respect to the hidden outputs.
+void kernel_slopes(Block block, const Posterior& posterior, ConstMatrix mix, Matrix slopes) {
+  Backend& lane = block.lane;
+  const KernelBasis& basis = *posterior.basis;
+  const Kernel& kernel = posterior.kernel;
+  const KernelBasis::Comparison comparison = basis.compare(block);
+  const Matrix pulls = block.take(basis.size());
+  lane.gemm(1, Op::plain, posterior.coefficients, Op::plain, mix, 0, pulls);
+  if (kernel.degree != 1) {
+    // An exponential's derivative is itself, and a power's is the power below.
+    const Kernel derivative{std::max<Index>(kernel.degree - 1, 0), kernel.gain, kernel.limit};
+    basis.kernel_values(lane, derivative, comparison, comparison.products);
+    lane.multiply(comparison.products, pulls);
+  }
+  const double gain = kernel.gain * static_cast<double>(kernel.degree == 0 ? 2 : kernel.degree);
+  lane.gemm(gain, Op::plain, basis.rows, Op::plain, pulls, 0, slopes);
+  if (kernel.degree > 0) return;
+  lane.gemm(1, Op::plain, basis.ones, Op::plain, pulls, 0, comparison.squares);
+  lane.multiply(comparison.squares, comparison.rows);
+  lane.add(-gain, Op::plain, comparison.rows, 1, slopes);
+}
 
 }  // namespace
+
+Index evaluation_height(const Posterior& posterior, Wanted wanted) {
+  if (posterior.form == Form::kernel) return posterior.basis->compare_height();
+  return posterior.form == Form::dual && wanted == Wanted::leverage ? posterior.factor.rows : 0;
+}
+
+void evaluate(Block block, const Posterior& posterior, Wanted wanted, Matrix out) {
+  Backend& lane = block.lane;
+  const Index outputs = posterior.coefficients.cols;
+  const Matrix leverage = wanted == Wanted::leverage ? out.row_range(outputs + 1, 1) : Matrix{};
+  const Matrix values = regressors(block, posterior, leverage);
+  lane.gemm(1, Op::transposed, posterior.coefficients, Op::plain, values, 0,
+            out.row_range(0, outputs));
+  copy(lane, block.centring.row_range(1, 1), out.row_range(outputs, 1));
+  if (leverage.empty()) return;
+  const Matrix white = whitened(block, posterior, values);
+  if (posterior.form == Form::primal) {
+    lane.column_squares(1, white, 0, leverage);
+  } else {
+    lane.column_squares(-1 / posterior.noise, white, (1 + posterior.nugget) / posterior.noise,
+                        leverage);
+  }
+}
 
 Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior, const View& x,
                     Wanted wanted) {
   const Index outputs = posterior.coefficients.cols;
-  const bool leverage = wanted == Wanted::leverage;
-  const Array values = make_array(job.backend(), outputs + (leverage ? 2 : 1), x.rows);
-  const Network features = without_targets(network);
+  const Array values =
+      make_array(job.backend(), outputs + (wanted == Wanted::leverage ? 2 : 1), x.rows);
+  const Network features = network.with_targets({});
   WholeTable source({.x = x});
-  Pass pass(job, features, x.rows,
-            {.spare_rows = leverage && posterior.dual ? posterior.factor.rows : 0});
+  Pass pass(job, features, x.rows, {.spare_rows = evaluation_height(posterior, wanted)});
   pass.run(source, {}, [&](const Block& block) {
-    Backend& lane = block.lane;
-    const Matrix out = values.col_range(block.first, block.phi.cols);
-    lane.gemm(1, Op::transposed, posterior.coefficients, Op::plain, block.phi, 0,
-              out.row_range(0, outputs));
-    copy(lane, block.centring.row_range(1, 1), out.row_range(outputs, 1));
-    if (!leverage) return;
-    const Matrix last = out.row_range(outputs + 1, 1);
-    if (posterior.dual) {
-      lane.gemm(1, Op::plain, posterior.factor, Op::plain, block.phi, 0, block.spare);
-      lane.column_squares(1 / posterior.noise, block.phi, 0, last);
-      lane.column_squares(-1 / posterior.noise, block.spare, 1, last);
-    } else {
-      lane.trsm(Op::plain, posterior.factor, block.phi);
-      lane.column_squares(1, block.phi, 0, last);
-    }
+    evaluate(block, posterior, wanted, values.col_range(block.first, block.count));
   });
-  return {download(job.backend(), values), outputs};
+  return {to_host(job.backend(), values), outputs};
 }
 
 HostMatrix joint_leverage(Job& job, const Network& network, const Posterior& posterior,
                           const View& x) {
   Backend& backend = job.backend();
   const auto n = static_cast<double>(x.rows);
-  job.require_room(2 * n * (n + static_cast<double>(network.width())),
+  const Index height = evaluation_height(posterior, Wanted::leverage);
+  job.require_room(n * (2 * n + static_cast<double>(2 * network.width() + height)),
                    fmt::format("the covariance of {} rows", x.rows), "ask for fewer at a time");
   WholeTable source({.x = x});
-  const Array phi = collect(job, without_targets(network), source, x.rows);
+  const Array phi = collect(job, network.with_targets({}), source, x.rows);
+  const Array room = make_array(backend, Block::room(height, x.rows), 1);
+  Block block{.lane = backend, .count = x.rows, .spare = room.data, .phi = phi};
   const Array joint = make_array(backend, x.rows, x.rows);
-  if (posterior.dual) {
-    const Array known = make_array(backend, posterior.factor.rows, x.rows);
-    backend.gemm(1, Op::plain, posterior.factor, Op::plain, phi, 0, known);
-    backend.syrk(Op::transposed, known, 0, joint);
-    backend.syrk(Op::transposed, phi, -1, joint);
-    backend.shift(0, 1 / posterior.noise, joint);
-  } else {
-    backend.trsm(Op::plain, posterior.factor, phi);
-    backend.syrk(Op::transposed, phi, 0, joint);
-  }
+  const bool primal = posterior.form == Form::primal;
+  if (!primal) prior_covariance(block, posterior, joint);
+  backend.syrk(Op::transposed, whitened(block, posterior, regressors(block, posterior, {})),
+               primal ? 0 : -1, joint);
+  if (!primal) backend.shift(0, -1 / posterior.noise, joint);
   HostMatrix result = download(backend, joint);
   for (Index j = 0; j < x.rows; ++j) {
     for (Index i = 0; i < j; ++i) result(i, j) = result(j, i);
@@ -65,20 +130,32 @@ HostMatrix joint_leverage(Job& job, const Network& network, const Posterior& pos
   return result;
 }
 
+Index gradient_height(const Network& network, const Posterior& posterior) {
+  const KernelBasis* basis = posterior.basis.get();
+  return network.width() + FeatureMap::pull_back_height(network) +
+         (basis == nullptr ? 0 : basis->compare_height() + basis->size());
+}
+
+void gradients(const FeatureMap& map, Block block, const Posterior& posterior, ConstMatrix mix,
+               Matrix out) {
+  const Matrix slopes = block.take(block.phi.rows);
+  if (posterior.form == Form::kernel) {
+    kernel_slopes(block, posterior, mix, slopes);
+  } else {
+    block.lane.gemm(1, Op::plain, posterior.coefficients, Op::plain, mix, 0, slopes);
+  }
+  map.pull_back(block, slopes, out);
+}
+
 HostMatrix gradients(Job& job, const Network& network, const Posterior& posterior, const View& x,
                      const View& mix) {
-  const Network mixed{network.inputs, network.nodes, identity_terms(mix.cols)};
-  const Index width = network.width();
+  const Network mixed = network.with_targets(identity_terms(mix.cols));
   const Array result = make_array(job.backend(), std::ssize(network.inputs), x.rows);
   WholeTable source({.x = x, .y = mix});
-  Pass pass(job, mixed, x.rows, {.spare_rows = width});
+  Pass pass(job, mixed, x.rows, {.spare_rows = gradient_height(network, posterior)});
   pass.run(source, {}, [&](const Block& block) {
-    block.lane.gemm(1, Op::plain, posterior.coefficients, Op::plain,
-                    block.both.row_range(width, mix.cols), 0, block.spare);
-    block.lane.pull_back(block.phi, block.centring, block.spare);
-    block.lane.gemm(1, Op::transposed, pass.weights(), Op::plain,
-                    block.spare.row_range(0, width - 1), 0,
-                    result.col_range(block.first, block.phi.cols));
+    gradients(pass.map(), block, posterior, block.both.row_range(network.width(), mix.cols),
+              result.col_range(block.first, block.count));
   });
   return download(job.backend(), result);
 }

@@ -10,11 +10,16 @@
 namespace gprelm::detail {
 
 struct Evaluation {
-  HostMatrix values;
+  ConstArray values;
   Index outputs = 0;
 
   [[nodiscard]] double mean(Index output, Index row) const { return values(output, row); }
-  /// What the row's centred hidden outputs were multiplied by.
+  /// Which of `count` outputs from `first` is the largest; the earliest of equals.
+  [[nodiscard]] Index largest(Index first, Index count, Index row) const {
+    const double* means = &values(first, row);
+    return std::max_element(means, means + count) - means;
+  }
+  /// For correlation features: what the row's centred hidden outputs were multiplied by.
   [[nodiscard]] double gain(Index row) const { return values(outputs, row); }
   /// Only if it was asked for.
   [[nodiscard]] double leverage(Index row) const { return std::max(values(outputs + 1, row), 0.0); }
@@ -33,5 +38,15 @@ HostMatrix joint_leverage(Job& job, const Network& network, const Posterior& pos
 /// factors are that row's in `mix`.
 HostMatrix gradients(Job& job, const Network& network, const Posterior& posterior, const View& x,
                      const View& mix);
+
+// The same for one block, with how much of each row's room they take.
+
+/// `out` gets `Evaluation::values`. The leverage destroys the block's features.
+void evaluate(Block block, const Posterior& posterior, Wanted wanted, Matrix out);
+Index evaluation_height(const Posterior& posterior, Wanted wanted);
+
+void gradients(const FeatureMap& map, Block block, const Posterior& posterior, ConstMatrix mix,
+               Matrix out);
+Index gradient_height(const Network& network, const Posterior& posterior);
 
 }  // namespace gprelm::detail

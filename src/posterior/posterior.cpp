@@ -10,12 +10,20 @@ namespace gprelm::detail {
 Posterior Posterior::on_host(Backend& backend) const {
   Posterior result = *this;
   result.coefficients = to_host(backend, coefficients);
+  if (form == Form::kernel) {
+    result.basis = nullptr;
+    result.factor = {};
+    return result;
+  }
   result.factor = to_host(backend, factor);
+  result.root.factor = form == Form::primal ? result.factor : to_host(backend, root.factor);
+  result.root.projected = to_host(backend, root.projected);
   return result;
 }
 
 Posterior Posterior::on(Backend& backend) const {
   Posterior result = *this;
+  result.root = {};
   if (backend.device() == host) return result;
   result.coefficients = borrow(backend, coefficients);
   result.factor = borrow(backend, factor);
@@ -38,6 +46,12 @@ void set_evidence(Backend& backend, ConstMatrix factor, std::vector<double> misf
   for (const double pivot : download(backend, factor.diagonal()).values) {
     posterior.log_determinant += std::log(pivot * pivot / posterior.noise);
   }
+}
+
+Array product(Backend& backend, Op op, ConstMatrix a, ConstMatrix b) {
+  Array result = make_array(backend, op == Op::plain ? a.rows : a.cols, b.cols);
+  backend.gemm(1, op, a, Op::plain, b, 0, result);
+  return result;
 }
 
 std::vector<double> squares_of(Backend& backend, ConstMatrix matrix) {

@@ -1,27 +1,48 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "backend/array.hpp"
 
 namespace gprelm::detail {
 
-/// The Gaussian-process posterior for one noise variance. With G = Phi' W Phi, a feature vector's
-/// *leverage* is phi' (G + noise I)^-1 phi, and Eq. 15's variance is `noise` times that.
-struct Posterior {
-  double noise = 0;         ///< sigma^2, with any jitter.
-  ConstArray coefficients;  ///< (L + 1) x M: the mean is coefficients' * phi (Eq. 30).
+/// All that a posterior needs to know of some rows, in a form that adds up: with G = Phi' W Phi,
+/// factor * factor' = G + ridge I, and factor * projected = Phi' W Y.
+struct Root {
+  ConstArray factor{};  ///< Square and lower triangular if `ridge` is above 0; else any shape.
+  ConstArray projected{};
+  std::vector<double> target_squares{};
+  double ridge = 0;
+  double plain_trace = 0;  ///< Of the part of G that was summed plainly. See `lowest_plain_level`.
+};
 
-  /// Primal: the Cholesky factor of G + noise I. Dual: a matrix F for which Eq. 15's variance is
-  /// |phi|^2 - |F phi|^2.
-  ConstArray factor;
-  bool dual = false;
+struct KernelBasis;
+
+/// The Gaussian-process posterior for one noise variance. A row's *leverage* is Eq. 15's variance
+/// over the noise, which is phi' (G + noise I)^-1 phi.
+struct Posterior {
+  enum class Form {
+    primal,  ///< `factor` is the Cholesky factor of G + noise I.
+    dual,    ///< `factor` is an F for which Eq. 15's variance is |phi|^2 - |F phi|^2.
+    kernel,  ///< `factor` is the Cholesky factor of K + noise W^-1, and phi is a row's k.
+  };
+
+  Form form = Form::primal;
+  double noise = 0;           ///< sigma^2, with any jitter but the `nugget`.
+  ConstArray coefficients{};  ///< The mean is coefficients' * phi (Eq. 30).
+  ConstArray factor{};
+  Root root{};  ///< Not for kernels.
+
+  std::shared_ptr<const KernelBasis> basis{};
+  Kernel kernel{};
+  double nugget = 0;  ///< The share by which jitter raised the diagonal of K.
 
   /// For each output, noise * y' (C + noise W^-1)^-1 y: the squared error plus the prior's penalty.
-  std::vector<double> misfit;
+  std::vector<double> misfit{};
   double log_determinant = 0;  ///< Of I + G / noise.
 
-  /// The same posterior with its arrays in host memory, or on `backend`.
+  /// The same posterior in host memory, without its `basis`; or on `backend`, without its `root`.
   [[nodiscard]] Posterior on_host(Backend& backend) const;
   [[nodiscard]] Posterior on(Backend& backend) const;
 
@@ -35,11 +56,15 @@ struct Posterior {
 void set_evidence(Backend& backend, ConstMatrix factor, std::vector<double> misfit,
                   const std::vector<double>& target_squares, Posterior& posterior);
 
+Array product(Backend& backend, Op op, ConstMatrix a, ConstMatrix b);
+
 /// The squared norms of the columns.
 std::vector<double> squares_of(Backend& backend, ConstMatrix matrix);
 
 /// A Gram matrix of trace T carries rounding errors near 2^-52 T. They spoil a solve unless
 /// noise >= 2^lowest_plain_level T.
 inline constexpr int lowest_plain_level = -32;
+/// Below 2^this of the trace, the noise is lost in the rounding errors of Phi itself.
+inline constexpr int lowest_stable_level = -88;
 
 }  // namespace gprelm::detail

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "fail.hpp"
 #include "posterior/ridge_qr.hpp"
+#include "posterior/root.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -54,21 +54,14 @@ Array shifted_factor(Backend& backend, ConstMatrix gram, Index width, double shi
   return factor;
 }
 
-/// Completes the posterior from the factor of G + noise I and projected = factor^-1 Phi' Y.
-Posterior back_substitute(Backend& backend, double noise, const Array& factor,
-                          const Array& projected, const std::vector<double>& target_squares) {
-  std::vector<double> misfit = squares_of(backend, projected);
-  std::ranges::transform(target_squares, misfit, misfit.begin(), std::minus());
-  backend.trsm(Op::transposed, factor, projected);
-  Posterior posterior{.noise = noise, .coefficients = projected, .factor = factor, .misfit = {}};
-  set_evidence(backend, factor, misfit, target_squares, posterior);
-  return posterior;
-}
-
-Array product(Backend& backend, ConstMatrix a, ConstMatrix b) {
-  Array result = make_array(backend, a.rows, b.cols);
-  backend.gemm(1, Op::plain, a, Op::plain, b, 0, result);
-  return result;
+/// Adds a root's rows, whitened, to a Gram matrix.
+void add_root(Backend& backend, const Root& root, ConstMatrix whitener, Matrix gram) {
+  const Index width = whitener.rows;
+  const Array white = clone(backend, root.factor);
+  backend.trsm(Op::plain, whitener, white);
+  backend.syrk(Op::plain, white, 1, gram.block(0, 0, width, width));
+  backend.gemm(1, Op::transposed, root.projected, Op::transposed, white, 1,
+               gram.block(width, 0, gram.rows - width, width));
 }
 
 /// A whitened Gram matrix is singular, for Z 1 = 0. A shift of the size of its rounding errors
@@ -97,51 +90,67 @@ Posterior PlainSystem::solve(double noise) const {
   }
   const Array projected = moments(backend_, gram_, width_);
   backend_.trsm(Op::plain, factor, projected);
-  return back_substitute(backend_, noise, factor, projected, target_squares_);
+  return back_substitute(backend_, {factor, projected, target_squares_, noise});
 }
 
-StableSystem::StableSystem(Job& job, const Network& network, Source& source, Index rows,
-                           const Rows& sample, double ridge)
-    : backend_(job.backend()) {
+Root stable_root(Job& job, const Network& network, Source& source, Index rows, ConstMatrix sample,
+                 const Moments& weights, std::string_view stage, const Root& earlier) {
+  Backend& backend = job.backend();
   const Index width = network.width();
-  WholeTable sample_source(sample);
-  Array whitener = lower_factor(
-      backend_,
-      ridge_qr(backend_, collect(job, network, sample_source, sample.x.rows).row_range(0, width),
-               {}, ridge),
-      width);
+  const double lowest = std::ldexp(weights.count * network.row_trace(), lowest_stable_level);
+  const double ridge = std::sqrt(weights.mean * std::max(0x1p-50, lowest));
+  Array whitener = lower_factor(backend, ridge_qr(backend, sample, {}, ridge), width);
 
   // A sample can miss rare rows, which then stand out in the whitened Gram matrix, and cost as many
   // digits as its norm has. Its factor makes a whitener that knows them, for another pass.
   constexpr double largest_norm = 1e4;
   for (int passes = 1;; ++passes) {
-    const Array gram = accumulate(job, network, source, rows, "fitting", whitener);
-    backend_.clear_upper(gram);
-    const std::vector<double> squares = squares_of(backend_, gram.block(0, 0, width, width));
+    const Array gram = accumulate(job, network, source, rows, stage, whitener);
+    if (!earlier.factor.empty()) add_root(backend, earlier, whitener, gram);
+    backend.clear_upper(gram);
+    const std::vector<double> squares = squares_of(backend, gram.block(0, 0, width, width));
     const double norm = std::sqrt(std::accumulate(squares.begin(), squares.end(), 1.0));
     const bool last = norm <= largest_norm || passes == 4;
     const double shift = std::max(0x1p-50 * norm, last ? 0.0 : 1.0);
-    const Array factor = whitened_factor(backend_, gram, width, shift);
-    whitener = product(backend_, whitener, factor);
+    const Array factor = whitened_factor(backend, gram, width, shift);
+    whitener = product(backend, Op::plain, whitener, factor);
     if (!last) continue;
 
     if (norm > largest_norm) {
       job.warn(fmt::format("rare rows cost the solve about {:.0f} digits", std::log10(norm)));
     }
-    factor_ = whitener;
-    projected_ = moments(backend_, gram, width);
-    backend_.trsm(Op::plain, factor, projected_);
-    target_squares_ = target_squares(backend_, gram, width);
-    return;
+    const Array projected = moments(backend, gram, width);
+    backend.trsm(Op::plain, factor, projected);
+    Root root{whitener, projected, target_squares(backend, gram, width)};
+    for (std::size_t output = 0; output < earlier.target_squares.size(); ++output) {
+      root.target_squares[output] += earlier.target_squares[output];
+    }
+    return root;
   }
 }
 
-Posterior StableSystem::solve(double noise) const {
-  const Index width = factor_.rows;
-  const Array stack = ridge_qr(backend_, factor_, projected_, std::sqrt(noise));
-  return back_substitute(backend_, noise, lower_factor(backend_, stack, width),
-                         clone(backend_, stack.block(0, width, width, projected_.cols)),
-                         target_squares_);
+Root with_rows(Job& job, const Network& network, const Root& root, const Rows& rows,
+               const Moments& weights, bool the_greater_part) {
+  Backend& backend = job.backend();
+  const Index width = network.width();
+  const Index count = rows.x.rows;
+  const auto joined = [&](const Rows& some, double share) {
+    WholeTable source(some);
+    const Array both = collect(job, network, source, some.x.rows);
+    if (share < 1) backend.shift(0, 1 / std::sqrt(share), both);
+    return join(backend, root, root_of_rows(backend, both, width));
+  };
+  const Index step = count / whitening_rows(width);
+  if (step < 2) return joined(rows, 1);
+
+  ConstArray sample = root.factor;
+  if (the_greater_part || sample.empty()) {
+    Rows spaced = slice(rows, 0, count / step);
+    for (View* view : {&spaced.x, &spaced.y, &spaced.weights}) view->row_stride *= step;
+    sample = joined(spaced, 1 / static_cast<double>(step)).factor;
+  }
+  WholeTable source(rows);
+  return stable_root(job, network, source, count, sample, weights, {}, root);
 }
 
 }  // namespace gprelm::detail

@@ -1,6 +1,7 @@
 // The primal solver: O(N L^2) time and O(L^2) memory.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -25,22 +26,20 @@ class PlainSystem {
   std::vector<double> target_squares_;
 };
 
-/// The stable route: a triangular factor of Phi, as accurate as Householder QR would give. It
-/// whitens the features by a sample's factor before SYRK, which costs about 2.3 times as much.
-class StableSystem {
- public:
-  /// `sample` is a few times L rows, with weights that add up to about those of all the rows.
-  StableSystem(Job& job, const Network& network, Source& source, Index rows, const Rows& sample,
-               double ridge);
+/// The stable route: a triangular root, as accurate as Householder QR would give. It whitens the
+/// features by a sample's factor before SYRK, which costs about 2.3 times as much.
+///
+/// `sample` holds the features of a few times L rows, scaled to stand for all of them and for those
+/// of `earlier`, a root without ridge which the result includes. `weights` are all those rows'.
+Root stable_root(Job& job, const Network& network, Source& source, Index rows, ConstMatrix sample,
+                 const Moments& weights, std::string_view stage, const Root& earlier = {});
 
-  /// By QR of [R c; sigma I 0].
-  [[nodiscard]] Posterior solve(double noise) const;
+/// How many rows make such a sample.
+inline Index whitening_rows(Index width) { return std::max<Index>(2048, 4 * width); }
 
- private:
-  Backend& backend_;
-  Array factor_;     ///< Lower triangular, with factor * factor' = Phi' Phi.
-  Array projected_;  ///< factor^-1 Phi' Y.
-  std::vector<double> target_squares_;
-};
+/// `root` with more rows, stably, for a source that is read only once. `weights` are those of all
+/// the rows, these included. The root serves as their sample unless they are `the_greater_part`.
+Root with_rows(Job& job, const Network& network, const Root& root, const Rows& rows,
+               const Moments& weights, bool the_greater_part);
 
 }  // namespace gprelm::detail

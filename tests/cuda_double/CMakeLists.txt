@@ -50,7 +50,7 @@ function(add_double_test name folder filter)
 endfunction()
 
 add_double_module(double ${cuda_folder}/features.cu)
-foreach(suite Accuracy Agreement Errors Faults Inputs Operations Posterior)
+foreach(suite Accuracy Agreement Errors Faults Inputs Methods Operations Posterior Updates Validating)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
 set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda")

@@ -1,0 +1,89 @@
+#include "fit/kept_rows.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <map>
+#include <tuple>
+
+namespace gprelm::detail {
+namespace {
+
+constexpr Index head_rows = 4096;
+
+}  // namespace
+
+std::vector<double> keys_of(const Sample& rows, std::uint64_t seed) {
+  std::vector<double> keys(rows.counts.size());
+  const Rows table = rows.rows();
+  for (Index row = 0; row < rows.size(); ++row) {
+    keys[row] = static_cast<double>(keyed_row(table, row, seed).key >> 11U) * 0x1p-53;
+  }
+  return keys;
+}
+
+KeptRows keep_rows(const Survey& survey, Index honest, std::uint64_t seed, Index most) {
+  KeptRows kept;
+  kept.honest = std::min(honest, most);
+  kept.rows = survey.sample.first(std::max(kept.honest, std::min(head_rows, most)));
+  kept.places = keys_of(survey.sample, seed);
+  // The first rows by key are all the rows up to some key. Other first rows are a share of them.
+  const bool by_key = honest == survey.sample.size() && std::ranges::is_sorted(kept.places);
+  if (by_key) kept.places.resize(static_cast<std::size_t>(kept.honest));
+  const bool whole = survey.sampled_whole() && std::ssize(kept.places) == survey.sample.size();
+  const double share = static_cast<double>(kept.honest) / static_cast<double>(kept.places.size());
+  kept.limit = share * (whole ? 1 : std::ranges::max(kept.places));
+  kept.places.resize(static_cast<std::size_t>(kept.honest));
+  for (double& place : kept.places) place *= share;
+
+  kept.range = {2, std::ssize(survey.inputs)};
+  for (Index col = 0; col < kept.range.cols; ++col) {
+    kept.range(0, col) = survey.inputs[col].count > 0 ? survey.inputs[col].low : DBL_MAX;
+    kept.range(1, col) = survey.inputs[col].count > 0 ? survey.inputs[col].high : -DBL_MAX;
+  }
+  return kept;
+}
+
+KeptRows merge(std::span<const KeptRows> parts, std::uint64_t seed) {
+  struct Entry {
+    double place;  ///< Above 1 for a row that shaped the layer.
+    double key;
+    const Sample* rows;
+    Index row;
+  };
+  KeptRows all;
+  all.range = parts.front().range;
+  std::vector<Entry> entries;
+  for (const KeptRows& part : parts) {
+    all.limit = std::min(all.limit, part.limit);
+    const std::vector<double> keys = keys_of(part.rows, seed);
+    for (Index row = 0; row < part.rows.size(); ++row) {
+      entries.push_back(
+          {row < part.honest ? part.places[row] : 2 + keys[row], keys[row], &part.rows, row});
+    }
+    for (Index col = 0; col < all.range.cols; ++col) {
+      all.range(0, col) = std::min(all.range(0, col), part.range(0, col));
+      all.range(1, col) = std::max(all.range(1, col), part.range(1, col));
+    }
+  }
+  std::ranges::stable_sort(entries, {}, [](const Entry& e) { return std::tie(e.place, e.key); });
+
+  std::map<double, Index> known;
+  for (const Entry& entry : entries) {
+    if (const auto copy = known.find(entry.key); copy != known.end()) {
+      all.rows.counts[copy->second] += entry.rows->counts[entry.row];
+      all.rows.weights[copy->second] += entry.rows->weights[entry.row];
+      continue;
+    }
+    if (all.honest == most_calibration_rows) all.limit = all.places.back();
+    const bool honest = entry.place <= all.limit && all.honest < most_calibration_rows;
+    if (!honest && all.rows.size() >= head_rows) continue;
+    known[entry.key] = all.rows.size();
+    all.rows.append(*entry.rows, entry.row);
+    if (honest) all.places.push_back(entry.place);
+    all.honest += honest ? 1 : 0;
+  }
+  all.rows.most_copies = judge_copies(all.rows);
+  return all;
+}
+
+}  // namespace gprelm::detail

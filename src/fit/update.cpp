@@ -1,0 +1,198 @@
+// Updating and merging. Both join the roots and the kept rows of some parts, and solve again.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "fail.hpp"
+#include "fit/draft.hpp"
+#include "fit/likeness.hpp"
+#include "gprelm/gprelm.hpp"
+#include "posterior/primal.hpp"
+#include "posterior/root.hpp"
+
+namespace gprelm {
+namespace detail {
+namespace {
+
+/// What some rows come to, in host memory.
+struct Parts {
+  std::vector<Root> roots;
+  std::vector<KeptRows> kept;
+  Index rows = 0;
+  double weight = 0;
+  bool filled = false;
+
+  void add(const ModelData& model) {
+    roots.push_back(model.posterior.root);
+    kept.push_back(model.calibration);
+    filled = filled || model.filled;
+    rows += model.info.rows;
+    weight += static_cast<double>(model.info.rows) * model.calibration.mean_weight;
+  }
+};
+
+void require_room(Job& job, const Network& network) {
+  require_primal_room(job, network.nodes.cols, std::ssize(network.inputs), network.outputs());
+}
+
+/// Puts last the rows that shaped the model's layer, and returns the number of the others.
+Index honest_first(Job& job, const ModelData& model, Sample& sample) {
+  const std::vector<double> keys = keys_of(sample, model.info.seed);
+  std::vector<Index> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto shaping = std::ranges::stable_partition(
+      order, [&](Index row) { return !std::ranges::binary_search(model.shaping_keys, keys[row]); });
+  sample = sample.take(order);
+  if (shaping.size() < order.size()) return std::ssize(order) - std::ssize(shaping);
+  job.warn("all the new rows helped to choose the layer, so the intervals may be too narrow");
+  return sample.size();
+}
+
+/// Adds the rows of `source`, which it reads once. Returns their survey, without its sample.
+Survey read_rows(Job& job, const ModelData& model, Source& source, Parts& parts) {
+  const Network network = model.network();
+  const FitOptions options{.schema = model.schema,
+                           .layer = model.layer(),
+                           .seed = model.info.seed,
+                           .impute = model.impute};
+  Surveyor surveyor(job, options);
+  Root root;
+  const auto row_flops = static_cast<double>(2 * network.width() * network.width());
+  // A few seconds' work at a time, so that progress is reported.
+  const auto step = static_cast<Index>(
+      std::max(32.0 * static_cast<double>(whitening_rows(network.width())), 0x1p35 / row_flops));
+  source.rewind();
+  while (const std::optional<Rows> chunk = source.next()) {
+    const Index before = surveyor.so_far().all_rows;
+    surveyor.add(*chunk);
+    const Survey& so_far = surveyor.so_far();
+    if (so_far.weights.count == 0) continue;
+    for (Index first = 0; first < chunk->x.rows; first += step) {
+      const Rows rows = slice(*chunk, first, std::min(step, chunk->x.rows - first));
+      job.run(row_flops * static_cast<double>(so_far.all_rows), [&] {
+        Backend& backend = job.backend();
+        require_room(job, network);
+        Root more = with_rows(job, network, borrow(backend, root), rows, so_far.weights,
+                              before + first < rows.x.rows);
+        more.factor = to_host(backend, more.factor);
+        more.projected = to_host(backend, more.projected);
+        root = std::move(more);
+      });
+      job.report("fitting", before + first + rows.x.rows, 0);
+    }
+  }
+  if (surveyor.so_far().weights.count == 0) return surveyor.so_far();
+
+  Survey survey = surveyor.finish();
+  const Index honest = honest_first(job, model, survey.sample);
+  parts.roots.push_back(root);
+  parts.kept.push_back(keep_rows(survey, honest, model.info.seed));
+  parts.rows += static_cast<Index>(survey.weights.count);
+  parts.weight += survey.total_weight();
+  parts.filled = parts.filled || survey.has_gaps();
+  return survey;
+}
+
+/// Joins in pairs, so that rounding errors grow with the logarithm of the number of parts.
+Root join_all(Job& job, std::span<const Root> roots) {
+  if (roots.size() == 1) return borrow(job.backend(), roots.front());
+  job.report("merging", 0, 1);
+  const std::size_t half = roots.size() / 2;
+  return join(job.backend(), join_all(job, roots.first(half)), join_all(job, roots.subspan(half)));
+}
+
+/// A model of the parts' rows, with the schema and layer of `like`.
+Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_sigma, bool stable) {
+  ModelData model = like;
+  model.info.rows = parts.rows;
+  model.filled = parts.filled;
+  model.calibration = {merge(parts.kept, like.info.seed)};
+  model.calibration.mean_weight = parts.weight / static_cast<double>(parts.rows);
+  const Sample& sample = model.calibration.rows;
+  model.observations =
+      static_cast<double>(parts.rows) * sample.total_observations() / sample.total_count();
+
+  const Network network = model.network();
+  Problem problem{parts.rows, parts.weight * network.row_trace(), model.observations,
+                  network.outputs()};
+  if (!choose_sigma) {
+    problem.sigma = like.info.sigma;
+  } else if (like.layer() == Layer::grown && network.correlates()) {
+    problem.level = std::ilogb(like.posterior.noise / problem.trace);
+  }
+  const double flops =
+      std::pow(network.width(), 3) * static_cast<double>(4 * parts.roots.size() + 16);
+  job.run(flops, [&] {
+    require_room(job, network);
+    const Root root = join_all(job, parts.roots);
+    Solution solution = solve(job, root, problem);
+    solution.stable = stable;
+    if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest_plain_level)) {
+      job.warn(
+          fmt::format("together the plain fits have too many rows for sigma = {:.3g}, which leaves "
+                      "about {:.0f} "
+                      "digits; parts fitted like another model keep them all",
+                      solution.sigma,
+                      std::max(0.0, 16 - std::log10(root.plain_trace / solution.posterior.noise))));
+    }
+    finish_model(job, solution, model);
+  });
+  return ModelData::wrap(std::move(model));
+}
+
+}  // namespace
+}  // namespace detail
+
+Model update(const Model& model, Source& source, const UpdateOptions& options) {
+  using namespace detail;
+  const ModelData& data = ModelData::of(model);
+  require_additive(data, "update");
+  Job job(options.compute, options.progress);
+  Parts parts;
+  parts.add(data);
+  if (read_rows(job, data, source, parts).weights.count == 0) return model;
+  return combine(job, data, parts, data.automatic_sigma, true);
+}
+
+Model fit_like(const Model& like, Source& source, const UpdateOptions& options) {
+  using namespace detail;
+  const ModelData& data = ModelData::of(like);
+  require_additive(data, "like");
+  Job job(options.compute, options.progress);
+  Parts parts;
+  require_rows(read_rows(job, data, source, parts));
+  return combine(job, data, parts, false, true);
+}
+
+Model merge(std::span<const Model> models, const UpdateOptions& options) {
+  using namespace detail;
+  if (models.empty()) fail(Code::data, "there are no models to merge");
+  const ModelData& first = ModelData::of(models.front());
+  Job job(options.compute, options.progress);
+  Parts parts;
+  bool stable = true;
+  for (const Model& model : models) {
+    const ModelData& data = ModelData::of(model);
+    require_alike(first, data, std::ssize(parts.roots) + 1);
+    require_additive(data, "merge");
+    if (data.info.rows > most_rows - parts.rows) {
+      fail(Code::data, "together the models have more than {} rows", most_rows);
+    }
+    parts.add(data);
+    stable = stable && data.info.route == "stable";
+  }
+  return combine(job, first, parts, first.automatic_sigma, stable);
+}
+
+Model update(const Model& model, const Rows& rows, const UpdateOptions& options) {
+  detail::WholeTable source(rows);
+  return update(model, source, options);
+}
+
+Model fit_like(const Model& like, const Rows& rows, const UpdateOptions& options) {
+  detail::WholeTable source(rows);
+  return fit_like(like, source, options);
+}
+
+}  // namespace gprelm

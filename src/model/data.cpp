@@ -1,0 +1,75 @@
+#include "model/data.hpp"
+
+#include <utility>
+
+#include "checks.hpp"
+#include "cpu/cpu.hpp"
+#include "encoding.hpp"
+#include "posterior/kernel_system.hpp"
+
+namespace gprelm {
+namespace detail {
+
+Network ModelData::network() const {
+  Network network{input_terms(schema, layer(), tail_scales), nodes.view(), target_terms(schema),
+                  method == Method::correlation ? Features::correlation : Features::hidden};
+  for (const HostMatrix& layer : stack) network.stack.push_back(layer.view());
+  return network;
+}
+
+Posterior ModelData::posterior_on(Job& job, bool with_factor) const {
+  Backend& backend = job.backend();
+  Posterior result = posterior;
+  if (posterior.form != Posterior::Form::kernel) {
+    if (!with_factor) result.factor = {};
+    return result.on(backend);
+  }
+
+  const std::scoped_lock lock(rebuilt->mutex);
+  Posterior& whole = rebuilt->posterior;
+  if (std::exchange(rebuilt->device, backend.device()) != backend.device()) whole = {};
+  if (!whole.basis) {
+    result = result.on(backend);
+    result.basis = std::make_shared<KernelBasis>(job, prepared->network, kernel_rows.table(),
+                                                 method == Method::rbf);
+    backend.synchronize();
+    whole = result;
+  }
+  if (with_factor && whole.factor.empty()) {
+    KernelSystem::require_room(job, kernel_rows.cols, prepared->network);
+    const HostMatrix no_targets(1, kernel_rows.cols);
+    const Posterior solved =
+        KernelSystem(job, whole.basis, no_targets.view(), kernel_weights, false)
+            .solve(posterior.kernel, posterior.noise, posterior.nugget);
+    whole.factor = solved.factor;
+    whole.nugget = solved.nugget;
+  }
+  return whole;
+}
+
+Model ModelData::wrap(ModelData data) {
+  const auto model = std::make_shared<ModelData>(std::move(data));
+  const Network network = model->network();
+  const Network features = network.with_targets({});
+  const Calibration& calibration = model->calibration;
+  Prepared prepared{
+      network,
+      rules_of(model->schema.inputs, {.missing = model->impute, .unknown_code = true}),
+      calibration.score_laws(),
+      {cpu::serial(), features}};
+  if (!calibration.head.empty()) {
+    prepared.head_map.emplace(cpu::serial(), head_network(features, calibration.head.rows - 1));
+    prepared.head.coefficients = calibration.head;
+  }
+  model->prepared = std::make_shared<const Prepared>(std::move(prepared));
+  return Model(model);
+}
+
+}  // namespace detail
+
+Model::Model(std::shared_ptr<const detail::ModelData> data) : data_(std::move(data)) {}
+
+const Schema& Model::schema() const { return data_->schema; }
+const Info& Model::info() const { return data_->info; }
+
+}  // namespace gprelm

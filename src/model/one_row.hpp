@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/writer.hpp"
+
+namespace gprelm::detail {
+
+/// Predicts a single row on the calling thread, in memory from its stack. Returns false, having
+/// done nothing, for any request that needs a job, or the message of an error.
+bool predict_one_row(const ModelData& model, const View& x, const Compute& compute,
+                     const Writer& writer);
+
+}  // namespace gprelm::detail

@@ -1,0 +1,57 @@
+// The numerical rank of a model's N x N matrix plus the noise.
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "model/data.hpp"
+#include "posterior/kernel_system.hpp"
+
+namespace gprelm {
+namespace detail {
+namespace {
+
+constexpr Index largest_side = 10240;
+
+/// The N x N matrix has these eigenvalues, but for zeros.
+std::vector<double> eigenvalues(Job& job, const ModelData& model) {
+  if (model.posterior.form == Posterior::Form::kernel) {
+    KernelSystem::require_room(job, model.kernel_rows.cols, model.prepared->network);
+    const HostMatrix no_targets(1, model.kernel_rows.cols);
+    return KernelSystem(job, model.posterior_on(job, false).basis, no_targets.view(),
+                        model.kernel_weights, false)
+        .eigenvalues(model.posterior.kernel);
+  }
+  Backend& backend = job.backend();
+  const Root& root = model.posterior.root;
+  job.require_room(2 * static_cast<double>(root.factor.size()), "the rank", "use more memory");
+  const Array gram = make_array(backend, root.factor.cols, root.factor.cols);
+  backend.syrk(Op::transposed, borrow(backend, root.factor), 0, gram);
+  backend.shift(-root.ridge, 1, gram.diagonal());
+  return backend.eigendecompose(gram, false);
+}
+
+}  // namespace
+}  // namespace detail
+
+std::optional<Index> Model::rank(const Compute& compute) const {
+  using namespace detail;
+  Job job(compute);
+  const Index rows = info().rows;
+  const double tolerance = static_cast<double>(rows) * DBL_EPSILON;
+  const double noise = std::pow(info().sigma / data_->amplitude, 2);
+  // The margins cover the errors of the two estimates. Jitter would hide a small eigenvalue.
+  if (noise > 4 * tolerance * data_->largest_eigenvalue) return rows;
+  if (info().has_variance && info().jitter == 0 && info().condition * tolerance < 1e-4) return rows;
+
+  const Index side = std::max(data_->kernel_rows.cols, data_->posterior.root.factor.cols);
+  if (side > largest_side) return std::nullopt;
+  std::vector<double> values;
+  job.run(10 * std::pow(side, 3), [&] { values = eigenvalues(job, *data_); });
+  const double least = tolerance * (values.back() + noise);
+  if (noise > least) return rows;
+  return std::min<Index>(
+      rows, std::ranges::count_if(values, [&](double value) { return value + noise > least; }));
+}
+
+}  // namespace gprelm

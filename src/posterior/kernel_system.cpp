@@ -1,0 +1,138 @@
+#include "posterior/kernel_system.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <utility>
+
+#include "fail.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+Array row_of_powers(Backend& backend, std::span<const double> values, double power) {
+  HostMatrix row(1, std::ssize(values));
+  std::ranges::transform(values, row.values.begin(),
+                         [&](double value) { return std::pow(std::max(value, 1e-100), power); });
+  return clone(backend, borrow(backend, row.view()));
+}
+
+/// Multiplies row i of `a` by factors(0, i).
+void scale_rows(Backend& backend, ConstMatrix factors, Matrix a) {
+  const ConstMatrix column{factors.data, factors.cols, a.cols, 0};
+  backend.multiply(column, a);
+}
+
+}  // namespace
+
+KernelSystem::KernelSystem(Job& job, std::shared_ptr<const KernelBasis> basis, ConstMatrix targets,
+                           std::span<const double> weights, bool often)
+    : job_(job),
+      basis_(std::move(basis)),
+      weights_(weights),
+      targets_(transposed(job.backend(), borrow(job.backend(), targets))),
+      inverse_weights_(row_of_powers(job.backend(), weights, -1)),
+      matrix_(make_array(job.backend(), basis_->size(), basis_->size())) {
+  if (!often) return;
+  products_ = make_array(job.backend(), matrix_.rows, matrix_.cols);
+  job.backend().syrk(Op::transposed, basis_->rows, 0, products_);
+}
+
+void KernelSystem::require_room(Job& job, Index rows, const Network& network, Index matrices) {
+  const auto n = static_cast<double>(rows);
+  job.require_room(n * (static_cast<double>(matrices) * n +
+                        static_cast<double>(network.width() + 3 * network.outputs())),
+                   fmt::format("the kernel matrix of {} rows", rows),
+                   "use fewer rows, or the method correlation, whose memory does not grow");
+}
+
+void KernelSystem::form(const Kernel& kernel) {
+  Backend& backend = job_.backend();
+  job_.report("factorising", 0, 1);
+  if (products_.empty()) backend.syrk(Op::transposed, basis_->rows, 0, matrix_);
+  kernel_matrix(backend, kernel, products_.empty() ? matrix_ : products_, basis_->squares,
+                Part::lower, matrix_);
+}
+
+Posterior KernelSystem::solve(const Kernel& kernel, double noise, double nugget) {
+  Backend& backend = job_.backend();
+  // A polynomial's diagonal spans many powers of ten, so jitter is a share of each entry. It starts
+  // near the rounding error of the factorisation.
+  const double first_nugget = 4 * DBL_EPSILON * std::sqrt(static_cast<double>(matrix_.rows));
+  for (;; nugget = std::max(first_nugget, 8 * nugget)) {
+    if (nugget > 1) fail(Code::numerical, "the kernel matrix has no Cholesky factor");
+    form(kernel);
+    backend.add(noise, Op::plain, inverse_weights_, 1 + nugget, matrix_.diagonal());
+    if (backend.cholesky(matrix_)) break;
+  }
+
+  const Array alpha = clone(backend, targets_);
+  backend.trsm(Op::plain, matrix_, alpha);
+  Posterior posterior{.form = Posterior::Form::kernel,
+                      .noise = noise,
+                      .coefficients = alpha,
+                      .factor = matrix_,
+                      .basis = basis_,
+                      .kernel = kernel,
+                      .nugget = nugget,
+                      .misfit = squares_of(backend, alpha)};
+  backend.trsm(Op::transposed, matrix_, alpha);
+  for (double& misfit : posterior.misfit) misfit *= noise;
+  const HostMatrix pivots = download(backend, matrix_.diagonal());
+  for (Index row = 0; row < pivots.cols; ++row) {
+    posterior.log_determinant +=
+        2 * std::log(pivots(0, row)) + std::log(std::max(weights_[row], 1e-100) / noise);
+  }
+  return posterior;
+}
+
+Array KernelSystem::form_weighted(const Kernel& kernel) {
+  Backend& backend = job_.backend();
+  form(kernel);
+  backend.clear_upper(matrix_);
+  Array roots = row_of_powers(backend, weights_, 0.5);
+  backend.multiply(roots, matrix_);
+  scale_rows(backend, roots, matrix_);
+  return roots;
+}
+
+void KernelSystem::solve_path(const Kernel& kernel, std::span<const double> noises, Matrix out) {
+  Backend& backend = job_.backend();
+  const Array roots = form_weighted(kernel);
+  const std::vector<double> values = backend.eigendecompose(matrix_, true);
+  scale_rows(backend, roots, matrix_);
+  const HostMatrix projected =
+      download(backend, product(backend, Op::transposed, matrix_, targets_));
+  HostMatrix scaled(out.rows, out.cols);
+  for (Index col = 0; col < out.cols; ++col) {
+    for (Index i = 0; i < out.rows; ++i) {
+      scaled(i, col) =
+          projected(i, col % projected.cols) / (values[i] + noises[col / projected.cols]);
+    }
+  }
+  backend.gemm(1, Op::plain, matrix_, Op::plain, borrow(backend, scaled.view()), 0, out);
+}
+
+std::vector<double> KernelSystem::eigenvalues(const Kernel& kernel) {
+  form_weighted(kernel);
+  return job_.backend().eigendecompose(matrix_, false);
+}
+
+std::vector<double> inverse_diagonal(Backend& backend, ConstMatrix factor, Index count) {
+  constexpr Index step = 256;
+  const Array diagonal = make_array(backend, 1, count);
+  const Array columns = make_array(backend, count, std::min(step, count));
+  for (Index first = 0; first < count; first += step) {
+    const Index height = count - first;
+    const Index width = std::min(step, height);
+    const Matrix unit = columns.block(0, 0, height, width);
+    backend.shift(0, 0, unit);
+    backend.shift(1, 0, unit.diagonal());
+    const Index corner = factor.rows - height;
+    backend.trsm(Op::plain, factor.block(corner, corner, height, height), unit);
+    backend.column_squares(1, unit, 0, diagonal.col_range(first, width));
+  }
+  return download(backend, diagonal).values;
+}
+
+}  // namespace gprelm::detail
