@@ -38,3 +38,6 @@ if(GPRELM_TESTS AND gprelm_has_cuda)
   set_tests_properties(double.benchmarks PROPERTIES ENVIRONMENT
     "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/double;GPRELM_REQUIRE_GPU=1;OPENBLAS_NUM_THREADS=1")
 endif()
+
+add_executable(gprelm_bench_tables read_tables.cpp)
+target_link_libraries(gprelm_bench_tables PRIVATE gprelm_tables)

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <new>
@@ -105,8 +106,8 @@ void refuse_to_overwrite(const std::string& output, std::span<const std::string>
 
 void check_writable(const std::string& path) {
   std::error_code absent;
-  if (std::filesystem::is_fifo(path, absent))
-    return;  // Its reader would take the trial for the end.
+  // A pipe's reader would take the trial for the end.
+  if (std::filesystem::is_fifo(path, absent)) return;
   const DeferredStop stop;
   const detail::AtomicFile trial(path);
 }
@@ -119,8 +120,9 @@ bool has_extension(std::string_view path, std::string_view extension) {
 
 std::string csv_field(std::string_view text) {
   constexpr auto npos = std::string_view::npos;
-  const bool formula = trimmed(text).find_first_of("=+-@\t\r") == 0 && !to_number(text) &&
-                       text.find_first_not_of("+-") != npos;
+  const std::optional<double> number = to_number(text);
+  const bool formula = trimmed(text).find_first_of("=+-@\t\r\n") == 0 &&
+                       !(number && std::isfinite(*number)) && text.find_first_not_of("+-") != npos;
   const bool quoted = text.find_first_of(",;\t\"\r\n") != npos || trimmed(text) != text;
   std::string field = formula ? "'" : "";
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);

@@ -44,12 +44,14 @@ class Output {
   /// With the fewest digits that read back as the same number.
   void write(double value, char after);
 
+  /// Passes on what has been written. Throws if a request to stop is waiting.
+  void flush();
+
   void commit();
 
  private:
   static constexpr std::size_t block = std::size_t{1} << 16U;
 
-  void flush();
   void compress(int mode);
 
   std::optional<DeferredStop> stop_;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/commands.hpp"
+#include "cli/data/model_source.hpp"
 #include "cli/messages.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_bar.hpp"
@@ -16,7 +17,13 @@ namespace {
 
 constexpr std::array<const char*, 4> regression_columns = {"prediction", "std", "lower", "upper"};
 
-std::string header_line(const Schema& schema) {
+/// How many values each output has in a row: a probability, or the first `regression_columns`.
+std::size_t values_per_output(const Model& model) {
+  return model.schema().classifies() || !model.info().has_variance ? 1 : regression_columns.size();
+}
+
+std::string header_line(const Model& model) {
+  const Schema& schema = model.schema();
   std::string line;
   if (schema.classifies()) {
     line = "prediction,";
@@ -26,17 +33,20 @@ std::string header_line(const Schema& schema) {
   } else {
     for (const Column& target : schema.targets) {
       const std::string prefix = schema.targets.size() > 1 ? target.name + '_' : "";
-      for (const char* name : regression_columns) line += csv_field(prefix + name) + ',';
+      for (const char* name : std::span(regression_columns).first(values_per_output(model))) {
+        line += csv_field(prefix + name) + ',';
+      }
     }
   }
-  return line + "novel\n";
+  if (model.info().has_variance) return line + "novel\n";
+  line.back() = '\n';
+  return line;
 }
 
 /// The predictions for one chunk of rows, and their lines of CSV.
 class Predictions {
  public:
-  explicit Predictions(const Model& model)
-      : model_(model), values_(model.schema().classifies() ? 1 : regression_columns.size()) {
+  explicit Predictions(const Model& model) : model_(model), values_(values_per_output(model)) {
     for (const std::string& label : model.schema().targets.front().categories) {
       labels_.push_back(csv_field(label) + ',');
     }
@@ -48,29 +58,34 @@ class Predictions {
   /// Returns the library's warnings.
   std::vector<std::string> compute(const View& x, const PredictOptions& options) {
     for (std::vector<double>& values : values_) values.resize(x.rows * model_.info().outputs);
-    novel_.resize(x.rows);
-    if (labels_.empty()) {
-      return model_.predict(x,
-                            {.mean = values_[0],
-                             .deviation = values_[1],
-                             .lower = values_[2],
-                             .upper = values_[3],
-                             .novel = novel_},
-                            options);
+    novel_.resize(model_.info().has_variance ? x.rows : 0);
+    Outputs outputs{.novel = novel_};
+    if (!labels_.empty()) {
+      codes_.resize(x.rows);
+      outputs.label = codes_;
+      outputs.probability = values_[0];
+    } else {
+      outputs.mean = values_[0];
     }
-    codes_.resize(x.rows);
-    return model_.predict(x, {.label = codes_, .probability = values_[0], .novel = novel_},
-                          options);
+    if (values_.size() > 1) {
+      outputs.deviation = values_[1];
+      outputs.lower = values_[2];
+      outputs.upper = values_[3];
+    }
+    return model_.predict(x, outputs, options);
   }
 
   void write(Output& output) const {
     const auto outputs = static_cast<std::size_t>(model_.info().outputs);
-    for (std::size_t row = 0; row < novel_.size(); ++row) {
+    for (std::size_t row = 0; row < values_[0].size() / outputs; ++row) {
       if (!labels_.empty()) output.write(labels_[codes_[row]]);
-      for (std::size_t i = row * outputs; i < (row + 1) * outputs; ++i) {
-        for (const std::vector<double>& values : values_) output.write(values[i], ',');
+      const std::size_t last = (row + 1) * outputs - 1;
+      for (std::size_t i = row * outputs; i <= last; ++i) {
+        for (const std::vector<double>& values : values_) {
+          output.write(values[i], novel_.empty() && i == last ? '\n' : ',');
+        }
       }
-      output.write(novel_[row] != 0 ? "1\n" : "0\n");
+      if (!novel_.empty()) output.write(novel_[row] != 0 ? "1\n" : "0\n");
     }
   }
 
@@ -88,21 +103,25 @@ struct Tally {
   std::set<std::string> warnings{};
 };
 
-Tally write_predictions(const Model& model, const Frame& frame, const PredictArguments& arguments) {
+Tally write_predictions(const Model& model, const PredictArguments& arguments) {
   Predictions predictions(model);
-  FrameSource source({&frame, 1},
-                     chunk_rows_for(model.info().inputs + predictions.values_per_row()));
+  ModelSource source({&arguments.data, 1}, arguments.reading, model.schema(), Use::predict,
+                     chunk_rows_for(model.info().inputs + predictions.values_per_row(),
+                                    arguments.options.compute.memory));
   Output output(arguments.output);
-  output.write(header_line(model.schema()));
   ProgressBar bar;
   Tally tally;
   while (const std::optional<Rows> chunk = source.next()) {
-    if (arguments.output != "-") bar.show({"predicting", tally.rows, frame.rows()});
-    const std::vector<std::string> warnings = predictions.compute(chunk->x, arguments.options);
-    predictions.write(output);
-    tally.rows += chunk->x.rows;
-    tally.novel += predictions.novel_rows();
-    tally.warnings.insert(warnings.begin(), warnings.end());
+    if (chunk->x.rows > 0) {
+      if (arguments.output != "-") bar.show({"predicting", tally.rows});
+      const std::vector<std::string> warnings = predictions.compute(chunk->x, arguments.options);
+      if (tally.rows == 0) output.write(header_line(model));
+      predictions.write(output);
+      tally.rows += chunk->x.rows;
+      tally.novel += predictions.novel_rows();
+      tally.warnings.insert(warnings.begin(), warnings.end());
+    }
+    output.flush();
   }
   output.commit();
   return tally;
@@ -118,9 +137,7 @@ void run_predict(const PredictArguments& arguments) {
   refuse_to_overwrite(arguments.output, std::array{arguments.model, arguments.data});
   if (arguments.output != "-") check_writable(arguments.output);
   const Model model = Model::load(arguments.model);
-  const Frame frame =
-      load_for_model(arguments.data, arguments.reading, model.schema(), Use::predict);
-  const Tally tally = write_predictions(model, frame, arguments);
+  const Tally tally = write_predictions(model, arguments);
   for (const std::string& warning : tally.warnings) warn(warning);
   if (!tally.warnings.empty() && tally.novel > 0) {
     note(fmt::format("flagged as novel: {} of {}", tally.novel, count_of(tally.rows, "row")));
@@ -129,9 +146,10 @@ void run_predict(const PredictArguments& arguments) {
 
 void run_score(const PredictArguments& arguments) {
   const Model model = Model::load(arguments.model);
-  const WholeFrame data(
-      load_for_model(arguments.data, arguments.reading, model.schema(), Use::score));
-  const Scores scores = score(model, data.rows(), arguments.options);
+  ModelSource source(
+      {&arguments.data, 1}, arguments.reading, model.schema(), Use::score,
+      chunk_rows_for(model.info().inputs + model.info().outputs, arguments.options.compute.memory));
+  const Scores scores = score(model, source, arguments.options);
   for (const std::string& warning : scores.warnings) warn(warning);
   print(arguments.json ? scores_json(scores) : scores_text(scores));
 }

@@ -15,13 +15,6 @@ Schema named_schema() {
           .targets = {{.name = "y"}}};
 }
 
-std::string matched(const Schema& schema, std::string_view bytes, Use use = Use::predict,
-                    const ColumnOptions& columns = {}) {
-  const Frame frame =
-      load_for_model(write_file("new.csv", bytes), {.columns = columns}, schema, use);
-  return rows_of({&frame, 1});
-}
-
 TEST_F(Columns, OptionsTakeNamesOrNumbers) {
   EXPECT_EQ(loaded(table, {.columns = {.ignored = {"id"}, .weight = "w"}}),
             "a > b: 1 > 2 * 0.5; 3 > 4 * 2");
@@ -46,8 +39,43 @@ TEST_F(Columns, AnIgnoredColumnIsNotInspected) {
 TEST_F(Columns, ThousandsOfCategoriesMustBeAskedFor) {
   std::string text = "name,y\n";
   for (int i = 0; i < 1100; ++i) text.append("n").append(std::to_string(i % 1001)).append(",1\n");
-  EXPECT_TRUE(contains(refusal(text), "has 1001 different texts"));
+  EXPECT_TRUE(contains(refusal(text), "has more than 1000 different texts"));
   EXPECT_EQ(refusal(text, {.columns = {.categorical = {"name"}}}), "no error");
+}
+
+/// A table whose row i has the text n<i>, in an input or in the target.
+std::string numbered_texts(int rows, bool in_target) {
+  std::string text = in_target ? "a,name\n" : "name,a,y\n";
+  for (int i = 0; i < rows; ++i) {
+    text.append(in_target ? "1,n" : "n")
+        .append(std::to_string(i))
+        .append(in_target ? "\n" : ",1,2\n");
+  }
+  return text;
+}
+
+TEST_F(Columns, IdentifiersAreLeftOutHoweverManyThereAre) {
+  EXPECT_EQ(columns_of(schema_of(numbered_texts(70'000, false))), "a > y");
+}
+
+// The ragged line after each table shows that reading stops at the limit.
+TEST_F(Columns, CategoriesAndClassesAreLimited) {
+  const DataOptions asked{.columns = {.categorical = {"name"}}};
+  EXPECT_EQ(schema_of(numbered_texts(65'536, false), asked).inputs[0].categories.size(), 65'536);
+  EXPECT_TRUE(contains(refusal(numbered_texts(65'537, false) + "1\n", asked),
+                       R"(column 1 "name" has more than 65536 categories)"));
+  EXPECT_EQ(schema_of(numbered_texts(8192, true), asked).targets[0].categories.size(), 8192);
+  EXPECT_TRUE(
+      contains(refusal(numbered_texts(8193, true) + "1\n", asked), "more than 8192 classes"));
+}
+
+TEST_F(Columns, AFileWithoutRowsAddsNoneToOthers) {
+  const std::vector files = {write_file("0.csv", ""), write_file("1.csv", "a,y\n"),
+                             write_file("2.csv", "a,y\n1,2\n"), write_file("3.csv", "a,y\n")};
+  const TrainingData data = load_training_data(files, {});
+  EXPECT_EQ(rows_of(data.frames), "1 > 2");
+  EXPECT_EQ(rows_of(std::vector{load_for_model("1.csv", {}, data.schema, Use::update)}), "");
+  EXPECT_TRUE(contains(error_of([&] { matched(data.schema, "a\n"); }), "new.csv has no rows"));
 }
 
 TEST_F(Columns, SeveralFilesShareNamesAndCategories) {
@@ -78,7 +106,7 @@ TEST_F(Columns, AnUpdateRefusesAClassThatTheModelLacks) {
   const char* text = "a,y\n1,oak\n2,elm\n";
   EXPECT_EQ(matched(schema, text, Use::score), "1 > 1; 2 > -1");
   EXPECT_TRUE(contains(error_of([&] { matched(schema, text, Use::update); }),
-                       R"("elm" is a class that the model lacks)"));
+                       R"(line 3, column 2 "y": "elm" is a class that the model lacks)"));
 }
 
 TEST_F(Columns, AModelFindsItsColumnsByPosition) {

@@ -102,5 +102,42 @@ TEST_F(Failure, AnInterruptLeavesNoDraft) {
       130, "");
 }
 
+TEST_F(Failure, AnInterruptEndsAPredictionThatWaitsForInput) {
+  output_of("gprelm fit d.csv -o m --layer random && mkfifo pipe");
+  // The program holds the pipe open itself, so its input never ends.
+  expect_failure(
+      "timeout -s KILL 20 sh -c 'exec 3<>pipe; yes 1,2,3,4,5 | head -n 500 >&3; "
+      "(for i in $(seq 1000); do [ -s .gprelm-*.part ] && break; sleep 0.01; done; kill -INT $$) & "
+      "exec gprelm predict m pipe -o out' || exit $?",
+      130, "");
+}
+
+TEST_F(Failure, AKillLeavesTheEarlierFile) {
+  output_of("gprelm fit d.csv -o m --layer random");
+  const Result result = shell(
+      "yes 1,2,3,4,5 | gprelm predict m - --memory 16M -o out & "
+      "for i in $(seq 2000); do [ -s .gprelm-*.part ] && break; sleep 0.01; done; "
+      "[ -s .gprelm-*.part ] && echo writing; kill -KILL $!; wait");
+  EXPECT_EQ(result.out, "writing\n");
+  EXPECT_TRUE(read_file("out") == "earlier");
+}
+
+// A limit on the size of files makes a write fail part-way, as a full disk does.
+TEST_F(Failure, AFullDiskLeavesTheEarlierFile) {
+  output_of("gprelm fit d.csv -o m --layer random && gprelm generate sinc --rows 1e5 -o big.csv");
+  const std::string full = "trap '' XFSZ; ulimit -f 1; ";
+  expect_failure(full + "gprelm fit d.csv -o out --layer random", 1, "cannot write");
+  expect_failure(full + "gprelm predict m d.csv -o out", 1, "cannot write");
+  expect_failure(full + "gprelm generate sinc --rows 1e4 -o out", 1, "cannot write");
+  expect_failure(full + "TMPDIR=. gprelm fit big.csv -o out", 1, "set TMPDIR to another place");
+}
+
+TEST_F(Failure, ABadRowFarDownLeavesTheEarlierFile) {
+  output_of("gprelm fit d.csv -o m --layer random --hidden 5");
+  expect_failure(
+      "{ yes 1,2,3,4,5 | head -n 20000; echo 1,2,x,4,5; } | gprelm predict m - --memory 4M -o out",
+      1, "standard input, line 20001, column 3");
+}
+
 }  // namespace
 }  // namespace gprelm::cli

@@ -40,14 +40,23 @@ TEST_F(NpyTable, EveryTypeAndOrderGivesTheSameRows) {
   }
 }
 
-TEST_F(NpyTable, FloatsArePassedInPlace) {
-  const std::string bytes = npy<float>("<f4", "False", "(2, 3)", {1, 2, 3, 4, 5, 6});
-  const TrainingData data = load_training_data(std::vector{write_file("t.npy", bytes)}, {});
-  FrameSource source(data.frames, 10);
-  const Rows rows = source.next().value();
-  EXPECT_EQ(rows.x.type, View::Type::float32);
-  EXPECT_EQ(rows.x.row_stride, 3);
-  EXPECT_EQ(rows.y.data, static_cast<const float*>(rows.x.data) + 2);
+TEST_F(NpyTable, BothOrdersAgreeOverManyPieces) {
+  constexpr int rows = 50'001;
+  std::vector<double> by_row(3UL * rows);
+  std::vector<double> by_column(by_row.size());
+  std::string text = "a,b,y\n";
+  for (int i = 0; i < 3 * rows; ++i) {
+    by_row[i] = by_column[i % 3 * rows + i / 3] = i;
+    text.append(std::to_string(i)).append(i % 3 == 2 ? "\n" : ",");
+  }
+  const auto read = [](const std::string& name) {
+    return rows_of(load_training_data(std::vector{name}, {}).frames, 20'000);
+  };
+  const std::string expected = read(write_file("t.csv", text));
+  write_file("c", npy("<f8", "False", "(50001, 3)", by_row));
+  write_file("f", npy("<f8", "True", "(50001, 3)", by_column));
+  output_of("gzip -1k c f");
+  for (const char* name : {"c", "f", "c.gz", "f.gz"}) EXPECT_TRUE(read(name) == expected) << name;
 }
 
 TEST_F(NpyTable, NaNIsMissingAndNumbersCanBeLabels) {
@@ -61,11 +70,14 @@ TEST_F(NpyTable, FaultsAreNamed) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const std::vector<double> four = {1, 2, 3, 4};
   EXPECT_TRUE(contains(refusal(npy<double>("<f8", "False", "(2, 2)", {1, 2, infinity, 4})),
-                       "row 2, column 1: the value is infinite"));
+                       "row 2, column 1: \"inf\" is infinite"));
   EXPECT_TRUE(contains(refusal(npy("<f8", "False", "(3, 2)", four)), "cut short"));
   EXPECT_TRUE(contains(refusal(npy("<f8", "False", "(4611686018427387904, 4)", four)), "short"));
   EXPECT_TRUE(contains(refusal(npy("<f8", "False", "(2, 2)", four).substr(0, 40)), "cut short"));
   EXPECT_TRUE(contains(refusal(npy("<f8", "False", "(1, 2, 2)", four)), "shape (1, 2, 2)"));
+  EXPECT_TRUE(contains(refusal(npy("<f8", "False", "(1, 2)", four)), "more after its first array"));
+  EXPECT_TRUE(contains(refusal(npy("<f8", "False", "(0, 2)", four)), "has no rows"));
+  EXPECT_TRUE(contains(refusal(npy("<f8", "False", "(1, 131073)", four)), "131072 columns"));
   EXPECT_TRUE(contains(refusal(npy("<c16", "False", "(1, 2)", four)), "<c16"));
 }
 

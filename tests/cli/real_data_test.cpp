@@ -61,21 +61,28 @@ TEST_F(RealData, FilesAsPublished) {
     const char* options;
     double rows;
     double inputs;
+    double outputs = 1;
   };
   for (const Case& each : {
-           Case{"iris.data", "", 150, 4},
-           Case{"breast-cancer-wisconsin.data", "--ignore 1 --task classification", 699, 9},
-           Case{"transfusion.data", "--task classification", 748, 4},
-           Case{"ecoli.data", "", 336, 7},
+           Case{"iris.data", "", 150, 4, 3},
+           Case{"breast-cancer-wisconsin.data", "--ignore 1 --task classification", 699, 9, 2},
+           Case{"transfusion.data", "--task classification", 748, 4, 2},
+           Case{"ecoli.data", "", 336, 7, 8},
            Case{"yacht_hydrodynamics.data", "", 308, 6},
            Case{"winequality-red.csv", "", 1599, 11},
            Case{"mtcars.csv", "--target mpg", 32, 10},
+           Case{"dee.dat", "", 365, 6},
+           Case{"wisconsin.dat", "", 699, 9, 2},
+           Case{"labor.arff", "", 57, 16, 2},
+           Case{"credit.a.arff", "", 690, 15, 2},
+           Case{"heart_scale", "--task classification", 270, 13, 2},
        }) {
     SCOPED_TRACE(each.file);
     const std::string file = fmt::format("data/raw/{}", each.file);
-    const std::string fitting =
-        fmt::format("gprelm fit {} {} --layer random --hidden 30 -o m --json", file, each.options);
-    EXPECT_EQ(json_number(fitting, "inputs"), each.inputs);
+    const std::string fitting = fmt::format("gprelm fit {} {} -o m --json", file, each.options);
+    EXPECT_EQ(json_number(fitting, "rows"), each.rows);
+    EXPECT_EQ(json_number("gprelm info m --json", "inputs"), each.inputs);
+    EXPECT_EQ(json_number("gprelm info m --json", "outputs"), each.outputs);
     EXPECT_EQ(json_number("gprelm score --json m " + file, "rows"), each.rows);
   }
 }

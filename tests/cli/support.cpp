@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
+
+#include "cli/data/model_source.hpp"
 
 namespace gprelm::cli {
 namespace {
@@ -23,11 +26,7 @@ std::vector<std::string> split(const std::string& text, char delimiter) {
 }
 
 std::string row_of(const View& view, Index row) {
-  std::vector<double> values(view.cols);
-  // As a column of the transpose.
-  View line = view.slice(row, 1);
-  line.row_stride = view.col_stride;
-  for (Index column = 0; column < view.cols; ++column) values[column] = value_at(line, column);
+  const std::span values(static_cast<const double*>(view.slice(row, 1).data), view.cols);
   return fmt::to_string(fmt::join(values, " "));
 }
 
@@ -92,8 +91,7 @@ std::string error_of(const std::function<void()>& action) {
   return "no error";
 }
 
-std::string rows_of(std::span<const Frame> frames, Index chunk_rows) {
-  FrameSource source(frames, chunk_rows);
+std::string rows_of(Source& source) {
   std::vector<std::string> lines;
   while (const std::optional<Rows> rows = source.next()) {
     for (Index row = 0; row < rows->x.rows; ++row) {
@@ -105,13 +103,32 @@ std::string rows_of(std::span<const Frame> frames, Index chunk_rows) {
   return fmt::to_string(fmt::join(lines, "; "));
 }
 
+std::string rows_of(std::span<const Frame> frames, Index chunk_rows) {
+  FrameSource source(frames, chunk_rows);
+  return rows_of(source);
+}
+
+std::string matched(const Schema& schema, std::string_view bytes, Use use,
+                    const ColumnOptions& columns) {
+  const std::array paths = {write_file("new.csv", bytes)};
+  const DataOptions options{.columns = columns};
+  ModelSource source(paths, options, schema, use, 2);
+  std::string streamed = rows_of(source);
+  EXPECT_EQ(rows_of(std::array{load_for_model(paths[0], options, schema, use)}), streamed);
+  return streamed;
+}
+
+Schema schema_of(std::string_view bytes, const DataOptions& options) {
+  return load_training_data(std::vector{write_file("t.csv", bytes)}, options).schema;
+}
+
 std::string columns_of(const Schema& schema) {
   return names_and_categories(schema.inputs) + " > " + names_and_categories(schema.targets);
 }
 
 std::string loaded(std::string_view bytes, const DataOptions& options) {
   const TrainingData data = load_training_data(std::vector{write_file("t.csv", bytes)}, options);
-  return columns_of(data.schema) + ": " + rows_of(data.frames);
+  return columns_of(data.schema) + ": " + rows_of(data.frames, bytes.size() < 1000 ? 2 : 5000);
 }
 
 std::string refusal(std::string_view bytes, const DataOptions& options) {

@@ -37,7 +37,15 @@ testing::AssertionResult contains(std::string_view text, std::string_view part);
 std::string error_of(const std::function<void()>& action);
 
 /// Rows as the library gets them: "1 2 > 3; 4 5 > 6", with any weight after a *.
+std::string rows_of(Source& source);
 std::string rows_of(std::span<const Frame> frames, Index chunk_rows = 2);
+
+/// The rows that a model takes from this file, which is named new.csv.
+std::string matched(const Schema& schema, std::string_view bytes, Use use = Use::predict,
+                    const ColumnOptions& columns = {});
+
+/// The columns that a fit of this file would take.
+Schema schema_of(std::string_view bytes, const DataOptions& options = {});
 
 /// As in "a b{red,blue} > y".
 std::string columns_of(const Schema& schema);

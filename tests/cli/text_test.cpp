@@ -42,7 +42,7 @@ TEST_F(TextTable, OrdinaryVariantsGiveTheCleanResult) {
            "\"a\" \"c\" \"y\"\n\"1\" 1.5 red -2\n\"2\" 2.25 blue 30\n\"3\" 4 red 0.5\n",
            "id,a,c,y\nann,1.5,red,-2\nbob,2.25,blue,30\ncat,4,red,0.5\n",
            "a,none,c,y\n1.5,,red,-2\n2.25,,blue,30\n4,,red,0.5\n",
-           "a,c,y\n1.5,red,-2\n7,red,\n8,red,NA\n2.25,blue,30\n4,red,0.5\n",
+           "a,c,y\n1.5,red,-2\n7,pink,\nsum,red,NA\n2.25,blue,30\n4,red,0.5\n",
        }) {
     SCOPED_TRACE(text);
     ASSERT_EQ(refusal(text), "no error");
@@ -90,18 +90,18 @@ TEST_F(TextTable, FaultsAreNamedWithTheirPlace) {
       {"1,2\n3,4,5\n6,7,8\n", "line 1: 2 fields where the table has 3"},
       {"a,b,y\n1,2\n3,4\n5,6\n", "line 2: 2 fields where the table has 3"},
       {"a,y\n1,2\n3,4\n5,\"6\n7,8\n", "line 4: a quote is never closed"},
-      {"a,y\nmm,kg\n1,2\n3,4\n5,6\n", R"(line 2, column 1 "a": "mm" is not a number)"},
+      {"a,y\nmm,kg\n1,2\n3,4\n5,6\n", R"(line 2, column 2 "y": "kg" is not a number)"},
       {"a,y\n1.5 kg,1\n2 kg,2\n1.5 kg,3\n", R"("1.5 kg" is not a number)"},
       {"a,y\n$15,1\n$20,2\n$25,3\n", R"("$15" is not a number)"},
       {"d,a,y\n2024-01-05,1,2\n2024-01-06,3,4\n", R"(column 1 "d": "2024-01-05" is a date)"},
       {"a,d,y\n1,5 Jan 2024,2\n3,5 Jan 2024,4\n", "--ignore 2"},
       {"a,a,y\n1,2,3\n", R"(columns 1 and 2 are both named "a")"},
       {"a,y\n1,u\n2,v\n3,w\n", "different text in every row; choose another with --target"},
-      {"a,y\n1,\n2,\n", "has no values"},
+      {"a,y\n1,\n2,\n", "no row has a value for the target"},
       {"a,y\n", "t.csv has no rows"},
+      {std::string(70'000, '\n') + "a,y\n1,2\n", "no row of data above line 65537"},
       {"", "t.csv has no rows"},
-      {"@relation r\n@attribute a real\n@data\n1\n", "ARFF"},
-      {"+1 1:0.5 2:1\n-1 1:0.25 2:3\n", "LIBSVM"},
+      {"at y\n12:30 1\n13:45 2\n", R"("12:30" is a date or a time)"},
       {"PK\3\4", ".xlsx"},
   };
   for (const auto& [text, message] : cases) EXPECT_TRUE(contains(refusal(text), message));
@@ -160,20 +160,43 @@ TEST_F(TextTable, RowsBeyondTheSampleAreReadAndChecked) {
   EXPECT_TRUE(contains(refusal(text + "one,2,3\r\n"), "line 30002, column 1"));
 }
 
-TEST_F(TextTable, LinesMayBeLongerThanABlock) {
-  constexpr Index columns = 40'000;
-  std::string line;
-  for (Index i = 0; i < columns; ++i) line += std::to_string(i) + ".5,";
-  line += "7\n";
-  const auto data = load_training_data(std::vector{write_file("t.csv", line + line)}, {});
-  ASSERT_EQ(data.schema.inputs.size(), columns);
-  EXPECT_EQ(data.frames[0].inputs.back().values, std::vector(2, columns - 0.5));
+TEST_F(TextTable, ColumnsAreLimited) {
+  std::string line = "7";
+  for (int i = 1; i < 131'072; ++i) line += ",1";
+  const auto data = load_training_data(std::vector{write_file("t.csv", line + ",\n")}, {});
+  EXPECT_EQ(data.schema.inputs.size(), 131'071);
+  EXPECT_TRUE(rows_of(data.frames).ends_with(" 1 1 > 1"));
+  const std::string twice = line + line;
+  for (const std::string& text : {line + ",1\n", twice, "a,y\n1,2\n3,4\n" + twice}) {
+    EXPECT_TRUE(contains(refusal(text), "has more than 131072 columns"));
+  }
+}
+
+TEST_F(TextTable, AnEndlessLineIsRefused) {
+  for (const std::string start : {"", "a,y\n1,\"", "@relation r\n"}) {
+    write_file("start", start);
+    const Result result = shell("{ cat start; tr '\\0' x </dev/zero; } | gprelm fit - -o m");
+    EXPECT_TRUE(contains(result.err, "a row is longer than 64 MiB")) << start;
+  }
+}
+
+TEST_F(TextTable, ACharacterMayLieAcrossTwoBlocks) {
+  std::string text = "c,y\n";
+  for (int i = 0; i < 30'000; ++i) text += i % 2 == 0 ? "日本語,1\n" : "中文,2\n";
+  write_file("plain", text);
+  const std::string expected = loaded(text);
+  for (const std::string encoding : {"UTF-16", "SHIFT_JIS"}) {
+    const std::string bytes = output_of("iconv -f UTF-8 -t " + encoding + " plain");
+    EXPECT_TRUE(loaded(bytes, {{.encoding = encoding}}) == expected) << encoding;
+  }
 }
 
 TEST_F(TextTable, GzipIsUnpackedAndChecked) {
   write_file("plain", "a,y\n1,2\n3,4\n");
   const std::string packed = output_of("gzip -c plain");
   EXPECT_EQ(loaded(packed), "a > y: 1 > 2; 3 > 4");
+  EXPECT_EQ(loaded(packed + output_of("echo 5,6 | gzip")), "a > y: 1 > 2; 3 > 4; 5 > 6");
+  EXPECT_TRUE(contains(refusal(packed + "5,6\n"), "damaged"));
   EXPECT_TRUE(contains(refusal(packed.substr(0, packed.size() - 6)), "cut short"));
 }
 

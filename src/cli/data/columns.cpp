@@ -1,7 +1,6 @@
 #include "cli/data/columns.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 
 #include "cli/messages.hpp"
@@ -66,10 +65,8 @@ class NameIndex {
 
 /// The position that a number from 1 stands for.
 std::optional<std::size_t> to_position(std::string_view text) {
-  std::size_t number = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-  if (number == 0 || end != text.data() + text.size()) return {};
-  return number - 1;
+  const std::size_t number = to_count(text).value_or(0);
+  return number > 0 ? std::optional(number - 1) : std::nullopt;
 }
 
 /// The parts that the options give. Every other column is an input.
@@ -93,6 +90,33 @@ Roles given_roles(const Header& header, const ColumnOptions& options) {
     if (claims[column].empty()) roles.inputs.push_back(column);
   }
   return roles;
+}
+
+/// Keeps to the targets and inputs that the format declares, except where the options say
+/// otherwise.
+void follow_declarations(const Header& header, Roles& roles) {
+  const auto flags = [&](const Positions& columns) {
+    std::vector<bool> flagged(header.names.size());
+    for (const std::size_t column : columns) flagged[column] = true;
+    return flagged;
+  };
+  const std::vector<bool> is_target = flags(header.targets);
+  const std::vector<bool> is_input = flags(header.inputs);
+  const bool given = !roles.targets.empty();
+  Positions inputs;
+  for (const std::size_t column : roles.inputs) {
+    if (is_target[column] && !given) {
+      roles.targets.push_back(column);
+    } else if (is_input[column] || header.inputs.empty()) {
+      inputs.push_back(column);
+    } else if (!given && header.targets.empty()) {
+      roles.targets.push_back(column);
+    } else {
+      note(fmt::format("{}: left out {}, which is not among its @inputs", header.file,
+                       header.describe(column)));
+    }
+  }
+  roles.inputs = std::move(inputs);
 }
 
 /// Where these columns were in a training file without a header, which their names record.
@@ -157,6 +181,13 @@ bool is_unnamed(const Schema& schema) {
 
 }  // namespace
 
+std::vector<std::size_t> Roles::columns() const {
+  Positions all = inputs;
+  all.insert(all.end(), targets.begin(), targets.end());
+  if (weight) all.push_back(*weight);
+  return all;
+}
+
 std::vector<std::size_t> find_columns(const Header& header, std::string_view option,
                                       std::span<const std::string> given) {
   if (given.empty()) return {};
@@ -176,6 +207,7 @@ std::vector<std::size_t> find_columns(const Header& header, std::string_view opt
 
 Roles choose_roles(const Header& header, const ColumnOptions& options) {
   Roles roles = given_roles(header, options);
+  follow_declarations(header, roles);
   if (header.row_names && std::erase(roles.inputs, 0) > 0) {
     note(fmt::format("{}: left out column 1, which names the rows", header.file));
   }
@@ -194,7 +226,9 @@ Roles choose_roles(const Header& header, const ColumnOptions& options) {
 }
 
 Roles repeat_roles(const Header& header, const Header& first, const Roles& roles) {
-  if (!header.named || !first.named) {
+  // A LIBSVM file takes the names that the first file has, or was given, but not its order.
+  if (!header.named ||
+      (!first.named && header.names.front() != first.names[roles.targets.front()])) {
     if (header.names.size() == first.names.size()) return roles;
     fail(Code::data, "{} has {}, but {} has {}", header.file,
          count_of(std::ssize(header.names), "column"), first.file, first.names.size());
@@ -225,8 +259,9 @@ Roles match_roles(const Header& header, const Schema& schema, const ColumnOption
   }
   if (!with_targets) return {.inputs = roles.inputs};
   if (roles.targets.size() != schema.targets.size()) {
-    fail(Code::data, "{}: a score needs {} beside the inputs, but found {}", header.file,
-         count_of(std::ssize(schema.targets), "target column"), roles.targets.size());
+    fail(Code::data, "{}: the model needs {} beside the inputs, but there {} {}", header.file,
+         count_of(std::ssize(schema.targets), "target column"),
+         roles.targets.size() == 1 ? "is" : "are", roles.targets.size());
   }
   return roles;
 }

@@ -26,13 +26,17 @@ struct Roles {
   std::vector<std::size_t> inputs{};
   std::vector<std::size_t> targets{};
   std::optional<std::size_t> weight{};
+
+  /// All three, in that order.
+  [[nodiscard]] std::vector<std::size_t> columns() const;
 };
 
 /// The columns that an option names.
 std::vector<std::size_t> find_columns(const Header& header, std::string_view option,
                                       std::span<const std::string> given);
 
-/// For a fit: the inputs are all the columns that have no other part.
+/// For a fit. Where neither the options nor the format say otherwise, the last column is the target
+/// and the others are inputs.
 Roles choose_roles(const Header& header, const ColumnOptions& options);
 
 /// For a further file of a fit: the columns that `roles` are in the first.

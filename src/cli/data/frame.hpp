@@ -1,71 +1,72 @@
+// Rows that can be read again and again, in bounded memory.
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "cli/data/columns.hpp"
+#include "cli/data/read_ahead.hpp"
+#include "cli/table/row_reader.hpp"
 #include "cli/table/table.hpp"
 #include "gprelm/view.hpp"
 
 namespace gprelm::cli {
 
-/// One file's columns, by their part.
-struct Frame {
-  std::vector<Cells> inputs{};
-  std::vector<Cells> targets{};
-  std::vector<Cells> weights{};  ///< One or none.
+/// From a `RowReader`'s rows to a model's. A fit knows it only after the last row.
+struct Coding {
+  Shape shape{};
+  std::vector<std::size_t> kept_inputs{};  ///< Empty for all.
+  /// A place in the row, and the model's code for each of the reader's.
+  std::vector<std::pair<std::size_t, std::vector<double>>> codes{};
 
-  [[nodiscard]] Index rows() const { return inputs.front().view().rows; }
-
-  /// The rows from `first` to before `last` that lack no target.
-  [[nodiscard]] std::vector<Index> labelled_rows(Index first, Index last) const;
+  /// Changes the rows in place, and gives their views.
+  Rows apply(double* values, Index rows) const;
 };
 
-/// Reads the columns of `roles`. `requests` has the kind and remedy of each input, then of each
-/// target; any more are not used.
-Frame read_frame(Table& table, const Roles& roles, std::vector<Request> requests);
+/// One file's rows.
+struct Frame {
+  Replay replay{};
+  std::shared_ptr<const Coding> coding{};
+};
 
-/// Hands out frames a chunk at a time, without the rows that lack a target. Columns that lie side
-/// by side in a mapped file are not copied.
+/// Hands out frames a chunk at a time.
 class FrameSource final : public Source {
  public:
   /// The frames must outlive the source.
-  FrameSource(std::span<const Frame> frames, Index chunk_rows)
-      : frames_(frames), chunk_rows_(chunk_rows) {}
+  FrameSource(std::span<const Frame> frames, Index chunk_rows);
 
   void rewind() override;
-  std::optional<Rows> next() override;
+  std::optional<Rows> next() override { return ahead_.next(); }
 
  private:
+  std::optional<Rows> read(std::vector<double>& buffer);
+
   std::span<const Frame> frames_;
   Index chunk_rows_;
   std::size_t frame_ = 0;
   Index row_ = 0;
-  std::vector<double> x_;
-  std::vector<double> y_;
-  std::vector<double> weights_;
+  ReadAhead ahead_;
 };
 
-/// All of a frame's rows at once. At least one must lack no target.
+/// All of a frame's rows in memory.
 class WholeFrame {
  public:
-  explicit WholeFrame(Frame frame)
-      : frame_(std::move(frame)), source_({&frame_, 1}, frame_.rows()), rows_(*source_.next()) {}
+  explicit WholeFrame(Frame frame);
   WholeFrame(const WholeFrame&) = delete;
   WholeFrame& operator=(const WholeFrame&) = delete;
 
   [[nodiscard]] const Rows& rows() const { return rows_; }
 
  private:
-  Frame frame_;
-  FrameSource source_;
+  std::vector<double> values_;
   Rows rows_;
 };
 
-/// How many rows of so many values make a chunk that keeps the threads busy in bounded memory.
-Index chunk_rows_for(Index values);
+/// How many rows of so many values make a chunk that keeps the threads busy. It takes 64 MiB at
+/// most, and a sixteenth of `memory` if that is not 0.
+Index chunk_rows_for(Index values, Index memory = 0);
 
 }  // namespace gprelm::cli

@@ -33,7 +33,8 @@ TrainingData load_training_data(std::span<const std::string> paths, const DataOp
 /// serves a fit like the model, refuses a class that the model lacks.
 enum class Use { predict, score, update };
 
-/// Reads the columns that a model takes, in its order and with its codes.
+/// Reads the columns that a model takes, in its order and with its codes. Only for `update` may the
+/// file have no rows. Where one pass will do, `ModelSource` needs no temporary file.
 Frame load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
                      Use use);
 

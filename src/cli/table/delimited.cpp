@@ -3,135 +3,157 @@
 #include <utility>
 
 #include "cli/messages.hpp"
-#include "cli/table/column_reader.hpp"
 #include "cli/table/formats.hpp"
 #include "cli/table/layout.hpp"
+#include "cli/table/limits.hpp"
+#include "cli/table/lines.hpp"
 #include "cli/table/records.hpp"
+#include "cli/table/row_reader.hpp"
 
 namespace gprelm::cli {
 namespace {
 
-constexpr std::size_t block = std::size_t{1} << 16U;
+Index first_line(const Dialect& dialect) {
+  return std::max<Index>(dialect.header_line.value_or(1), 1);
+}
 
-/// The first whole lines: `lines` of them or more, and `bytes` or more, where there are so many.
-std::string_view peek_lines(Input& input, Index lines, std::size_t bytes) {
-  for (std::size_t size = block;; size *= 2) {
-    const std::string_view text = input.peek(size);
-    Index seen = 0;
-    std::size_t end = 0;
-    for (std::size_t i = 0; i + 1 < text.size(); ++i) {
-      if (text[i] != '\n' && (text[i] != '\r' || text[i + 1] == '\n')) continue;
-      end = i + 1;
-      if (++seen >= lines && end >= bytes) return text.substr(0, end);
-    }
-    if (text.size() < size) return text;
-    if (size >= longest_line) return end > 0 ? text.substr(0, end) : text;
+void check_end(const std::string& file, Records::End end, Index line) {
+  if (end == Records::End::long_line) refuse_long_line(file, line);
+  if (end == Records::End::wide_line) refuse_wide_table(fmt::format("{}, line {}", file, line));
+  if (end == Records::End::open_quote) {
+    fail(Code::data, "{}, line {}: a quote is never closed", file, line);
   }
 }
 
-class DelimitedTable final : public Table {
+class DelimitedTable final : public StreamedTable {
  public:
-  DelimitedTable(Input input, const Dialect& dialect, std::span<const std::string> expected_names)
-      : input_(std::move(input)),
+  /// `sample` holds only rows of data.
+  DelimitedTable(Input input, const Dialect& dialect, Header header, Sample sample)
+      : StreamedTable(std::move(input)),
         decimal_(dialect.decimal),
-        first_line_(std::max<Index>(dialect.header_line.value_or(1), 1)) {
-    if (first_line_ > 1) input_.take(peek_lines(input_, first_line_ - 1, 0).size());
-    const std::string_view head = peek_lines(input_, 40, block);
-    sample_ = take_sample(head, first_line_, dialect.delimiter);
-    if (sample_.rows.size() < 2 && head.size() >= longest_line) too_long(first_line_);
-    if (sample_.rows.empty()) fail(Code::data, "{} has no rows of data", input_.name());
-    layout_ = find_layout(input_.name(), sample_, dialect.header_line, expected_names);
+        sample_(std::move(sample)),
+        data_line_(sample_.rows.front().line),
+        records_(sample_.delimiter, first_line(dialect)) {
+    header_ = std::move(header);
   }
 
-  [[nodiscard]] const Header& header() const override { return layout_.header; }
-
-  std::vector<Cells> read(std::span<const Request> requests) override {
-    std::vector<ColumnReader> readers = make_readers(requests);
-    Records records([&] { return input_.take(block); }, sample_.delimiter, first_line_);
-    while (const Record* record = records.next()) {
-      if (record->line < data().front().line) continue;
-      check_width(*record);
-      for (std::size_t i = 0; i < requests.size(); ++i) {
-        const std::size_t column = requests[i].column;
-        readers[i].add(column < record->fields.size() ? record->fields[column] : "", record->line);
+  void start(RowReader& reader) override {
+    // Commas are decimal marks only where some number proves it, and none proves the opposite.
+    bool point = false;
+    bool comma = false;
+    for (std::size_t i = 0; i < reader.columns().size(); ++i) {
+      if (reader.kind(i) == Kind::category) continue;
+      const std::size_t column = reader.columns()[i];
+      const Census census = take_census(sample_.rows, column);
+      if (census.numeric()) {
+        reader.suggest(i, Kind::number);
+        point = point || needs_decimal(sample_.rows, column, '.');
+        comma = comma || needs_decimal(sample_.rows, column, ',');
+      } else if (census.words > 0) {
+        reader.suggest(i, Kind::category);
       }
     }
-    check_end(records);
-    std::vector<Cells> columns;
-    columns.reserve(readers.size());
-    for (ColumnReader& reader : readers) columns.push_back(reader.finish());
-    return columns;
+    reader.set_notation({decimal_.value_or(comma && !point ? ',' : '.'), decimal_.has_value()});
+    sample_ = {};
   }
 
  private:
-  [[nodiscard]] std::span<const SampleRow> data() const {
-    return std::span(sample_.rows).subspan(layout_.first_row);
+  bool read_row(RowReader& reader) override {
+    const Record* record = next_record();
+    if (record == nullptr) return false;
+    check_width(*record);
+    const std::span<const std::size_t> columns = reader.columns();
+    const std::span<const std::string_view> fields = record->fields;
+    reader.add_row([&](std::size_t i) {
+      return columns[i] < fields.size() ? reader.parse(i, fields[columns[i]], record->line)
+                                        : reader.absent(i);
+    });
+    return true;
   }
 
-  /// Commas are decimal marks only where some number proves it, and none proves the opposite.
-  [[nodiscard]] Notation find_notation(std::span<const Request> requests) const {
-    if (decimal_) return {*decimal_, true};
-    const auto proves = [&](char mark) {
-      return std::ranges::any_of(requests, [&](const Request& request) {
-        return request.kind != Kind::category && needs_decimal(data(), request.column, mark) &&
-               take_census(data(), request.column).numeric();
-      });
-    };
-    return {proves(',') && !proves('.') ? ',' : '.', false};
-  }
-
-  [[nodiscard]] std::vector<ColumnReader> make_readers(std::span<const Request> requests) const {
-    const Notation notation = find_notation(requests);
-    std::vector<ColumnReader> readers;
-    for (const Request& request : requests) {
-      const Census census = take_census(data(), request.column);
-      Kind likely = census.words > 0 ? Kind::category : Kind::unknown;
-      if (census.numeric()) likely = Kind::number;
-      readers.emplace_back(header(), request, likely, notation);
+  const Record* next_record() {
+    constexpr std::size_t block = std::size_t{1} << 16U;
+    for (;;) {
+      if (const Record* record = records_.next()) {
+        if (record->line >= data_line_) return record;
+      } else if (records_.ended()) {
+        check_end(header_.file, records_.end(), records_.line());
+        return nullptr;
+      } else if (input_.held().empty() && !input_.ended()) {
+        return nullptr;
+      } else {
+        records_.add(input_.take(block));
+      }
     }
-    return readers;
   }
 
   void check_width(const Record& record) const {
-    const std::size_t width = header().names.size();
+    const std::size_t width = header_.names.size();
     std::size_t fields = record.fields.size();
     while (fields > width && record.fields[fields - 1].empty()) --fields;
     if (fields == width) return;
     fail(Code::data,
          "{}, line {}: {} where the table has {}, so column {} is {}; correct the line, or give "
          "--delimiter or --header if the table was misread",
-         input_.name(), record.line, count_of(static_cast<Index>(fields), "field"), width,
+         header_.file, record.line, count_of(static_cast<Index>(fields), "field"), width,
          std::min(fields, width) + 1, fields < width ? "absent" : "extra");
   }
 
-  void check_end(const Records& records) const {
-    if (records.end() == Records::End::long_line) too_long(records.line());
-    if (records.end() == Records::End::open_quote) {
-      fail(Code::data, "{}, line {}: a quote is never closed", input_.name(), records.line());
-    }
-    if (records.empty_rows() > 0) {
-      note(fmt::format("{}: skipped {}", input_.name(),
-                       count_of(records.empty_rows(), "empty row")));
-    }
+  void finish() override {
+    if (records_.empty_rows() == 0) return;
+    note(fmt::format("{}: skipped {}", header_.file, count_of(records_.empty_rows(), "empty row")));
   }
 
-  [[noreturn]] void too_long(Index line) const {
-    fail(Code::data, "{}, line {}: a row is longer than {} MiB, or a quote is never closed",
-         input_.name(), line, longest_line >> 20U);
-  }
-
-  Input input_;
   std::optional<char> decimal_;
-  Index first_line_;
   Sample sample_;
-  Layout layout_;
+  Index data_line_;
+  Records records_;
 };
 
 }  // namespace
 
-std::unique_ptr<Table> open_delimited(Input input, const Dialect& dialect,
-                                      std::span<const std::string> expected_names) {
-  return std::make_unique<DelimitedTable>(std::move(input), dialect, expected_names);
+bool shows_columns(std::string_view head, const Dialect& dialect, const Expected& expected) {
+  const Sample sample = take_sample(head, first_line(dialect), dialect.delimiter);
+  if (sample.rows.empty()) return false;
+  try {
+    const Layout layout = find_layout({}, sample, dialect.header_line, expected.inputs);
+    if (layout.first_row == sample.rows.size()) return false;
+    if (layout.header.named && holds_all(sample.rows[layout.first_row - 1], expected.inputs)) {
+      return true;
+    }
+    return layout.header.names.size() >= expected.inputs.size() &&
+           std::ranges::any_of(sample.rows.back().fields, is_number);
+  } catch (const Error&) {
+    return false;  // More rows may settle it.
+  }
+}
+
+std::unique_ptr<Table> open_delimited(Input input, std::string_view head, const Dialect& dialect,
+                                      const Expected& expected) {
+  const std::string file = input.name();
+  Sample sample = take_sample(head, first_line(dialect), dialect.delimiter);
+  // Unless the head is the whole file, it may end within quotes, or before the first row.
+  const bool whole = input.ended() && head.size() == input.held().size();
+  if (whole || sample.end != Records::End::open_quote) check_end(file, sample.end, sample.end_line);
+  const auto no_rows = [&]() -> std::unique_ptr<Table> {
+    if (whole) return {};
+    if (head.size() > longest_line) refuse_long_line(file, sample.end_line);
+    check_end(file, sample.end, sample.end_line);
+    fail(Code::data, "{} has no row of data above line {}; give --header with the header's line",
+         file, sample.end_line);
+  };
+  if (sample.rows.empty()) return no_rows();
+  Layout layout = find_layout(file, sample, dialect.header_line, expected.inputs);
+  if (layout.header.names.size() > most_columns) refuse_wide_table(file);
+  if (layout.first_row == sample.rows.size() || layout.header.names.empty()) return no_rows();
+  if (layout.header.named && layout.first_row > 1) {
+    note(fmt::format("{}: skipped what is above the header on line {}", file,
+                     sample.rows[layout.first_row - 1].line));
+  }
+  sample.rows.erase(sample.rows.begin(),
+                    sample.rows.begin() + static_cast<std::ptrdiff_t>(layout.first_row));
+  return std::make_unique<DelimitedTable>(std::move(input), dialect, std::move(layout.header),
+                                          std::move(sample));
 }
 
 }  // namespace gprelm::cli

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/messages.hpp"
+#include "cli/table/formats.hpp"
 
 namespace gprelm::cli {
 namespace {
@@ -18,7 +19,7 @@ enum class Verdict { title, header, data, unclear };
 
 bool is_word(std::string_view field) { return !is_missing(field) && !is_number(field); }
 
-bool is_blank(SampleRows rows, std::size_t column) {
+bool is_empty(SampleRows rows, std::size_t column) {
   return std::ranges::all_of(rows, [&](const SampleRow& row) { return row[column].empty(); });
 }
 
@@ -39,20 +40,13 @@ bool stands_out(std::string_view value, SampleRows rows, std::size_t column) {
   return is_word(value) && !labels.contains(value) && labels.size() * 20 < rows.size();
 }
 
-bool holds_all(const SampleRow& row, std::span<const std::string> names) {
-  std::unordered_set<std::string_view> fields;
-  for (const std::string& field : row.fields) fields.insert(trimmed(field));
-  return !names.empty() &&
-         std::ranges::all_of(names, [&](const std::string& name) { return fields.contains(name); });
-}
-
 /// Judges the rows at the top of a sample by those at the bottom, which are surely data.
 class Judge {
  public:
   explicit Judge(const Sample& sample) : sample_(sample) {
     const SampleRows body = SampleRows(sample.rows).subspan(sample.rows.size() / 2);
     for (std::size_t column = 0; column < sample.width; ++column) {
-      if (is_blank(body, column)) continue;
+      if (is_empty(body, column)) continue;
       used_.push_back(column);
       (take_census(body, column).numeric() ? numeric_ : text_).push_back(column);
     }
@@ -95,7 +89,7 @@ class Judge {
 
   [[nodiscard]] bool has_row_names(std::size_t index) const {
     const SampleRows rows = below(index);
-    return !is_blank(rows, sample_.width - 1) && is_distinct(rows, 0) &&
+    return !is_empty(rows, sample_.width - 1) && is_distinct(rows, 0) &&
            (rows.front()[0] == "1" || is_word(rows.front()[0]));
   }
 
@@ -159,25 +153,28 @@ std::optional<std::size_t> find_header(const std::string& file, const Sample& sa
 
 void name_columns(Header& header, std::vector<std::string> names, SampleRows data) {
   const std::size_t width = names.size();
-  while (!names.empty() && trimmed(names.back()).empty() && is_blank(data, names.size() - 1)) {
+  while (!names.empty() && trimmed(names.back()).empty() && is_empty(data, names.size() - 1)) {
     names.pop_back();
   }
   header.spare = width - names.size();
   // As R and pandas write them.
-  header.row_names = header.named && names.size() > 1 && !is_blank(data, 0) &&
+  header.row_names = header.named && names.size() > 1 && !is_empty(data, 0) &&
                      (names[0].empty() || names[0] == "rownames" || names[0] == "Unnamed: 0");
   for (const std::string& field : names) {
     const std::string_view name = trimmed(field);
-    if (!is_utf8(name)) {
-      fail(Code::data,
-           "{}: the column name {} is not UTF-8; name the encoding, as in --encoding WINDOWS-1252",
-           header.file, quote(name));
-    }
+    check_name(header.file, name);
     header.names.push_back(name.empty() ? numbered_name(header.names.size()) : std::string(name));
   }
 }
 
 }  // namespace
+
+bool holds_all(const SampleRow& row, std::span<const std::string> names) {
+  if (names.empty()) return false;
+  std::unordered_set<std::string_view> fields;
+  for (const std::string& field : row.fields) fields.insert(trimmed(field));
+  return std::ranges::all_of(names, [&](const std::string& name) { return fields.contains(name); });
+}
 
 Layout find_layout(const std::string& file, const Sample& sample, std::optional<Index> header_line,
                    std::span<const std::string> expected_names) {
@@ -192,10 +189,6 @@ Layout find_layout(const std::string& file, const Sample& sample, std::optional<
   if (header_row) {
     names = judge.names(*header_row);
     layout.first_row = *header_row + 1;
-    if (*header_row > 0) {
-      note(fmt::format("{}: skipped what is above the header on line {}", file,
-                       sample.rows[*header_row].line));
-    }
   } else {
     while (layout.first_row < sample.rows.size() && judge.is_comment(layout.first_row)) {
       ++layout.first_row;
@@ -203,7 +196,6 @@ Layout find_layout(const std::string& file, const Sample& sample, std::optional<
   }
   const SampleRows data = SampleRows(sample.rows).subspan(layout.first_row);
   name_columns(layout.header, std::move(names), data);
-  if (data.empty() || layout.header.names.empty()) fail(Code::data, "{} has no rows of data", file);
   return layout;
 }
 

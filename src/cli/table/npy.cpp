@@ -1,206 +1,176 @@
-// NumPy's array files, versions 1 to 3.
+// A NumPy array as a table.
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <charconv>
 #include <cmath>
-#include <cstdint>
-#include <cstring>
-#include <map>
+#include <cstdio>
+#include <filesystem>
+#include <unordered_map>
 #include <utility>
 
 #include "cli/messages.hpp"
 #include "cli/table/formats.hpp"
+#include "cli/table/npy_array.hpp"
+#include "cli/table/row_reader.hpp"
 
 namespace gprelm::cli {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-constexpr auto npos = std::string_view::npos;
-
-template <class T>
-double load(const char* bytes, bool big_endian) {
-  std::array<char, sizeof(T)> copy{};
-  std::memcpy(copy.data(), bytes, sizeof(T));
-  if (big_endian) std::ranges::reverse(copy);
-  return static_cast<double>(std::bit_cast<T>(copy));
+/// Opens the file for as long as the result lives, so that a fit of many holds few open.
+NpyArray::Fetch fetch_from_file(const std::string& path, std::size_t start) {
+  std::FILE* opened = std::fopen(path.c_str(), "rbe");
+  if (opened == nullptr) fail(Code::file, "cannot read {} again; it must stay in place", path);
+  const std::shared_ptr<std::FILE> file(opened, std::fclose);
+  return [file, path, start](std::size_t offset, std::span<char> bytes) {
+    if (!read_at(fileno(file.get()), start + offset, bytes)) refuse_damaged_npy(path);
+  };
 }
 
-struct Element {
-  std::string_view name;
-  double (*load)(const char*, bool);
+/// What the first reading made of the elements, so that later ones can do the same.
+struct Selection {
+  using Codes = std::unordered_map<double, double>;
 
-  [[nodiscard]] Index size() const { return name[1] - '0'; }
-};
+  Shape shape{};
+  std::vector<std::size_t> columns{};
+  std::unordered_map<std::size_t, Codes> categories{};  ///< By request.
 
-constexpr std::array<Element, 11> elements = {{{"f8", load<double>},
-                                               {"f4", load<float>},
-                                               {"i8", load<std::int64_t>},
-                                               {"i4", load<std::int32_t>},
-                                               {"i2", load<std::int16_t>},
-                                               {"i1", load<std::int8_t>},
-                                               {"u8", load<std::uint64_t>},
-                                               {"u4", load<std::uint32_t>},
-                                               {"u2", load<std::uint16_t>},
-                                               {"u1", load<std::uint8_t>},
-                                               {"b1", load<std::uint8_t>}}};
-
-/// What follows `key` in the header, which is a Python dictionary.
-std::string_view after(std::string_view dictionary, std::string_view key) {
-  const std::size_t colon = dictionary.find(':', dictionary.find(key));
-  const std::size_t value = colon == npos ? npos : dictionary.find_first_not_of(' ', colon + 1);
-  return value == npos ? "" : dictionary.substr(value);
-}
-
-std::vector<Index> parse_shape(std::string_view tuple) {
-  tuple = tuple.substr(0, tuple.find(')'));
-  std::vector<Index> shape;
-  for (std::size_t i = tuple.find_first_not_of("(, L"); i != npos;) {
-    Index size = -1;
-    const char* end = std::from_chars(&tuple[i], tuple.data() + tuple.size(), size).ptr;
-    if (size < 0) return {};
-    shape.push_back(size);
-    i = tuple.find_first_not_of(", L", end - tuple.data());
-  }
-  return shape;
-}
-
-/// Replaces numbers by codes, each spelled as briefly as its type allows.
-void make_categories(Cells& cells) {
-  const View view = cells.view();
-  std::map<double, double> code_of;
-  std::vector<double> codes(view.rows);
-  for (Index row = 0; row < view.rows; ++row) {
-    const double value = codes[row] = value_at(view, row);
-    if (std::isnan(value)) continue;
-    const auto [entry, added] = code_of.try_emplace(value, code_of.size());
-    if (added) {
-      cells.spellings.push_back(view.type == View::Type::float32
-                                    ? fmt::to_string(static_cast<float>(value))
-                                    : fmt::to_string(value));
+  /// Turns gathered rows into the reader's, in place, and returns how many are left.
+  Index apply(double* values, Index rows) const {
+    const std::size_t width = shape.width();
+    double* end = values;
+    for (const double* row = values; row < values + rows * width; row += width) {
+      const std::span<const double> targets(row + shape.inputs, shape.targets);
+      if (std::ranges::any_of(targets, [](double y) { return std::isnan(y); })) continue;
+      if (end != row) std::copy_n(row, width, end);
+      for (const auto& [i, codes] : categories) {
+        if (std::isnan(end[i])) continue;
+        const auto entry = codes.find(end[i]);
+        end[i] = entry == codes.end() ? -1 : entry->second;
+      }
+      end += width;
     }
-    codes[row] = entry->second;
+    return (end - values) / static_cast<Index>(width);
   }
-  cells.values = std::move(codes);
-  cells.mapping.reset();
-}
+};
 
 class NpyTable final : public Table {
  public:
-  explicit NpyTable(Input input) : contents_(input.contents()), header_{.file = input.name()} {
-    const std::string_view dictionary = split_file();
-    read_type(after(dictionary, "'descr'"));
-    read_shape(after(dictionary, "'shape'"), after(dictionary, "'fortran_order'"));
+  NpyTable(Input input, const NpyArray& array)
+      : input_(std::move(input)), array_(array), header_{.file = input_.name()} {
+    for (std::size_t i = 0; i < array.cols(); ++i) header_.names.push_back(numbered_name(i));
+    const std::size_t size = array.rows() * array.row_bytes();
+    if (input_.is_plain_file()) {
+      check_size(std::filesystem::file_size(header_.file), array.start() + size);
+      fetch_ = fetch_from_file(header_.file, array.start());
+    } else if (array.by_column()) {
+      // The first row is not whole before the last column.
+      do {
+        spool_.append(input_.take(std::string::npos));
+      } while (spool_.size() <= size && input_.fill());
+      check_size(spool_.size(), size);
+      fetch_ = [this](std::size_t offset, std::span<char> bytes) { spool_.read(offset, bytes); };
+    } else {
+      streamed_ = true;
+      fetch_ = [this](std::size_t, std::span<char> bytes) {
+        input_.take(bytes.size()).copy(bytes.data(), bytes.size());
+      };
+    }
   }
 
   [[nodiscard]] const Header& header() const override { return header_; }
 
-  std::vector<Cells> read(std::span<const Request> requests) override {
-    std::vector<Cells> columns;
-    for (const Request& request : requests) columns.push_back(prepare(request.column));
-    // In blocks of rows, so that a row-major file passes through the cache once.
-    constexpr Index block = 256;
-    for (Index first = 0; first < rows_; first += block) {
-      for (std::size_t i = 0; i < requests.size(); ++i) {
-        scan(requests[i].column, first, std::min(first + block, rows_), columns[i]);
+  void start(RowReader& reader) override {
+    reader.count_in_rows();
+    selection_->shape = reader.shape();
+    selection_->columns.assign(reader.columns().begin(), reader.columns().end());
+    for (std::size_t i = 0; i < reader.columns().size(); ++i) {
+      reader.suggest(i, Kind::number);
+      if (reader.kind(i) == Kind::category) selection_->categories.try_emplace(i);
+    }
+  }
+
+  bool read(RowReader& reader, Index most) override {
+    const auto deadline = Input::Clock::now() + Input::patience;
+    const std::size_t width = selection_->columns.size();
+    const std::size_t last = std::min(array_.rows(), row_ + most);
+    while (row_ < last) {
+      std::size_t count = std::min(last - row_, std::max<std::size_t>(32'768 / width, 256));
+      if (streamed_) count = std::min(count, rows_held(deadline));
+      if (count == 0) return true;
+      gathered_.resize(count * width);
+      array_.gather(fetch_, row_, count, selection_->columns, gathered_.data());
+      for (const double* row = gathered_.data(); count-- > 0; row += width) {
+        ++row_;
+        reader.add_row([&](std::size_t i) {
+          const bool plain = reader.kind(i) == Kind::number && std::isfinite(row[i]);
+          return plain ? row[i] : other_value(reader, i, row[i]);
+        });
       }
     }
-    for (std::size_t i = 0; i < requests.size(); ++i) {
-      if (columns[i].present == 0) continue;
-      columns[i].kind = requests[i].kind == Kind::category ? Kind::category : Kind::number;
-      if (columns[i].kind == Kind::category) make_categories(columns[i]);
-    }
-    return columns;
+    if (row_ < array_.rows()) return true;
+    // A gzip file's checksum comes last.
+    if (streamed_) check_size(input_.peek(1).size(), 0);
+    return false;
+  }
+
+  [[nodiscard]] std::optional<Replay> replay() const override {
+    if (!input_.is_plain_file()) return {};
+    return Replay{static_cast<Index>(array_.rows()),
+                  [array = array_, path = header_.file, selection = selection_](
+                      Index first, Index count, double* values) {
+                    array.gather(fetch_from_file(path, array.start()), first, count,
+                                 selection->columns, values);
+                    return selection->apply(values, count);
+                  }};
   }
 
  private:
-  [[noreturn]] void damaged() const {
-    fail(Code::data, "{}: the .npy file is damaged or cut short", header_.file);
+  void check_size(std::size_t size, std::size_t expected) const {
+    if (size < expected) refuse_damaged_npy(header_.file);
+    if (size == expected) return;
+    fail(Code::data, "{} has more after its first array; save each array to a file of its own",
+         header_.file);
   }
 
-  /// Sets `data_` and returns the dictionary before it.
-  std::string_view split_file() {
-    const std::string_view bytes = contents_.bytes;
-    if (bytes.size() < 12 || bytes[6] < 1 || bytes[6] > 3) damaged();
-    const std::size_t start = bytes[6] == 1 ? 10 : 12;
-    std::size_t length = 0;
-    std::memcpy(&length, &bytes[8], start - 8);
-    if (length > bytes.size() - start) damaged();
-    data_ = bytes.substr(start + length);
-    return bytes.substr(start, length);
-  }
-
-  void read_type(std::string_view text) {
-    if (text.size() < 5) damaged();
-    const auto* const found = std::ranges::find(elements, text.substr(2, 2), &Element::name);
-    if (found == elements.end() || text[4] != '\'') {
-      fail(Code::data, "{}: cannot read elements of type {}; save the array as float64",
-           header_.file, quote(text.substr(0, text.find(", 'fortran_order'"))));
+  /// At least one, unless the deadline passes.
+  std::size_t rows_held(Input::Clock::time_point deadline) {
+    while (input_.held().size() < array_.row_bytes() && input_.is_ready(deadline)) {
+      if (!input_.fill()) refuse_damaged_npy(header_.file);
     }
-    element_ = *found;
-    big_endian_ = text[1] == '>';
+    return input_.held().size() / array_.row_bytes();
   }
 
-  void read_shape(std::string_view tuple, std::string_view fortran_order) {
-    constexpr Index most_columns = 10'000'000;
-    const std::vector<Index> shape = parse_shape(tuple);
-    const bool by_column = fortran_order.starts_with("True");
-    if (shape.empty() || (!by_column && !fortran_order.starts_with("False"))) damaged();
-    rows_ = shape[0];
-    const Index cols = shape.size() > 1 ? shape[1] : 1;
-    if (shape.size() > 2 || rows_ == 0 || cols == 0 || cols > most_columns) {
-      fail(Code::data, "{} has the shape ({}), but a table has rows and 1 to {} columns",
-           header_.file, fmt::join(shape, ", "), most_columns);
+  double other_value(RowReader& reader, std::size_t i, double value) {
+    const auto row = static_cast<Index>(row_);
+    if (std::isnan(value)) return reader.absent(i);
+    if (std::isinf(value)) {
+      reader.reject(i, fmt::to_string(value), row, "is infinite; correct it, or make it NaN");
     }
-    if (std::ssize(data_) / element_.size() / cols < rows_) damaged();
-    row_stride_ = by_column ? 1 : cols;
-    col_stride_ = by_column ? rows_ : 1;
-    for (Index column = 0; column < cols; ++column) header_.names.push_back(numbered_name(column));
+    // Spelled as briefly as its type allows, and with one spelling of zero.
+    const double number = value == 0 ? 0 : value;
+    const double code = reader.label(
+        i,
+        array_.is_float32() ? fmt::to_string(static_cast<float>(number)) : fmt::to_string(number),
+        row);
+    if (code >= 0) selection_->categories[i].try_emplace(value, code);
+    return code;
   }
 
-  [[nodiscard]] const char* address(Index row, std::size_t column) const {
-    return &data_[(row * row_stride_ + column * col_stride_) * element_.size()];
-  }
-
-  [[nodiscard]] Cells prepare(std::size_t column) const {
-    const bool aligned = reinterpret_cast<std::uintptr_t>(data_.data()) % element_.size() == 0;
-    if (element_.name[0] != 'f' || big_endian_ || !aligned) {
-      return {.values = std::vector<double>(rows_)};
-    }
-    const auto type = element_.size() == 4 ? View::Type::float32 : View::Type::float64;
-    return {.mapped = {address(0, column), rows_, 1, row_stride_, col_stride_, type},
-            .mapping = contents_.owner};
-  }
-
-  /// Checks and counts some rows of a column, and converts them unless they are mapped.
-  void scan(std::size_t column, Index first, Index last, Cells& cells) const {
-    const View view = cells.view();
-    for (Index row = first; row < last; ++row) {
-      if (!cells.mapping) cells.values[row] = element_.load(address(row, column), big_endian_);
-      const double value = value_at(view, row);
-      if (std::isinf(value)) {
-        fail(Code::data, "{}, row {}, {}: the value is infinite; correct it, or make it NaN",
-             header_.file, row + 1, header_.describe(column));
-      }
-      if (!std::isnan(value)) ++cells.present;
-    }
-  }
-
-  Input::Contents contents_;
+  Input input_;
+  NpyArray array_;
   Header header_;
-  std::string_view data_;
-  Element element_{};
-  bool big_endian_ = false;
-  Index rows_ = 0;
-  Index row_stride_ = 0;
-  Index col_stride_ = 0;
+  Spool spool_;
+  NpyArray::Fetch fetch_;
+  bool streamed_ = false;
+  std::shared_ptr<Selection> selection_ = std::make_shared<Selection>();
+  std::vector<double> gathered_;
+  std::size_t row_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Table> open_npy(Input input) {
-  return std::make_unique<NpyTable>(std::move(input));
+  const NpyArray array(input);
+  if (array.rows() == 0) return {};
+  return std::make_unique<NpyTable>(std::move(input), array);
 }
 
 }  // namespace gprelm::cli

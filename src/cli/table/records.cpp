@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "cli/table/limits.hpp"
+
 namespace gprelm::cli {
 
-Records::Records(std::function<std::string_view()> more, char delimiter, Index first_line)
-    : more_(std::move(more)), whitespace_(delimiter == ' '), line_(first_line) {
+Records::Records(char delimiter, Index first_line)
+    : whitespace_(delimiter == ' '), line_(first_line) {
   csv_init(&parser_, CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
   csv_set_delim(&parser_, delimiter);
   csv_set_blk_size(&parser_, std::size_t{1} << 20U);
@@ -15,11 +17,7 @@ Records::Records(std::function<std::string_view()> more, char delimiter, Index f
 Records::~Records() { csv_free(&parser_); }
 
 const Record* Records::next() {
-  while (next_row_ == rows_.size()) {
-    if (ended_) return nullptr;
-    drop_finished_rows();
-    parse_block();
-  }
+  if (next_row_ == rows_.size()) return nullptr;
   const std::size_t first = next_row_ == 0 ? 0 : rows_[next_row_ - 1].end;
   const Row& row = rows_[next_row_++];
   record_.line = row.line;
@@ -40,8 +38,8 @@ void Records::drop_finished_rows() {
   next_row_ = open_field_ = 0;
 }
 
-void Records::parse_block() {
-  std::string_view block = more_();
+void Records::add(std::string_view block) {
+  drop_finished_rows();
   if (whitespace_) {
     spaced_ = block;
     std::ranges::replace(spaced_, '\t', ' ');
@@ -62,16 +60,20 @@ void Records::parse_block() {
 
 void Records::on_field(void* text, std::size_t size, void* self) {
   Records& records = *static_cast<Records*>(self);
-  if (text != nullptr) {
+  // Beyond the limit by one, for a delimiter at the end of the row.
+  if (records.bounds_.size() - 1 - records.open_field_ > most_columns + 1) {
+    records.end_ = End::wide_line;
+  } else if (text != nullptr) {
     records.text_.append(static_cast<const char*>(text), size);
-  } else if (records.whitespace_) {
-    return;
+    records.bounds_.push_back(records.text_.size());
+  } else if (!records.whitespace_) {
+    records.bounds_.push_back(records.text_.size());
   }
-  records.bounds_.push_back(records.text_.size());
 }
 
 void Records::on_row(int ending, void* self) {
   Records& records = *static_cast<Records*>(self);
+  if (records.end_ != End::clean) return;
   const std::size_t fields = records.bounds_.size() - 1 - records.open_field_;
   const auto text = std::string_view(records.text_).substr(records.bounds_[records.open_field_]);
   const bool ends_crlf = records.after_return_ && ending == '\n' && fields == 0;

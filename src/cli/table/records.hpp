@@ -3,7 +3,6 @@
 #include <csv.h>
 
 #include <cstddef>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,9 +10,6 @@
 #include "gprelm/view.hpp"
 
 namespace gprelm::cli {
-
-/// The most bytes in one row of a text table.
-inline constexpr std::size_t longest_line = std::size_t{64} << 20U;
 
 struct Record {
   Index line = 0;  ///< Where it starts, from 1.
@@ -23,17 +19,21 @@ struct Record {
 /// Splits text into rows of fields, without their quotes and the spaces around them.
 class Records {
  public:
-  enum class End { clean, open_quote, long_line };
+  enum class End { clean, open_quote, long_line, wide_line };
 
-  /// `more` gives the text a block at a time, then nothing. The delimiter ' ' stands for any run of
-  /// spaces and tabs.
-  Records(std::function<std::string_view()> more, char delimiter, Index first_line);
+  /// The delimiter ' ' stands for any run of spaces and tabs.
+  Records(char delimiter, Index first_line);
   ~Records();
   Records(const Records&) = delete;
   Records& operator=(const Records&) = delete;
 
-  /// The next row that is not empty, valid until the next call, or null at the end.
+  /// Takes more text, once `next` has given all the rows so far. An empty block ends the text.
+  void add(std::string_view block);
+
+  /// The next whole row that is not empty, valid until the next call, or null.
   const Record* next();
+
+  [[nodiscard]] bool ended() const { return ended_; }
 
   /// Why the rows ended, and on which line.
   [[nodiscard]] End end() const { return end_; }
@@ -51,9 +51,7 @@ class Records {
   static void on_field(void* text, std::size_t size, void* self);
   static void on_row(int ending, void* self);
   void drop_finished_rows();
-  void parse_block();
 
-  std::function<std::string_view()> more_;
   bool whitespace_;
   csv_parser parser_{};
   std::string spaced_;                  ///< A block with spaces for its tabs.

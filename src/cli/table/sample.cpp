@@ -4,8 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "cli/table/records.hpp"
-
 namespace gprelm::cli {
 namespace {
 
@@ -13,11 +11,21 @@ Sample split(std::string_view head, Index first_line, char delimiter) {
   constexpr std::size_t most_rows = 1000;
   Sample sample{.delimiter = delimiter};
   std::map<std::size_t, Index> rows_of_width;
-  Records records([&] { return std::exchange(head, {}); }, delimiter, first_line);
-  while (const Record* record = sample.rows.size() < most_rows ? records.next() : nullptr) {
-    sample.rows.push_back({record->line, {record->fields.begin(), record->fields.end()}});
-    ++rows_of_width[record->fields.size()];
+  constexpr std::size_t block = std::size_t{1} << 16U;
+  Records records(delimiter, first_line);
+  while (sample.rows.size() < most_rows) {
+    if (const Record* record = records.next()) {
+      sample.rows.push_back({record->line, {record->fields.begin(), record->fields.end()}});
+      ++rows_of_width[record->fields.size()];
+    } else if (records.ended()) {
+      break;
+    } else {
+      records.add(head.substr(0, block));
+      head.remove_prefix(std::min(block, head.size()));
+    }
   }
+  sample.end = records.end();
+  sample.end_line = records.line();
   Index most = 0;
   for (const auto& [width, rows] : rows_of_width) {
     if (rows >= most) sample.width = width;
@@ -50,7 +58,8 @@ Sample take_sample(std::string_view head, Index first_line, std::optional<char> 
     Sample sample = split(head, first_line, candidate);
     // Spaces also occur inside values, so they must be clearly better.
     const double sample_merit = merit(sample) * (candidate == ' ' ? 0.9 : 1);
-    if (sample_merit > best_merit) {
+    const bool too_wide = sample.end == Records::End::wide_line;
+    if (sample_merit > best_merit || (too_wide && best_merit == 0)) {
       best = std::move(sample);
       best_merit = sample_merit;
     }

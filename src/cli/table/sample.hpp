@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/table/records.hpp"
 #include "cli/table/spelling.hpp"
 #include "gprelm/view.hpp"
 
@@ -27,6 +28,8 @@ struct Sample {
   char delimiter = ',';
   std::vector<SampleRow> rows{};
   std::size_t width = 0;  ///< The commonest number of fields.
+  Records::End end = Records::End::clean;
+  Index end_line = 0;
 };
 
 /// Splits `head` at `delimiter`, or at the one that makes the best table of it.

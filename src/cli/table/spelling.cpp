@@ -1,8 +1,11 @@
 #include "cli/table/spelling.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 
 namespace gprelm::cli {
@@ -63,6 +66,18 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string_view without_blanks(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view pop_word(std::string_view& text) {
+  const std::string_view word(text.begin(), std::ranges::find_if(text, is_blank));
+  text = without_blanks(text.substr(word.size()));
+  return word;
+}
+
 std::string lowercase(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {
@@ -91,6 +106,13 @@ std::optional<double> to_number(std::string_view text, Notation notation) {
   return plain_number(plain);
 }
 
+std::optional<std::size_t> to_count(std::string_view text) {
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size()) return {};
+  return count;
+}
+
 bool is_number(std::string_view text) {
   return to_number(text) || to_number(text, {'.', true}) || to_number(text, {',', true});
 }
@@ -115,11 +137,10 @@ bool is_quantity(std::string_view text) {
   return shape.find('a') > first || (shape.starts_with("a 9") && digits.size() > 1);
 }
 
-bool is_sparse_row(std::string_view line) {
-  const std::size_t space = line.find(' ');
-  const std::size_t colon = line.find(':');
-  return colon != npos && space < colon && to_number(line.substr(0, space)) &&
-         to_number(line.substr(space, colon - space)) && line.find(',') == npos;
+std::string canonical(std::string_view text) {
+  constexpr double exact_integers = 0x1p53;
+  const std::optional<double> number = to_number(text);
+  return number && std::abs(*number) < exact_integers ? fmt::to_string(*number) : std::string(text);
 }
 
 }  // namespace gprelm::cli

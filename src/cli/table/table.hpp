@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -20,14 +20,25 @@ struct Dialect {
   std::string encoding{};              ///< Empty for UTF-8.
 };
 
+/// The names of the columns that a model, or the first file of a fit, leads us to expect.
+struct Expected {
+  std::vector<std::string> inputs{};
+  std::vector<std::string> targets{};
+  bool eager = false;  ///< Whether to start on a slow pipe as soon as these columns show.
+};
+
 struct Header {
   std::string file{};  ///< What messages call the table.
   /// One for each column; `numbered_name` where the file gives none.
   std::vector<std::string> names{};
-  bool named = false;      ///< Whether the file names its columns.
-  bool inferred = false;   ///< Whether its place, or its absence, was worked out from the rows.
-  bool row_names = false;  ///< Whether the first column only names the rows.
-  std::size_t spare = 0;   ///< Empty, unnamed columns after the last. They can be read too.
+  bool named = false;       ///< Whether the file names its columns.
+  bool inferred = false;    ///< Whether its place, or its absence, was worked out from the rows.
+  bool row_names = false;   ///< Whether the first column only names the rows.
+  bool open_ended = false;  ///< Whether it leaves out columns of zeros, which other files may have.
+  std::size_t spare = 0;    ///< Empty, unnamed columns after the last. They can be read too.
+
+  std::vector<std::size_t> targets{};  ///< The columns that the format declares to be targets,
+  std::vector<std::size_t> inputs{};   ///< and to be inputs. Empty where it does not say.
 
   /// "column 3", with its name if it has one. Columns count from 0 here and from 1 in messages.
   [[nodiscard]] std::string describe(std::size_t column) const;
@@ -36,35 +47,14 @@ struct Header {
 /// The name of a column that has none: column1, column2, ...
 std::string numbered_name(std::size_t column);
 
-enum class Kind { unknown, number, category };
-
-struct Request {
-  std::size_t column = 0;
-  Kind kind = Kind::unknown;  ///< Unknown: as the values show.
-  std::string remedy{};       ///< Ends the message about a value that does not suit the kind.
+/// Gives a `RowReader`'s values again, for `count` of a table's rows from `first`. Returns how
+/// many it wrote: fewer where rows lack a target.
+struct Replay {
+  Index rows = 0;
+  std::function<Index(Index first, Index count, double* values)> read{};
 };
 
-/// One column's values: numbers, or indices into `spellings`. NaN is missing; none is infinite.
-struct Cells {
-  Kind kind = Kind::unknown;  ///< Stays unknown if every value is missing.
-  std::vector<double> values{};
-  std::vector<std::string> spellings{};
-  Index present = 0;  ///< Values that are not missing.
-
-  View mapped{};  ///< Stands in for `values` where the file's own bytes will do.
-  std::shared_ptr<const void> mapping{};
-
-  [[nodiscard]] View view() const {
-    return mapping ? mapped : View::col_major(values.data(), std::ssize(values), 1);
-  }
-};
-
-/// The value in one row of a view's first column.
-inline double value_at(const View& view, Index row) {
-  const Index i = row * view.row_stride;
-  return view.type == View::Type::float32 ? static_cast<const float*>(view.data)[i]
-                                          : static_cast<const double*>(view.data)[i];
-}
+class RowReader;
 
 class Table {
  public:
@@ -72,13 +62,25 @@ class Table {
 
   [[nodiscard]] virtual const Header& header() const = 0;
 
-  /// Reads every row of these columns, and can be called once. There is at least one row.
-  virtual std::vector<Cells> read(std::span<const Request> requests) = 0;
+  /// Before `start`, if both are open-ended: takes on the columns that only `other` has.
+  virtual void widen(const Table& /*other*/) {}
+
+  /// Tells the reader what the file shows of the columns that it wants.
+  virtual void start(RowReader& reader) = 0;
+
+  /// Hands the reader `most` rows, or fewer, even none, if a pipe is slow. False after the last.
+  virtual bool read(RowReader& reader, Index most) = 0;
+
+  /// After `start`: if the file is cheap to read again, the way to, once it has been read through.
+  [[nodiscard]] virtual std::optional<Replay> replay() const { return {}; }
 };
 
-/// Opens a file, or standard input for "-", in the format that its first bytes show. A line that
-/// holds all of `expected_names` is known to be the header.
+/// Opens a file, or standard input for "-", in the format that its first bytes show. Gives null
+/// for one that has no rows.
 std::unique_ptr<Table> open_table(const std::string& path, const Dialect& dialect,
-                                  std::span<const std::string> expected_names = {});
+                                  const Expected& expected = {});
+
+/// What messages call a file.
+std::string file_name(const std::string& path);
 
 }  // namespace gprelm::cli

@@ -1,0 +1,78 @@
+// How the time to read a CSV file for a fit grows with ten times the rows, or the columns.
+#include <fmt/os.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <filesystem>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "cli/data/load.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A file with a header and numbers of six digits, which lasts as long as this does.
+class CsvFile {
+ public:
+  CsvFile(int rows, int columns)
+      : path_(fs::temp_directory_path() /
+              fmt::format("gprelm-{}-{}x{}.csv", getpid(), rows, columns)) {
+    fmt::ostream file = fmt::output_file(path_);
+    const auto after = [&](int column) { return column == columns ? '\n' : ','; };
+    for (int column = 1; column <= columns; ++column) file.print("x{}{}", column, after(column));
+    std::minstd_rand random(rows);
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 1; column <= columns; ++column) {
+        file.print("0.{:06}{}", random() % 1'000'000, after(column));
+      }
+    }
+  }
+  ~CsvFile() { fs::remove(path_); }
+  CsvFile(const CsvFile&) = delete;
+  CsvFile& operator=(const CsvFile&) = delete;
+
+  [[nodiscard]] double megabytes() const { return static_cast<double>(fs::file_size(path_)) / 1e6; }
+
+  [[nodiscard]] double seconds_to_read() const {
+    const auto start = std::chrono::steady_clock::now();
+    const auto data = gprelm::cli::load_training_data(std::array{path_}, {});
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+ private:
+  std::string path_;
+};
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+void compare(int rows, int columns, int more_rows, int more_columns) {
+  const CsvFile small(rows, columns);
+  const CsvFile large(more_rows, more_columns);
+  std::vector<double> small_times;
+  std::vector<double> large_times;
+  for (int run = 0; run < 5; ++run) {
+    small_times.push_back(small.seconds_to_read());
+    large_times.push_back(large.seconds_to_read());
+  }
+  const double seconds = median(large_times);
+  fmt::print("{} x {} to {} x {}: {:.1f} times as long ({:.3f} s, {:.0f} MB/s)\n", rows, columns,
+             more_rows, more_columns, seconds / median(small_times), seconds,
+             large.megabytes() / seconds);
+}
+
+}  // namespace
+
+int main() {
+  compare(50'000, 20, 500'000, 20);
+  compare(50'000, 20, 50'000, 200);
+  compare(1000, 1000, 1000, 10'000);
+  compare(100, 10'000, 100, 100'000);
+}

@@ -1,0 +1,13 @@
+// What a table may hold. The limits on columns and classes are those of a model.
+#pragma once
+
+#include <cstddef>
+
+namespace gprelm::cli {
+
+inline constexpr std::size_t longest_line = std::size_t{64} << 20U;  ///< Bytes in a row of text.
+inline constexpr std::size_t most_columns = 131'072;
+inline constexpr std::size_t most_categories = 65'536;  ///< In one input.
+inline constexpr std::size_t most_classes = 8'192;
+
+}  // namespace gprelm::cli
