@@ -1,0 +1,28 @@
+# The Python package. The install component `python` is the whole of the wheel, and no other
+# installation takes it.
+
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+gprelm_require("${Python_FOUND}" "python3-dev (3.11 or later)")
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(gprelm_python NB_SUPPRESS_WARNINGS NB_DOMAIN gprelm core.cpp)
+target_link_libraries(gprelm_python PRIVATE gprelm gprelm_common)
+target_compile_definitions(gprelm_python PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
+# An RPATH, unlike a RUNPATH, also serves the libraries that the library loads.
+target_link_options(gprelm_python PRIVATE LINKER:--disable-new-dtags)
+set_target_properties(gprelm_python PROPERTIES
+  OUTPUT_NAME _core INSTALL_RPATH "$ORIGIN/lib" BUILD_WITH_INSTALL_RPATH ON)
+
+set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY gprelm DESTINATION . ${in_wheel} PATTERN __pycache__ EXCLUDE)
+install(TARGETS gprelm_python LIBRARY DESTINATION gprelm ${in_wheel})
+install(TARGETS gprelm LIBRARY DESTINATION gprelm/lib ${in_wheel} NAMELINK_SKIP)
+if(TARGET gprelm_cuda)
+  install(TARGETS gprelm_cuda LIBRARY DESTINATION gprelm/lib ${in_wheel})
+endif()
+install(CODE [[
+  set(built "$<TARGET_FILE:gprelm>")
+  set(soname "$<TARGET_SONAME_FILE_NAME:gprelm>")
+]] SCRIPT bundle.cmake ${in_wheel})

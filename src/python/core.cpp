@@ -1,0 +1,270 @@
+// gprelm._core: the C++ API as Python sees it. gprelm/_core.pyi gives its types.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <utility>
+
+#include "gprelm/gprelm.hpp"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace gprelm::python {
+namespace {
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// A view that keeps its array alive. One dimension counts as one column.
+struct Table {
+  explicit Table(nb::ndarray<nb::ro> source) : array(std::move(source)) {
+    const bool single = array.dtype() == nb::dtype<float>();
+    if (!single && array.dtype() != nb::dtype<double>()) {
+      throw nb::type_error("the array must be float32 or float64");
+    }
+    if (array.ndim() != 1 && array.ndim() != 2) {
+      throw nb::value_error("the array must have one or two dimensions");
+    }
+    const bool on_gpu = array.device_type() == nb::device::cuda::value ||
+                        array.device_type() == nb::device::cuda_managed::value;
+    view = {.data = array.data(),
+            .rows = array.shape_ptr()[0],
+            .cols = array.ndim() == 2 ? array.shape_ptr()[1] : 1,
+            .row_stride = array.stride(0),
+            .col_stride = array.ndim() == 2 ? array.stride(1) : 1,
+            .type = single ? View::Type::float32 : View::Type::float64,
+            .device = on_gpu ? array.device_id() : host};
+  }
+
+  nb::ndarray<nb::ro> array;
+  View view;
+};
+
+View view_of(const Table* table) { return table == nullptr ? View{} : table->view; }
+
+template <class T>
+using Output = nb::ndarray<T, nb::c_contig, nb::device::cpu>;
+
+template <class T>
+std::span<T> span_of(const Output<T>& output) {
+  return output.is_valid() ? std::span(output.data(), output.size()) : std::span<T>{};
+}
+
+/// Runs Python's signal handlers. What they raise passes through the library.
+bool handle_signals(const Progress& /*progress*/) {
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  return true;
+}
+
+PyObject* exception_for(Error::Code code) {
+  switch (code) {
+    case Error::Code::option:
+    case Error::Code::data:
+      return PyExc_ValueError;
+    case Error::Code::file:
+      return PyExc_OSError;
+    case Error::Code::memory:
+      return PyExc_MemoryError;
+    case Error::Code::numerical:
+      return PyExc_ArithmeticError;
+    default:
+      return PyExc_RuntimeError;
+  }
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // Unlike PyErr_SetString, this takes a file name that is not UTF-8.
+    PyErr_Format(exception_for(error.code()), "%s", error.what());
+  }
+}
+
+nb::dict as_dict(const Info& info) {
+  nb::dict fields;
+  fields["rows"] = info.rows;
+  fields["inputs"] = info.inputs;
+  fields["outputs"] = info.outputs;
+  fields["method"] = info.method;
+  fields["layer"] = info.layer;
+  fields["hidden"] = info.hidden;
+  fields["layers"] = info.layers;
+  fields["sigma"] = info.sigma;
+  fields["lambda2"] = info.lambda2;
+  fields["degree"] = info.degree;
+  fields["jitter"] = info.jitter;
+  fields["condition"] = info.condition;
+  fields["has_variance"] = info.has_variance;
+  fields["seed"] = info.seed;
+  fields["solver"] = info.solver;
+  fields["route"] = info.route;
+  fields["device"] = info.device;
+  fields["log_marginal_likelihood"] = info.log_marginal_likelihood;
+  fields["estimated_error"] = info.estimated_error;
+  fields["calibration_rows"] = info.calibration_rows;
+  fields["importance"] = info.importance;
+  fields["warnings"] = info.warnings;
+  return fields;
+}
+
+void bind_data(nb::module_& module) {
+  nb::class_<Table>(module, "Table")
+      .def(nb::init<nb::ndarray<nb::ro>>())
+      .def_prop_ro("ndim", [](const Table& table) { return table.array.ndim(); })
+      .def_prop_ro("rows", [](const Table& table) { return table.view.rows; })
+      .def_prop_ro("cols", [](const Table& table) { return table.view.cols; })
+      .def("slice", [](Table table, Index first, Index count) {
+        table.view = table.view.slice(first, count);
+        return table;
+      });
+
+  nb::class_<Column>(module, "Column")
+      .def(nb::init<std::string, std::vector<std::string>>())
+      .def_ro("name", &Column::name)
+      .def_ro("categories", &Column::categories);
+}
+
+void bind_options(nb::module_& module) {
+  nb::enum_<Method>(module, "Method")
+      .value("correlation", Method::correlation)
+      .value("rbf", Method::rbf)
+      .value("polynomial", Method::polynomial)
+      .value("elm", Method::elm)
+      .value("multilayer", Method::multilayer);
+  nb::enum_<Layer>(module, "Layer").value("grown", Layer::grown).value("random", Layer::random);
+  nb::enum_<Scale>(module, "Scale")
+      .value("standard", Scale::standard)
+      .value("minmax", Scale::minmax)
+      .value("none", Scale::none);
+  nb::enum_<Solver>(module, "Solver")
+      .value("auto", Solver::automatic)
+      .value("primal", Solver::primal)
+      .value("dual", Solver::dual);
+  nb::enum_<Interval>(module, "Interval")
+      .value("calibrated", Interval::calibrated)
+      .value("paper", Interval::paper);
+
+  nb::class_<Compute>(module, "Compute")
+      .def(nb::init())
+      .def_rw("device", &Compute::device)
+      .def_rw("threads", &Compute::threads)
+      .def_rw("memory", &Compute::memory);
+
+  nb::class_<FitOptions>(module, "FitOptions")
+      .def(nb::init())
+      .def_rw("method", &FitOptions::method)
+      .def_rw("layer", &FitOptions::layer)
+      .def_rw("hidden", &FitOptions::hidden)
+      .def_rw("layers", &FitOptions::layers)
+      .def_rw("sigma", &FitOptions::sigma)
+      .def_rw("lambda2", &FitOptions::lambda2)
+      .def_rw("degree", &FitOptions::degree)
+      .def_rw("range", &FitOptions::range)
+      .def_rw("normalize", &FitOptions::normalize)
+      .def_rw("scale", &FitOptions::scale)
+      .def_rw("solver", &FitOptions::solver)
+      .def_rw("seed", &FitOptions::seed)
+      .def_rw("compute", &FitOptions::compute);
+}
+
+std::vector<std::string> predict(const Model& model, const Table& x, const Compute& compute,
+                                 Interval interval, double level, const Output<double>& mean,
+                                 const Output<double>& deviation, const Output<double>& lower,
+                                 const Output<double>& upper, const Output<Index>& label,
+                                 const Output<double>& probability,
+                                 const Output<std::uint8_t>& novel,
+                                 const Output<double>& function_deviation,
+                                 const Output<double>& covariance, const Output<double>& gradient) {
+  return model.predict(x.view,
+                       {.mean = span_of(mean),
+                        .deviation = span_of(deviation),
+                        .lower = span_of(lower),
+                        .upper = span_of(upper),
+                        .label = span_of(label),
+                        .probability = span_of(probability),
+                        .novel = span_of(novel),
+                        .function_deviation = span_of(function_deviation),
+                        .covariance = span_of(covariance),
+                        .gradient = span_of(gradient)},
+                       {.interval = interval, .level = level, .compute = compute});
+}
+
+void bind_model(nb::module_& module) {
+  const auto output = [](const char* name) { return nb::arg(name).noconvert() = nb::none(); };
+  nb::class_<Model>(module, "Model")
+      .def_static("load", &Model::load, WithoutGil())
+      .def("save", &Model::save, WithoutGil())
+      .def_static("from_bytes",
+                  [](const nb::bytes& bytes) {
+                    return Model::from_bytes({bytes.c_str(), bytes.size()});
+                  })
+      .def("to_bytes",
+           [](const Model& model) {
+             const std::string bytes = model.to_bytes();
+             return nb::bytes(bytes.data(), bytes.size());
+           })
+      .def("inputs", [](const Model& model) { return model.schema().inputs; })
+      .def("targets", [](const Model& model) { return model.schema().targets; })
+      .def("info", [](const Model& model) { return as_dict(model.info()); })
+      .def("predict", &predict, "x"_a, "compute"_a, "interval"_a, "level"_a, output("mean"),
+           output("deviation"), output("lower"), output("upper"), output("label"),
+           output("probability"), output("novel"), output("function_deviation"),
+           output("covariance"), output("gradient"), WithoutGil());
+}
+
+void bind_fits(nb::module_& module) {
+  module.def(
+      "fit",
+      [](const Table& x, const Table& y, const Table* weights, std::vector<Column> inputs,
+         std::vector<Column> targets, const Table* layer_weights, FitOptions options) {
+        options.schema = {std::move(inputs), std::move(targets)};
+        options.layer_weights = view_of(layer_weights);
+        options.impute = true;
+        options.progress = handle_signals;
+        return fit({x.view, y.view, view_of(weights)}, options);
+      },
+      "x"_a, "y"_a, "weights"_a.none(), "inputs"_a, "targets"_a, "layer_weights"_a.none(),
+      "options"_a, WithoutGil());
+
+  using Continuation = Model (*)(const Model&, const Rows&, const UpdateOptions&);
+  const auto define = [&](const char* name, Continuation function) {
+    module.def(
+        name,
+        [function](const Model& model, const Table& x, const Table& y, const Table* weights,
+                   const Compute& compute) {
+          return function(model, {x.view, y.view, view_of(weights)}, {compute, handle_signals});
+        },
+        "model"_a, "x"_a, "y"_a, "weights"_a.none(), "compute"_a, WithoutGil());
+  };
+  define("update", update);
+  define("fit_like", fit_like);
+
+  module.def(
+      "merge",
+      [](const std::vector<Model>& models, const Compute& compute) {
+        return merge(models, {compute, handle_signals});
+      },
+      WithoutGil());
+}
+
+}  // namespace
+}  // namespace gprelm::python
+
+NB_MODULE(_core, module) {
+  using namespace gprelm::python;
+  // Daemon threads and tracebacks may hold a model until the process ends.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  module.attr("version") = GPRELM_VERSION;
+  bind_data(module);
+  bind_options(module);
+  bind_model(module);
+  bind_fits(module);
+}

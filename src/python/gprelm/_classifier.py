@@ -1,0 +1,103 @@
+"""Classification."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from . import _core
+from ._arrays import Data, Floats, to_host
+from ._categories import codes_of, read_labels, spell, trimmed
+from ._columns import missing, names_of
+from ._estimator import Estimator, incremental
+
+
+class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    __doc__ = f"""A Gaussian-process extreme learning machine for classes.
+    {Estimator.__doc__}classes_ : array
+        The labels, sorted. This is the order of `predict_proba`'s columns.
+    """
+
+    classes_: NDArray[Any]
+
+    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+        """Fits the model. Weights are precisions: a row's noise variance is sigma**2 / weight."""
+        return self._fit_classes(X, y, None, sample_weight)
+
+    @incremental
+    def partial_fit(
+        self,
+        X: Data,
+        y: Data,
+        classes: ArrayLike | None = None,
+        sample_weight: Data | None = None,
+    ) -> Self:
+        """Adds rows, exactly. The first call settles the scaling, the layer and the classes.
+
+        Give it `classes` if its rows may lack some.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self._fit_classes(X, y, classes, sample_weight)
+        if classes is not None:
+            _codes(np.asarray(to_host(classes)), self._model.targets()[0], "classes")
+        self._adopt(self._continue(_core.update, X, y, sample_weight))
+        return self._finish()
+
+    def predict(self, X: Data) -> NDArray[Any]:
+        """The most probable class of each row."""
+        codes = self._predict(X, ["label"])[0]
+        return self.classes_.take(np.argsort(self._class_codes()).take(codes))
+
+    def predict_proba(self, X: Data) -> Floats:
+        """Each class's calibrated probability, of shape (rows, classes)."""
+        return self._predict(X, ["probability"])[0].take(self._class_codes(), axis=1)
+
+    def predict_gradient(self, X: Data) -> Floats:
+        """The derivatives of each class's one-hot output, of shape (rows, classes, inputs)."""
+        return self._predict(X, ["gradient"])[0].take(self._class_codes(), axis=1)
+
+    def _fit_classes(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
+        labels = _labels(self._required(y))
+        known = np.unique(labels if classes is None else to_host(classes))
+        target = _core.Column(next(iter(trimmed(names_of(y))), ""), spell(known))
+        self._fit(X, _codes(labels, target, "y"), sample_weight, [target])
+        self.classes_ = known
+        return self._finish()
+
+    def _class_codes(self) -> NDArray[np.intp]:
+        """The model's code for each of `classes_`. A file may list its classes in any order."""
+        return _codes(self.classes_, self._model.targets()[0], "classes_").astype(np.intp)
+
+    def _load_targets(self, targets: list[_core.Column], path: object) -> None:
+        if not targets[0].categories:
+            raise ValueError(f"{path} holds a regressor; use GPRELMRegressor.load")
+        self.classes_ = np.sort(read_labels(targets[0].categories))
+
+    def _encode_targets(self, y: Any, targets: list[_core.Column]) -> Any:
+        return _codes(_labels(y), targets[0], "y")
+
+
+def _labels(y: Any) -> NDArray[Any]:
+    # Given pandas's nullable integers or booleans, column_or_1d would make floats of them.
+    y = y.to_numpy() if hasattr(y, "iloc") else to_host(y)
+    labels: NDArray[Any] = column_or_1d(y, warn=True)
+    if missing(labels).any():
+        raise ValueError(f"row {missing(labels).argmax() + 1} of y is NaN or missing; drop it")
+    assert_all_finite(labels, input_name="y")
+    check_classification_targets(labels)
+    return labels
+
+
+def _codes(labels: NDArray[Any], target: _core.Column, what: str) -> Floats:
+    distinct, places = np.unique(labels, return_inverse=True)
+    spellings = spell(distinct)
+    codes = codes_of(spellings, target.categories)
+    if (codes < 0).any():
+        raise ValueError(
+            f"{what} has the class {spellings[codes.argmin()]!r}, which the model lacks; list "
+            "every class in `classes` in the first call of partial_fit"
+        )
+    return codes[places]

@@ -1,0 +1,278 @@
+"""What the regressor and the classifier share."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from . import _core
+from ._arrays import Data, Floats, on_gpu, table, table_beside
+from ._columns import encode, learn_columns, made_up, names_of, select
+from ._info import Info
+from ._options import compute_options, fit_options
+from ._prediction import predict
+from ._warnings import warn
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _adds_up(estimator: "Estimator") -> bool:
+    if estimator.method not in ("correlation", "elm"):
+        raise AttributeError(
+            "partial_fit, fit_like and merge need the method correlation or elm, "
+            f"not {estimator.method}"
+        )
+    return True
+
+
+def incremental(function: Function) -> Function:
+    """Hides a function from the methods that lack it, since scikit-learn asks with hasattr."""
+    return cast(Function, available_if(_adds_up)(function))
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """
+    Parameters
+    ----------
+    method : "correlation", "rbf", "polynomial", "elm" or "multilayer"
+        What is fitted on the hidden layer's outputs.
+    layer : "grown" or "random", optional
+        Nodes chosen to fit the data (the default for "correlation"), or drawn as in the papers.
+    hidden : int, optional
+        Nodes. For "multilayer", a list of each layer's nodes.
+    sigma : float or "auto"
+        The noise's deviation, in scaled units.
+    lambda2 : float, optional
+        The squared width of the "rbf" kernel. Default: the most likely one.
+    degree : int, optional
+        Of the "polynomial" kernel. Default: 5.
+    range : (float, float), optional
+        Of a random layer's weights and biases. Default: (0, 1).
+    normalize : bool, optional
+        Divides a random layer so that it cannot saturate. Default: only for "correlation".
+    layer_weights : array of shape (inputs + 1, hidden), optional
+        Your own random layer, biases last.
+    scale : "standard", "minmax" or "none", optional
+        Of regression targets and, for a random layer, inputs.
+    solver : "auto", "primal" or "dual"
+    device : "auto", "cpu", "cuda" or "cuda:N"
+    threads : int, optional
+        Default: one for each processor.
+    memory : int, optional
+        The most working bytes. Default: all that are free.
+    random_state : int, RandomState or None
+        An integer is the command line's seed.
+
+    Attributes
+    ----------
+    info_ : dict
+        How the model was fitted: its sigma, nodes, estimated error and so on.
+    feature_importances_ : array of shape (inputs,)
+        Each input's share in how the mean varies.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only if the columns had names.
+    """
+
+    info_: Info
+    feature_importances_: Floats
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+    _model: _core.Model
+
+    def __init__(
+        self,
+        method: Literal["correlation", "rbf", "polynomial", "elm", "multilayer"] = "correlation",
+        *,
+        layer: Literal["grown", "random"] | None = None,
+        hidden: int | Sequence[int] | None = None,
+        sigma: float | Literal["auto"] = "auto",
+        lambda2: float | None = None,
+        degree: int | None = None,
+        range: tuple[float, float] | None = None,
+        normalize: bool | None = None,
+        layer_weights: ArrayLike | None = None,
+        scale: Literal["standard", "minmax", "none"] | None = None,
+        solver: Literal["auto", "primal", "dual"] = "auto",
+        device: str = "auto",
+        threads: int | None = None,
+        memory: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.method = method
+        self.layer = layer
+        self.hidden = hidden
+        self.sigma = sigma
+        self.lambda2 = lambda2
+        self.degree = degree
+        self.range = range
+        self.normalize = normalize
+        self.layer_weights = layer_weights
+        self.scale = scale
+        self.solver = solver
+        self.device = device
+        self.threads = threads
+        self.memory = memory
+        self.random_state = random_state
+
+    @incremental
+    def fit_like(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+        """A new estimator of these rows alone, with this one's columns, layer and sigma.
+
+        Estimators made so from one model, and that model, can be merged.
+        """
+        model = self._continue(_core.fit_like, X, y, sample_weight)
+        like: Self = clone(self)
+        like.__dict__.update({name: value for name, value in vars(self).items() if name[-1] == "_"})
+        like._adopt(model)
+        return like._finish()
+
+    @incremental
+    def merge(self, *others: Self) -> Self:
+        """Adds the rows of the others, which stay as they are. They must come from `fit_like`."""
+        for other in others:
+            if not isinstance(other, Estimator):
+                raise TypeError(f"merge takes estimators, not a {type(other).__name__}")
+        models = [estimator._fitted() for estimator in (self, *others)]
+        self._adopt(_core.merge(models, compute_options(vars(self))))
+        return self._finish()
+
+    def is_novel(self, X: Data) -> NDArray[np.bool_]:
+        """True for each row unlike the training rows, for which no coverage is promised."""
+        return self._predict(X, ["novel"])[0].view(np.bool_)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the file that the command line, C and C++ read. It holds some training rows."""
+        self._fitted().save(os.fspath(path))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads a model file. Of the parameters, it sets `method`, `layer` and `random_state`."""
+        model = _core.Model.load(os.fspath(path))
+        info = model.info()
+        loaded: Self = cls().set_params(
+            method=info["method"], layer=info["layer"], random_state=info["seed"]
+        )
+        loaded._load_targets(model.targets(), path)
+        names = [column.name for column in model.inputs()]
+        loaded._set_names([] if made_up(names) else names)
+        loaded._adopt(model)
+        return loaded
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_model" in state:
+            state["_model"] = state["_model"].to_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_model" in state:
+            state = {**state, "_model": _core.Model.from_bytes(state["_model"])}
+        super().__setstate__(state)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _load_targets(self, targets: list[_core.Column], path: object) -> None:
+        """Takes in a file's targets, or refuses them if they are for the other task."""
+        raise NotImplementedError
+
+    def _encode_targets(self, y: Any, targets: list[_core.Column]) -> Any:
+        """`y` as the numbers or codes of a fitted model's targets."""
+        raise NotImplementedError
+
+    def _fitted(self) -> _core.Model:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._model
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, targets: list[_core.Column]) -> None:
+        """Fits encoded targets. A failure leaves the estimator as it was."""
+        options = fit_options(vars(self))
+        layer = None
+        if self.layer_weights is not None:
+            layer = table(self.layer_weights, "layer_weights", matrix=True)
+        inputs = learn_columns(X, "X")
+        x = table(encode(X, inputs, "X"), "X", matrix=True)
+        values, weights = _targets_and_weights(X, y, sample_weight)
+        # scikit-learn wants these words.
+        if not (weights is None or on_gpu(sample_weight) or np.asarray(sample_weight).any()):
+            raise ValueError("every sample_weight is zero")
+        model = _core.fit(x, values, weights, inputs, targets, layer, options)
+        self._set_names(names_of(X) if inputs else [])
+        self._adopt(model)
+
+    def _continue(
+        self, step: Callable[..., _core.Model], X: Any, y: Any, sample_weight: Any
+    ) -> _core.Model:
+        model = self._fitted()
+        x = self._inputs(model, X)
+        y = self._encode_targets(self._required(y), model.targets())
+        return step(
+            model, x, *_targets_and_weights(X, y, sample_weight), compute_options(vars(self))
+        )
+
+    def _required(self, y: Any) -> Any:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        return y
+
+    def _set_names(self, names: list[str]) -> None:
+        self.__dict__.pop("feature_names_in_", None)
+        if names:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _adopt(self, model: _core.Model) -> None:
+        self._model = model
+        self.info_ = model.info()
+        self.n_features_in_ = self.info_["inputs"]
+        self.feature_importances_ = np.array(self.info_["importance"])
+
+    def _finish(self) -> Self:
+        """Comes last in a fit, since the caller may have made warnings raise."""
+        for message in self.info_["warnings"]:
+            warn(message)
+        return self
+
+    def _inputs(self, model: _core.Model, X: Any) -> _core.Table:
+        columns = model.inputs()
+        named = hasattr(self, "feature_names_in_")
+        names = list(self.feature_names_in_) if named else [column.name for column in columns]
+        X = select(X, names, "X", required=named)
+        x = table(encode(X, columns, "X"), "X", matrix=True)
+        if x.cols != len(columns):
+            raise ValueError(
+                f"X has {x.cols} features, but {type(self).__name__} is expecting {len(columns)} "
+                "features as input"
+            )
+        return x
+
+    def _predict(
+        self,
+        X: Any,
+        outputs: Sequence[str],
+        interval: _core.Interval = _core.Interval.calibrated,
+        level: float = 0.95,
+    ) -> list[NDArray[Any]]:
+        model = self._fitted()
+        x = self._inputs(model, X)
+        return predict(model, x, outputs, compute_options(vars(self)), interval, level)
+
+
+def _targets_and_weights(
+    X: Any, y: Any, sample_weight: Any
+) -> tuple[_core.Table, _core.Table | None]:
+    weights = None if sample_weight is None else table_beside(X, sample_weight, "sample_weight")
+    return table_beside(X, y, "y"), weights

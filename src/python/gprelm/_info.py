@@ -1,0 +1,30 @@
+"""What a fit reports."""
+
+from typing import TypedDict
+
+
+class Info(TypedDict):
+    """How a model was fitted. The fields are those of `Info` in gprelm/model.hpp."""
+
+    rows: int
+    inputs: int
+    outputs: int
+    method: str
+    layer: str
+    hidden: int
+    layers: list[int]
+    sigma: float
+    lambda2: float
+    degree: int
+    jitter: float
+    condition: float
+    has_variance: bool
+    seed: int
+    solver: str
+    route: str
+    device: str
+    log_marginal_likelihood: float
+    estimated_error: list[float]
+    calibration_rows: int
+    importance: list[float]
+    warnings: list[str]

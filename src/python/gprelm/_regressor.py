@@ -1,0 +1,124 @@
+"""Regression."""
+
+from typing import Any, Literal, Self, TypeAlias, overload
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from . import _core
+from ._arrays import Data, Floats
+from ._categories import trimmed
+from ._columns import made_up, names_of, select
+from ._estimator import Estimator, incremental
+from ._options import choose
+
+Interval: TypeAlias = Literal["calibrated", "paper"]
+Deviation: TypeAlias = Interval | Literal["function"]
+
+
+class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    __doc__ = f"""A Gaussian-process extreme learning machine for one or several numeric targets.
+
+    Results have an axis for the targets only if there are several.
+    {Estimator.__doc__}"""
+
+    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+        """Fits the model. Weights are precisions: a row's noise variance is sigma**2 / weight."""
+        targets = [_core.Column(name, []) for name in trimmed(names_of(self._required(y)))]
+        self._fit(X, y, sample_weight, targets)
+        return self._finish()
+
+    @incremental
+    def partial_fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+        """Adds rows, exactly. The first call is a `fit`, and settles the scaling and the layer."""
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y, sample_weight)
+        self._adopt(self._continue(_core.update, X, y, sample_weight))
+        return self._finish()
+
+    @overload
+    def predict(
+        self, X: Data, return_std: Literal[False] = False, return_cov: Literal[False] = False
+    ) -> Floats: ...
+    @overload
+    def predict(
+        self,
+        X: Data,
+        return_std: Literal[True],
+        return_cov: Literal[False] = False,
+        *,
+        kind: Deviation = "calibrated",
+    ) -> tuple[Floats, Floats]: ...
+    @overload
+    def predict(
+        self, X: Data, return_std: Literal[False] = False, *, return_cov: Literal[True]
+    ) -> tuple[Floats, Floats]: ...
+    @overload
+    def predict(
+        self,
+        X: Data,
+        return_std: bool = False,
+        return_cov: bool = False,
+        *,
+        kind: Deviation = "calibrated",
+    ) -> Floats | tuple[Floats, Floats]: ...
+    def predict(
+        self,
+        X: Data,
+        return_std: bool = False,
+        return_cov: bool = False,
+        *,
+        kind: Deviation = "calibrated",
+    ) -> Floats | tuple[Floats, Floats]:
+        """The mean at each row and, if asked, its deviation or the rows' covariance.
+
+        The deviation is a new observation's if `kind` is "calibrated", the paper's Eq. 15 if it is
+        "paper", and the function's own, without the noise, if it is "function". The covariance,
+        of shape (rows, rows[, targets]), is always the function's.
+        """
+        if return_std and return_cov:
+            raise ValueError("ask for return_std or for return_cov, not both")
+        if kind not in ("calibrated", "paper", "function"):
+            raise ValueError(f"kind is {kind!r}; use one of calibrated, paper, function")
+        if return_cov:
+            mean, spread = self._predict(X, ["mean", "covariance"])
+            spread = np.moveaxis(spread, 0, -1)
+        elif return_std and kind == "function":
+            mean, spread = self._predict(X, ["mean", "function_deviation"])
+        elif return_std:
+            mean, spread = self._predict(X, ["mean", "deviation"], _core.Interval[kind])
+        else:
+            return _squeezed(self._predict(X, ["mean"])[0])
+        return _squeezed(mean), _squeezed(spread)
+
+    def predict_interval(
+        self, X: Data, level: float = 0.95, *, kind: Interval = "calibrated"
+    ) -> tuple[Floats, Floats]:
+        """Lower and upper bounds that hold a new observation with probability `level`.
+
+        The kind "paper" gives the paper's interval, which leaves out the noise.
+        """
+        interval = choose(_core.Interval, "kind", kind)
+        lower, upper = self._predict(X, ["lower", "upper"], interval, float(level))
+        return _squeezed(lower), _squeezed(upper)
+
+    def predict_gradient(self, X: Data) -> Floats:
+        """The mean's derivatives, of shape (rows, [targets,] inputs); 0 for categories and NaN."""
+        return _squeezed(self._predict(X, ["gradient"])[0], axis=1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _load_targets(self, targets: list[_core.Column], path: object) -> None:
+        if targets[0].categories:
+            raise ValueError(f"{path} holds a classifier; use GPRELMClassifier.load")
+
+    def _encode_targets(self, y: Any, targets: list[_core.Column]) -> Any:
+        names = [target.name for target in targets]
+        return select(y, names, "y", required=len(names) > 1 and not made_up(names))
+
+
+def _squeezed(values: Floats, axis: int = -1) -> Floats:
+    return values.squeeze(axis) if values.shape[axis] == 1 else values
