@@ -8,7 +8,11 @@ build_packages=(
   nlohmann-json3-dev libcli11-dev libcsv-dev zlib1g-dev
 )
 test_packages=(libgtest-dev libboost-context-dev libbenchmark-dev)
-test_options=(-DGPRELM_TESTS=ON -DGPRELM_BENCHMARKS=ON)
+python_packages=(-r tests/python/requirements.txt)
+venv=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")/build/venv
+test_options=(
+  -DGPRELM_TESTS=ON -DGPRELM_BENCHMARKS=ON -DGPRELM_PYTHON=ON "-DPython_EXECUTABLE=$venv/bin/python"
+)
 
 usage() {
   cat <<'TEXT'
@@ -44,6 +48,12 @@ install_packages() {
     apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+install_python_packages() {
+  install_packages python3-dev python3-venv
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@"
+}
+
 # configure FOLDER [CMAKE_ARGUMENT...]. Unlike -G, the variable lets an existing tree keep its
 # generator.
 configure() {
@@ -74,6 +84,7 @@ run_demo() {
 
 run_tests() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
+  install_python_packages "${python_packages[@]}"
   build "${test_options[@]}" "$@"
   ctest --test-dir build --output-on-failure --no-tests=error -j"$(nproc)"
 }

@@ -24,6 +24,9 @@ if(gprelm_has_cuda)
 endif()
 add_subdirectory(cli)
 add_subdirectory(fuzz)
+if(GPRELM_PYTHON)
+  add_subdirectory(python)
+endif()
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh
   ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER})

@@ -1,0 +1,113 @@
+"""Living in a Python process: threads, signals, forks and NumPy's BLAS."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from gprelm import GPRELMRegressor, _prediction
+from support import python, smooth
+
+X, y = smooth(2000)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return GPRELMRegressor(layer="random", hidden=600, sigma=0.01, device="cpu").fit(X, y)
+
+
+def repeated(rows, count):
+    """So many copies of the first row, in no memory."""
+    return np.broadcast_to(rows[0], (count, *rows.shape[1:]))
+
+
+JOBS = {
+    "fit": lambda model, X, y: GPRELMRegressor(**model.get_params()).fit(X, y),
+    "fit_like": lambda model, X, y: model.fit_like(X, y),
+    "predict": lambda model, X, y: model.is_novel(X),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize(
+    ("job", "rows"), [("fit", 10**12), ("fit_like", 3 * 10**7), ("predict", 10**9)]
+)
+def test_ctrl_c_stops_a_job_that_would_outlast_the_timeout(model, job, rows):
+    def child():
+        before = model.predict(X)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            JOBS[job](model, repeated(X, rows), repeated(y, rows))
+        assert_array_equal(model.predict(X), before)
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join(timeout=90)
+    process.kill()
+    assert process.exitcode == 0
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_other_threads_run_meanwhile(model, job):
+    seen, finished = [], []
+
+    def work():
+        for _ in range(20):
+            if not seen:
+                JOBS[job](model, X, y[:, None])
+        finished.append(True)
+
+    # A thread now keeps the GIL until it lets go of it.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    worker = threading.Thread(target=work)
+    worker.start()
+    seen.append(not finished)
+    worker.join()
+    sys.setswitchinterval(interval)
+    assert seen == [True]
+    assert finished
+
+
+def test_threads_share_a_model(model):
+    with ThreadPoolExecutor(4) as pool:
+        for got in pool.map(model.predict_interval, [X[:300]] * 8):
+            assert_array_equal(got, model.predict_interval(X[:300]))
+
+
+def test_slices_change_neither_results_nor_row_numbers(model, monkeypatch):
+    whole = model.predict(X, return_std=True)
+    monkeypatch.setattr(_prediction, "_slice_rows", lambda *_: 700)
+    assert_allclose(model.predict(X, return_std=True), whole, rtol=1e-9)
+    with pytest.raises(ValueError, match="row 1501 has inf"):
+        model.predict(np.where(X[1500] == X, np.inf, X))
+
+
+def test_numpys_blas_is_left_alone():
+    printed = python("""
+import numpy as np, sklearn.base
+from threadpoolctl import threadpool_info, threadpool_limits
+
+def state():
+    product = a @ a.T
+    pools = {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}
+    return pools, product.tobytes(), np.linalg.cholesky(product).tobytes(), np.float64(5e-324) * 2
+
+a = np.random.default_rng(0).normal(size=(300, 400))
+threadpool_limits(3)
+before = state()
+import gprelm
+assert state() == before
+for threads in (1, 2):
+    gprelm.GPRELMRegressor(layer="random", threads=threads).fit(a, a[:, 0]).predict(a)
+    assert state() == before
+print(*set(before[0].values()))
+""")
+    assert printed.split() == ["3"]
