@@ -19,12 +19,15 @@ target_include_directories(gprelm_tables SYSTEM PUBLIC ${GPRELM_CSV_INCLUDE})
 target_link_libraries(gprelm_tables
   PUBLIC gprelm_common nlohmann_json::nlohmann_json ZLIB::ZLIB ${GPRELM_CSV_LIBRARY})
 
-add_executable(gprelm_cli
-  fit.cpp generate.cpp main.cpp option_values.cpp output.cpp predict.cpp progress_bar.cpp
-  report.cpp)
-target_compile_definitions(gprelm_cli PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
-target_include_directories(gprelm_cli SYSTEM PRIVATE ${GPRELM_RANDOM123_INCLUDE})
-target_link_libraries(gprelm_cli
-  PRIVATE gprelm gprelm_common gprelm_atomic_file gprelm_tables CLI11::CLI11)
+# The commands and their options, from which a program picks.
+add_library(gprelm_commands STATIC
+  cv.cpp fit.cpp generate.cpp info.cpp option_values.cpp output.cpp parser.cpp predict.cpp
+  progress_bar.cpp report.cpp syntax.cpp training.cpp)
+target_compile_definitions(gprelm_commands PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gprelm_commands
+  PUBLIC gprelm gprelm_atomic_file gprelm_tables PRIVATE CLI11::CLI11)
+
+add_executable(gprelm_cli main.cpp)
+target_link_libraries(gprelm_cli PRIVATE gprelm_commands)
 set_target_properties(gprelm_cli PROPERTIES OUTPUT_NAME gprelm)
 install(TARGETS gprelm_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -7,16 +7,50 @@
 #include <vector>
 
 #include "cli/data/load.hpp"
-#include "gprelm/options.hpp"
+#include "gprelm/gprelm.hpp"
 
 namespace gprelm::cli {
 
-struct FitArguments {
+struct TrainingArguments {
   std::vector<std::string> data{};
-  std::string output{};
   std::optional<std::string> layer_file{};
   DataOptions reading{};
+  bool json = false;
+};
+
+struct FitArguments : TrainingArguments {
+  std::string output{};
+  std::optional<std::string> like{};  ///< With it, only `options.compute` has been given.
   FitOptions options{};
+};
+
+struct CvArguments : TrainingArguments {
+  ValidationOptions options{};
+};
+
+struct UpdateArguments {
+  std::string model{};
+  std::vector<std::string> data{};
+  std::string output{};
+  DataOptions reading{};
+  Compute compute{};
+  bool json = false;
+};
+
+struct MergeArguments {
+  std::vector<std::string> models{};
+  std::string output{};
+  Compute compute{};
+  bool json = false;
+};
+
+struct InfoArguments {
+  std::string model{};
+  Compute compute{};
+  bool json = false;
+};
+
+struct DevicesArguments {
   bool json = false;
 };
 
@@ -43,6 +77,11 @@ struct GenerateArguments {
 void run_fit(const FitArguments& arguments);
 void run_predict(const PredictArguments& arguments);
 void run_score(const PredictArguments& arguments);
+void run_cv(const CvArguments& arguments);
+void run_update(const UpdateArguments& arguments);
+void run_merge(const MergeArguments& arguments);
+void run_info(const InfoArguments& arguments);
+void run_devices(const DevicesArguments& arguments);
 void run_generate(const GenerateArguments& arguments);
 
 }  // namespace gprelm::cli

@@ -1,61 +1,90 @@
-#include <algorithm>
+// The commands that write a model: fit, update and merge.
 #include <chrono>
 #include <cstdio>
-#include <utility>
 
 #include "cli/commands.hpp"
+#include "cli/data/model_source.hpp"
 #include "cli/messages.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
-#include "gprelm/gprelm.hpp"
+#include "cli/training.hpp"
 
 namespace gprelm::cli {
 namespace {
 
-void check_files(const FitArguments& arguments) {
-  std::vector<std::string> inputs = arguments.data;
-  if (arguments.layer_file) inputs.push_back(*arguments.layer_file);
-  if (std::ranges::count(inputs, "-") > 1) {
-    fail(Code::option, "standard input (-) can be read only once");
+/// Checks that `output` can be written and is none of `inputs`, then makes the model, saves it and
+/// reports on it.
+void write_model(const std::string& output, std::span<const std::string> inputs, bool json,
+                 const std::function<Model(ProgressBar&)>& make) {
+  const auto start = std::chrono::steady_clock::now();
+  if (output == "-") fail(Code::option, "-o needs a file name for the model, not -");
+  refuse_to_overwrite(output, inputs);
+  check_writable(output);
+  const Model model = [&] {
+    ProgressBar bar;
+    return make(bar);
+  }();
+  {
+    const DeferredStop stop;
+    model.save(output);
   }
-  if (arguments.output == "-") fail(Code::option, "-o needs a file name for the model, not -");
-  refuse_to_overwrite(arguments.output, inputs);
-  check_writable(arguments.output);
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  std::fputs(summary_text(model, time.count()).c_str(), stderr);
+  for (const std::string& warning : model.info().warnings) warn(warning);
+  if (json) print(summary_json(model, time.count()));
 }
 
-Model fit_files(const FitArguments& arguments) {
-  FitOptions options = arguments.options;
-  std::optional<WholeFrame> layer;
-  if (arguments.layer_file) {
-    options.layer_weights = layer.emplace(load_matrix(*arguments.layer_file)).rows().x;
-  }
-  TrainingData data = load_training_data(arguments.data, arguments.reading);
-  FrameSource source(data.frames, chunk_rows_for(std::ssize(data.schema.inputs)));
-  options.schema = std::move(data.schema);
-  options.impute = true;
-  ProgressBar bar;
-  options.progress = [&](const Progress& progress) {
-    bar.show(progress);
-    return true;
-  };
-  return fit(source, options);
+Index chunk_rows_of(const Schema& schema, const Compute& compute) {
+  return chunk_rows_for(std::ssize(schema.inputs) + std::ssize(schema.targets), compute.memory);
+}
+
+/// `update` or `fit_like`.
+using Extend = Model (*)(const Model&, Source&, const UpdateOptions&);
+
+Model extend_with_files(Extend extend, const std::string& path, std::span<const std::string> data,
+                        const DataOptions& reading, const UpdateOptions& options) {
+  check_read_once(data);
+  const Model model = Model::load(path);
+  ModelSource source(data, reading, model.schema(), Use::update,
+                     chunk_rows_of(model.schema(), options.compute));
+  return extend(model, source, options);
 }
 
 }  // namespace
 
 void run_fit(const FitArguments& arguments) {
-  const auto start = std::chrono::steady_clock::now();
-  check_files(arguments);
-  const Model model = fit_files(arguments);
-  {
-    const DeferredStop stop;
-    model.save(arguments.output);
-  }
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  std::fputs(summary_text(model, time.count()).c_str(), stderr);
-  for (const std::string& warning : model.info().warnings) warn(warning);
-  if (arguments.json) print(model_json(model, time.count()));
+  std::vector<std::string> inputs = files_of(arguments);
+  if (arguments.like) inputs.push_back(*arguments.like);
+  write_model(arguments.output, inputs, arguments.json, [&](ProgressBar& bar) {
+    if (arguments.like) {
+      return extend_with_files(fit_like, *arguments.like, arguments.data, arguments.reading,
+                               {arguments.options.compute, bar.callback()});
+    }
+    Training training(arguments, arguments.options);
+    training.options.progress = bar.callback();
+    FrameSource source(training.frames,
+                       chunk_rows_of(training.options.schema, training.options.compute));
+    return fit(source, training.options);
+  });
+}
+
+void run_update(const UpdateArguments& arguments) {
+  // The model is not among the protected inputs: an update may replace it.
+  write_model(arguments.output, arguments.data, arguments.json, [&](ProgressBar& bar) {
+    return extend_with_files(update, arguments.model, arguments.data, arguments.reading,
+                             {arguments.compute, bar.callback()});
+  });
+}
+
+void run_merge(const MergeArguments& arguments) {
+  // If `merge *.gprelm -o all.gprelm` could run twice, it would count every row twice.
+  write_model(arguments.output, arguments.models, arguments.json, [&](ProgressBar& bar) {
+    std::vector<Model> models;
+    models.reserve(arguments.models.size());
+    for (const std::string& path : arguments.models) models.push_back(Model::load(path));
+    return merge(models, {arguments.compute, bar.callback()});
+  });
 }
 
 }  // namespace gprelm::cli

@@ -34,6 +34,16 @@ Index whole_number(std::string_view text, double least, double limit, const char
   return static_cast<Index>(value);
 }
 
+template <class Parse>
+auto parse_each(std::string_view text, char separator, Parse parse) {
+  std::vector<decltype(parse(text))> values;
+  for (std::size_t end = 0; end != npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    values.push_back(parse(text.substr(0, end)));
+  }
+  return values;
+}
+
 }  // namespace
 
 double parse_number(std::string_view text) {
@@ -58,10 +68,22 @@ std::uint64_t parse_seed(std::string_view text) {
   return whole_number(text, 0, 0x1p53, "a whole number from 0 to 18446744073709551615");
 }
 
-std::optional<double> parse_sigma(std::string_view text) {
+std::vector<Index> parse_counts(std::string_view text) {
+  return parse_each(text, ',', parse_count);
+}
+
+std::vector<double> parse_numbers_or_auto(std::string_view text) {
   if (text == "auto") return {};
-  require(std::isfinite(evaluate(text)), "auto or a number, such as 0.5 or 2^-20");
-  return evaluate(text);
+  return parse_each(text, ',', [](std::string_view part) {
+    require(part != "auto", "auto by itself, not in a list");
+    require(std::isfinite(evaluate(part)), "auto or a number, such as 0.5 or 2^-20");
+    return evaluate(part);
+  });
+}
+
+std::vector<std::vector<Index>> parse_layers(std::string_view text) {
+  return parse_each(text, ',',
+                    [](std::string_view stack) { return parse_each(stack, 'x', parse_count); });
 }
 
 std::array<double, 2> parse_range(std::string_view text) {

@@ -3,8 +3,8 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "gprelm/view.hpp"
 
@@ -19,8 +19,15 @@ Index parse_count(std::string_view text);
 int parse_threads(std::string_view text);
 std::uint64_t parse_seed(std::string_view text);
 
-/// A number, or nothing for "auto".
-std::optional<double> parse_sigma(std::string_view text);
+// The next three take lists, with commas between the values.
+
+std::vector<Index> parse_counts(std::string_view text);
+
+/// Empty for "auto".
+std::vector<double> parse_numbers_or_auto(std::string_view text);
+
+/// Each value is the nodes of one layer, or of several, as in 50x50x100.
+std::vector<std::vector<Index>> parse_layers(std::string_view text);
 
 /// LO,HI.
 std::array<double, 2> parse_range(std::string_view text);

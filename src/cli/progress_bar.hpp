@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 
 #include "gprelm/options.hpp"
@@ -16,6 +17,14 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
 
   void show(const Progress& progress);
+
+  /// For the library's options. The bar must outlive the call that takes them.
+  std::function<bool(const Progress&)> callback() {
+    return [this](const Progress& progress) {
+      show(progress);
+      return true;
+    };
+  }
 
  private:
   using Clock = std::chrono::steady_clock;

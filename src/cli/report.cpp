@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 #include <vector>
@@ -64,11 +65,29 @@ std::string error_text(const Model& model) {
   return fmt::format("{} (leave-one-out, on {})", error, count_of(info.calibration_rows, "row"));
 }
 
+/// As an option would take it, with no digit lost.
+std::string setting_text(double value) {
+  int exponent = 0;
+  const bool power = std::frexp(value, &exponent) == 0.5 && exponent != 1;
+  return power ? fmt::format("2^{}", exponent - 1) : fmt::to_string(value);
+}
+
+std::string method_text(const Info& info) {
+  if (info.lambda2 > 0) return fmt::format("{}, lambda2 {:.4g}", info.method, info.lambda2);
+  if (info.degree > 0) return fmt::format("{}, degree {}", info.method, info.degree);
+  return info.method;
+}
+
+std::string nodes_text(const Info& info) {
+  if (info.layers.size() < 2) return count_of(info.hidden, "node");
+  return fmt::format("{} nodes", fmt::join(info.layers, "x"));
+}
+
 std::string overview(const Model& model) {
   const Info& info = model.info();
   return line("rows", fmt::to_string(info.rows)) + line("inputs", inputs_text(model.schema())) +
-         line("task", task_text(model.schema())) +
-         line("layer", fmt::format("{}, {}", info.layer, count_of(info.hidden, "node"))) +
+         line("task", task_text(model.schema())) + line("method", method_text(info)) +
+         line("layer", fmt::format("{}, {}", info.layer, nodes_text(info))) +
          line("sigma", fmt::format("{:.4g}", info.sigma)) +
          line("solver", fmt::format("{} ({})", info.solver, info.route)) +
          line("device", info.device) + line("error", error_text(model));
@@ -116,48 +135,155 @@ std::array<std::pair<const char*, std::optional<double>>, 6> named_scores(const 
            {"log_loss", scores.log_loss}}};
 }
 
+Json fit_json(const Model& model) {
+  const Info& info = model.info();
+  const Schema& schema = model.schema();
+  Json json = {
+      {"rows", info.rows},       {"inputs", info.inputs},
+      {"outputs", info.outputs}, {"task", schema.classifies() ? "classification" : "regression"},
+      {"method", info.method},   {"layer", info.layer},
+      {"hidden", info.hidden},   {"sigma", info.sigma}};
+  if (info.lambda2 > 0) json["lambda2"] = info.lambda2;
+  if (info.degree > 0) json["degree"] = info.degree;
+  if (!info.layers.empty()) json["layers"] = info.layers;
+  json.update(
+      {{"jitter", info.jitter},
+       {"condition", info.condition},
+       {"seed", info.seed},
+       {"solver", info.solver},
+       {"route", info.route},
+       {"device", info.device},
+       {"log_marginal_likelihood", info.log_marginal_likelihood},
+       {"estimated_error", info.estimated_error},
+       {"calibration_rows", info.calibration_rows},
+       {"importance", info.importance},
+       {"schema",
+        {{"inputs", columns_json(schema.inputs)}, {"targets", columns_json(schema.targets)}}},
+       {"warnings", info.warnings}});
+  return json;
+}
+
+/// The settings that a trial fixes, by the names of their options.
+Json settings_json(const Trial& trial) {
+  Json json = Json::object();
+  if (trial.hidden) json["hidden"] = *trial.hidden;
+  if (trial.sigma) json["sigma"] = *trial.sigma;
+  if (trial.lambda2) json["lambda2"] = *trial.lambda2;
+  if (trial.degree) json["degree"] = *trial.degree;
+  return json;
+}
+
+Json trial_json(const Trial& trial) {
+  Json json = settings_json(trial);
+  for (const auto& [part, scores] : {std::pair("train_", &trial.train), {"test_", &trial.test}}) {
+    for (const auto& [name, value] : named_scores(*scores)) {
+      if (value) json[part + std::string(name)] = *value;
+    }
+  }
+  json.update({{"test_deviation", trial.test_deviation},
+               {"jitter", trial.jitter},
+               {"train_seconds", trial.train_seconds},
+               {"test_seconds", trial.test_seconds}});
+  return json;
+}
+
+using Line = std::vector<std::pair<std::string, std::string>>;  ///< Each column's name and text.
+
+Line settings_line(const Trial& trial) {
+  Line cells;
+  const Json settings = settings_json(trial);
+  for (const auto& [name, value] : settings.items()) {
+    cells.emplace_back(name, value.is_number_float() ? setting_text(value) : value.dump());
+  }
+  return cells;
+}
+
+Line trial_line(const Trial& trial) {
+  Line cells = settings_line(trial);
+  const std::string score = trial.test.rmse ? "rmse" : "accuracy";
+  const auto text = [](const Scores& scores) {
+    return fmt::format("{:#.4g}", scores.rmse ? *scores.rmse : *scores.accuracy);
+  };
+  cells.insert(cells.end(), {{"train_" + score, text(trial.train)},
+                             {"test_" + score, text(trial.test)},
+                             {"test_deviation", fmt::format("{:#.2g}", trial.test_deviation)},
+                             {"train_seconds", fmt::format("{:.5f}", trial.train_seconds)},
+                             {"test_seconds", fmt::format("{:.5f}", trial.test_seconds)}});
+  return cells;
+}
+
+/// The lines under a header, aligned to the right. All have the same columns.
+std::string table_text(std::vector<Line> lines) {
+  Line header = lines.front();
+  for (auto& [name, text] : header) text = name;
+  lines.insert(lines.begin(), header);
+  std::vector<std::size_t> widths(header.size());
+  for (const Line& cells : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      widths[i] = std::max(widths[i], cells.at(i).second.size());
+    }
+  }
+  std::string text;
+  for (const Line& cells : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      text +=
+          fmt::format("{:>{}}{}", cells[i].second, widths[i], i + 1 < widths.size() ? "  " : "\n");
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string summary_text(const Model& model, double seconds) {
   return overview(model) + line("time", fmt::format("{:.2f} s", seconds));
 }
 
-std::string model_text(const Model& model) {
+std::string summary_json(const Model& model, double seconds) {
+  Json json = fit_json(model);
+  json["seconds"] = seconds;
+  return dump(json);
+}
+
+std::string model_text(const Model& model, const Rank& rank) {
   const Info& info = model.info();
   std::string text =
-      overview(model) + line("method", info.method) + line("seed", fmt::to_string(info.seed)) +
+      overview(model) + line("seed", fmt::to_string(info.seed)) +
       line("evidence",
-           fmt::format("{:.6g} (log marginal likelihood)", info.log_marginal_likelihood));
+           fmt::format("{:.6g} (log marginal likelihood)", info.log_marginal_likelihood)) +
+      line("condition",
+           fmt::format("{:.2g} (of the N x N matrix plus sigma^2 I)", info.condition)) +
+      line("rank", rank.value ? fmt::format("{} of {}", *rank.value, info.rows)
+                              : "not computed: " + rank.reason);
   for (const std::string& warning : info.warnings) text += line("warning", warning);
   return text + '\n' + input_table(model);
 }
 
-std::string model_json(const Model& model, std::optional<double> seconds) {
-  const Info& info = model.info();
-  const Schema& schema = model.schema();
-  Json json = {
-      {"rows", info.rows},
-      {"inputs", info.inputs},
-      {"outputs", info.outputs},
-      {"task", schema.classifies() ? "classification" : "regression"},
-      {"method", info.method},
-      {"layer", info.layer},
-      {"hidden", info.hidden},
-      {"sigma", info.sigma},
-      {"jitter", info.jitter},
-      {"seed", info.seed},
-      {"solver", info.solver},
-      {"route", info.route},
-      {"device", info.device},
-      {"log_marginal_likelihood", info.log_marginal_likelihood},
-      {"estimated_error", info.estimated_error},
-      {"calibration_rows", info.calibration_rows},
-      {"importance", info.importance},
-      {"schema",
-       {{"inputs", columns_json(schema.inputs)}, {"targets", columns_json(schema.targets)}}},
-      {"warnings", info.warnings}};
-  if (seconds) json["seconds"] = *seconds;
+std::string model_json(const Model& model, const Rank& rank) {
+  Json json = fit_json(model);
+  json["rank"] = rank.value ? Json(*rank.value) : Json();
   return dump(json);
+}
+
+std::string validation_text(const Validation& validation) {
+  std::vector<Line> lines;
+  lines.reserve(validation.trials.size());
+  for (const Trial& trial : validation.trials) lines.push_back(trial_line(trial));
+  std::string text = table_text(std::move(lines));
+  if (validation.trials.size() == 1) return text;
+  text += "\nbest:";
+  for (const auto& [name, value] : settings_line(validation.trials.at(validation.best))) {
+    text += fmt::format(" --{} {}", name, value);
+  }
+  return text + '\n';
+}
+
+std::string validation_json(const Validation& validation) {
+  Json results = Json::array();
+  for (const Trial& trial : validation.trials) results.push_back(trial_json(trial));
+  return dump({{"results", results},
+               {"best", results.at(validation.best)},
+               {"warnings", validation.warnings}});
 }
 
 std::string scores_text(const Scores& scores) {

@@ -9,11 +9,21 @@
 
 namespace gprelm::cli {
 
-/// A few lines on a fit that took `seconds`.
+/// On a fit that took `seconds`.
 std::string summary_text(const Model& model, double seconds);
+std::string summary_json(const Model& model, double seconds);
 
-std::string model_text(const Model& model);
-std::string model_json(const Model& model, std::optional<double> seconds = {});
+/// The numerical rank, or why it is not known.
+struct Rank {
+  std::optional<Index> value{};
+  std::string reason{};
+};
+
+std::string model_text(const Model& model, const Rank& rank);
+std::string model_json(const Model& model, const Rank& rank);
+
+std::string validation_text(const Validation& validation);
+std::string validation_json(const Validation& validation);
 
 std::string scores_text(const Scores& scores);
 std::string scores_json(const Scores& scores);

@@ -1,0 +1,34 @@
+#include "cli/training.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/messages.hpp"
+
+namespace gprelm::cli {
+
+void check_read_once(std::span<const std::string> paths) {
+  if (std::ranges::count(paths, "-") > 1) {
+    fail(Code::option, "standard input (-) can be read only once");
+  }
+}
+
+std::vector<std::string> files_of(const TrainingArguments& arguments) {
+  std::vector<std::string> files = arguments.data;
+  if (arguments.layer_file) files.push_back(*arguments.layer_file);
+  return files;
+}
+
+Training::Training(const TrainingArguments& arguments, FitOptions given)
+    : options(std::move(given)) {
+  check_read_once(files_of(arguments));
+  if (arguments.layer_file) {
+    options.layer_weights = layer_.emplace(load_matrix(*arguments.layer_file)).rows().x;
+  }
+  TrainingData data = load_training_data(arguments.data, arguments.reading);
+  frames = std::move(data.frames);
+  options.schema = std::move(data.schema);
+  options.impute = true;
+}
+
+}  // namespace gprelm::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/commands.hpp"
+
+namespace gprelm::cli {
+
+/// Throws if more than one of these is standard input.
+void check_read_once(std::span<const std::string> paths);
+
+/// The files that a fit reads.
+std::vector<std::string> files_of(const TrainingArguments& arguments);
+
+/// The rows for `fit` or `cv`, and the options that the files complete.
+class Training {
+ public:
+  Training(const TrainingArguments& arguments, FitOptions given);
+
+  std::vector<Frame> frames;
+  FitOptions options;  ///< Its `layer_weights` last as long as this object.
+
+ private:
+  std::optional<WholeFrame> layer_;
+};
+
+}  // namespace gprelm::cli
