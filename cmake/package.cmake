@@ -25,5 +25,15 @@ This package holds the command line, the library, and its C and C++ headers.")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+
+  # The module is loaded only for a GPU, so NVIDIA's libraries must not become dependencies. Lines
+  # in a shlibs file that name no package see to that.
+  set(shlibs ${PROJECT_BINARY_DIR}/shlibs.local)
+  file(WRITE ${shlibs} "")
+  foreach(version RANGE 11 19)
+    file(APPEND ${shlibs} "libcublas ${version}\nlibcusolver ${version}\n")
+  endforeach()
+  set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_BINARY_DIR}/shlibdeps.cmake)
+  file(WRITE ${CPACK_PROJECT_CONFIG_FILE} "set(SHLIBDEPS_EXECUTABLE dpkg-shlibdeps [[-L${shlibs}]])")
   include(CPack)
 endif()

@@ -10,6 +10,7 @@ target_link_libraries(gprelm_loader PUBLIC gprelm_common ${CMAKE_DL_LIBS})
 
 add_library(gprelm SHARED
   checks.cpp encoding.cpp job.cpp network.cpp pass.cpp
+  c/boundary.cpp c/model.cpp c/options.cpp c/predict.cpp
   fit/autoencoders.cpp fit/calibrate.cpp fit/draft.cpp fit/fit.cpp fit/importance.cpp
   fit/kept_rows.cpp fit/kernel_fit.cpp fit/likeness.cpp fit/random_layer.cpp fit/sample.cpp
   fit/settings.cpp fit/solve.cpp fit/survey.cpp fit/update.cpp
@@ -24,7 +25,8 @@ add_library(gprelm SHARED
 add_library(gprelm::gprelm ALIAS gprelm)
 target_include_directories(gprelm PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(gprelm PUBLIC cxx_std_20)
+# A project in C alone that embeds this one knows no C++ features.
+target_compile_features(gprelm INTERFACE $<$<NOT:$<CXX_COMPILER_ID:>>:cxx_std_20>)
 target_link_libraries(gprelm PRIVATE
   gprelm_cpu gprelm_loader gprelm_atomic_file gprelm_fmt nlohmann_json::nlohmann_json ${gprelm_blas})
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)

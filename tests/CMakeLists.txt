@@ -7,6 +7,7 @@ add_executable(gprelm_tests
   accuracy_test.cpp defaults_test.cpp errors_test.cpp gpu_test.cpp inputs_test.cpp
   methods_test.cpp model_file_test.cpp one_row_test.cpp operations_test.cpp posterior_test.cpp
   update_test.cpp validation_test.cpp
+  c_api_test.cpp threads_test.cpp
   support/backends.cpp support/process.cpp support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)
 target_compile_definitions(gprelm_tests PRIVATE GPRELM_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/models")
@@ -23,10 +24,15 @@ if(gprelm_has_cuda)
   add_subdirectory(cuda_double)
 endif()
 add_subdirectory(cli)
+# They spend their time in the code that they test.
+target_compile_options(gprelm_cli_tests PRIVATE -O0)
 add_subdirectory(fuzz)
 if(GPRELM_PYTHON)
   add_subdirectory(python)
 endif()
 
-add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh
-  ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER})
+foreach(name archives embed examples exports install)
+  add_test(NAME package.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/${name}_test.sh)
+  set_tests_properties(package.${name} PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
+endforeach()

@@ -1,0 +1,79 @@
+// What every C function needs: checked pointers going in, and a status coming out.
+#pragma once
+
+#include <exception>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "fail.hpp"
+#include "gprelm/gprelm.h"
+#include "gprelm/view.hpp"
+
+namespace gprelm::detail::c {
+
+/// For a misuse that the C++ API's types rule out.
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
+  throw std::invalid_argument(fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class T>
+T* not_null(T* pointer, std::string_view name) {
+  if (pointer == nullptr) refuse("{} is a null pointer", name);
+  return pointer;
+}
+
+template <class T>
+std::span<T> span_of(T* first, Index count, std::string_view name) {
+  if (count < 0) refuse("{} has a count of {}", name, count);
+  return {count == 0 ? first : not_null(first, name), static_cast<std::size_t>(count)};
+}
+
+View view_of(const gprelm_view& view, std::string_view name);
+Rows rows_of(const gprelm_rows* rows);
+
+std::string lines_of(const std::vector<std::string>& warnings);
+void record_warnings(std::string lines);
+gprelm_status record_error(const std::exception& error) noexcept;
+void clear_records() noexcept;
+
+/// Runs `body`, and turns what it throws into a status and this thread's last error.
+template <class Body>
+gprelm_status guarded(const Body& body) {
+  clear_records();
+  try {
+    body();
+    return GPRELM_OK;
+  } catch (const std::exception& error) {
+    return record_error(error);
+  }
+}
+
+/// Stores the handle that `make` returns, or null.
+template <class Handle, class Make>
+gprelm_status create(Handle** result, const Make& make) {
+  Handle* made = nullptr;
+  const gprelm_status status = guarded([&] {
+    not_null(result, "result");
+    made = make();
+  });
+  if (result != nullptr) *result = made;
+  return status;
+}
+
+/// The value under `name` in a list of pairs. Otherwise an error that lists the names.
+template <class Table>
+const auto& look_up(const Table& table, std::string_view name, std::string_view what) {
+  std::string names;
+  for (const auto& [key, value] : table) {
+    if (key == name) return value;
+    names.append(names.empty() ? "" : ", ").append(key);
+  }
+  fail(Code::option, "{} is \"{}\"; use one of {}", what, name, names);
+}
+
+}  // namespace gprelm::detail::c

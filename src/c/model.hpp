@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gprelm/gprelm.h"
+#include "gprelm/model.hpp"
+
+/// A model, and the C forms of its lists, which point into it.
+struct gprelm_model {
+  explicit gprelm_model(gprelm::Model fitted);
+  gprelm_model(const gprelm_model&) = delete;
+  gprelm_model& operator=(const gprelm_model&) = delete;
+
+  gprelm::Model model;
+  std::vector<std::vector<const char*>> categories;
+  std::vector<gprelm_column> inputs;
+  std::vector<gprelm_column> targets;
+  std::string layers;
+  std::string warnings;
+};

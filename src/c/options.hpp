@@ -1,0 +1,18 @@
+#pragma once
+
+#include "gprelm/gprelm.h"
+#include "gprelm/options.hpp"
+
+struct gprelm_options {
+  gprelm::FitOptions fit{};  ///< Its `compute` serves every call.
+  gprelm::PredictOptions predict{};
+};
+
+namespace gprelm::detail::c {
+
+// Null gives the defaults.
+FitOptions fit_options(const gprelm_options* options);
+UpdateOptions update_options(const gprelm_options* options);
+PredictOptions predict_options(const gprelm_options* options);
+
+}  // namespace gprelm::detail::c
