@@ -6,9 +6,11 @@ option(GPRELM_CUDA "Build the CUDA module if nvcc is found" ON)
 option(GPRELM_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(GPRELM_PYTHON "Build the Python package, for Python_EXECUTABLE and with its nanobind" OFF)
 option(GPRELM_TESTS "Build the tests" OFF)
+option(GPRELM_SANITIZERS "With GPRELM_TESTS: also run the tests on instrumented copies" OFF)
 option(GPRELM_BENCHMARKS "Build the benchmarks" OFF)
 option(GPRELM_FUZZ "With clang and GPRELM_TESTS: build the fuzzers, under ASan and UBSan" OFF)
 option(GPRELM_WERROR "Treat compiler warnings as errors" OFF)
+set(GPRELM_BATCH_FOLDERS "" CACHE STRING "Folders whose sources are compiled several at a time")
 set(GPRELM_BLAS_LIBRARIES "" CACHE STRING
     "A sequential, thread-safe BLAS and LAPACK to link in place of a private OpenBLAS")
 
@@ -33,16 +35,21 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 add_link_options(LINKER:--as-needed)
 
+# The instrumented copies link what any folder has found.
+set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ${GPRELM_SANITIZERS})
 include(cmake/dependencies.cmake)
 include(cmake/build_id.cmake)
+include(cmake/batches.cmake)
 
 # What all of our own code is compiled with.
 add_library(gprelm_common INTERFACE)
 target_include_directories(gprelm_common INTERFACE include src kernels ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(gprelm_common SYSTEM INTERFACE ${GPRELM_RANDOM123_INCLUDE})
 target_link_libraries(gprelm_common INTERFACE fmt::fmt Threads::Threads)
+# In a batch, one file's locals may take the names of another's constants.
+set(shadow $<IF:$<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>,$<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>,-Wshadow>)
 target_compile_options(gprelm_common INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;$<$<BOOL:${GPRELM_WERROR}>:-Werror>>")
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;${shadow};$<$<BOOL:${GPRELM_WERROR}>:-Werror>>")
 
 if(GPRELM_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
@@ -62,3 +69,9 @@ endif()
 if(GPRELM_BENCHMARKS)
   add_subdirectory(bench)
 endif()
+if(GPRELM_TESTS AND GPRELM_SANITIZERS)
+  add_subdirectory(tests/sanitizers)
+endif()
+foreach(folder IN LISTS GPRELM_BATCH_FOLDERS)
+  gprelm_batch_folder(${folder})
+endforeach()

@@ -136,8 +136,9 @@ std::string refusal(std::string_view bytes, const DataOptions& options) {
 }
 
 Result shell(const std::string& line) {
-  const std::string script = fmt::format("PATH='{}':$PATH; {{ {}; }} </dev/null >.out 2>.err",
-                                         fs::path(GPRELM_PROGRAM).parent_path().string(), line);
+  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
+  const std::string script =
+      fmt::format("PATH='{}':$PATH; {{ {}; }} </dev/null >.out 2>.err", programs.string(), line);
   const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, take_file(".out"), take_file(".err")};
 }
