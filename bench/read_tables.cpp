@@ -1,10 +1,11 @@
-// How the time to read a CSV file for a fit grows with ten times the rows, or the columns.
+// How the processor time to read a CSV file for a fit grows with ten times the rows, or the
+// columns.
 #include <fmt/os.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <chrono>
+#include <ctime>
 #include <filesystem>
 #include <random>
 #include <string>
@@ -39,9 +40,9 @@ class CsvFile {
   [[nodiscard]] double megabytes() const { return static_cast<double>(fs::file_size(path_)) / 1e6; }
 
   [[nodiscard]] double seconds_to_read() const {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     const auto data = gprelm::cli::load_training_data(std::array{path_}, {});
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   }
 
  private:
@@ -71,8 +72,8 @@ void compare(int rows, int columns, int more_rows, int more_columns) {
 }  // namespace
 
 int main() {
-  compare(50'000, 20, 500'000, 20);
-  compare(50'000, 20, 50'000, 200);
-  compare(1000, 1000, 1000, 10'000);
-  compare(100, 10'000, 100, 100'000);
+  compare(20'000, 20, 200'000, 20);
+  compare(20'000, 20, 20'000, 200);
+  compare(400, 1000, 400, 10'000);
+  compare(50, 10'000, 50, 100'000);
 }

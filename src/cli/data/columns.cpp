@@ -1,7 +1,8 @@
 #include "cli/data/columns.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <functional>
+#include <utility>
 
 #include "cli/messages.hpp"
 #include "cli/table/spelling.hpp"
@@ -14,23 +15,15 @@ using Positions = std::vector<std::size_t>;
 /// Finds a header's columns by name: as spelled, or else in any letter case.
 class NameIndex {
  public:
-  explicit NameIndex(const Header& header) : header_(header) {
-    for (std::size_t column = 0; column < header.names.size(); ++column) {
-      exact_[header.names[column]].push_back(column);
-      folded_[lowercase(header.names[column])].push_back(column);
-    }
-  }
+  explicit NameIndex(const Header& header) : header_(header), exact_(sorted(header.names)) {}
 
   [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const {
-    const auto& index = exact_.contains(name) ? exact_ : folded_;
-    const auto entry = index.find(exact_.contains(name) ? name : lowercase(name));
-    if (entry == index.end()) return {};
-    const Positions& columns = entry->second;
-    if (columns.size() > 1) {
-      fail(Code::data, "{}: columns {} and {} are both named {}; rename one", header_.file,
-           columns[0] + 1, columns[1] + 1, quote(name));
+    if (const auto column = search(exact_, header_.names, name, name)) return column;
+    if (lower_names_.empty()) {
+      for (const std::string& each : header_.names) lower_names_.push_back(lowercase(each));
+      folded_ = sorted(lower_names_);
     }
-    return columns[0];
+    return search(folded_, lower_names_, lowercase(name), name);
   }
 
   [[nodiscard]] std::size_t require(const std::string& name) const {
@@ -58,9 +51,41 @@ class NameIndex {
   }
 
  private:
+  /// Hashes and their columns, in order. Unlike a hash table's nodes, those of the widest table
+  /// stay in the cache.
+  using Keys = std::vector<std::pair<std::size_t, std::size_t>>;
+
+  static Keys sorted(std::span<const std::string> names) {
+    Keys keys;
+    keys.reserve(names.size());
+    for (const std::string& name : names)
+      keys.emplace_back(std::hash<std::string>()(name), keys.size());
+    std::ranges::sort(keys);
+    return keys;
+  }
+
+  [[nodiscard]] std::optional<std::size_t> search(const Keys& keys,
+                                                  std::span<const std::string> names,
+                                                  const std::string& key,
+                                                  const std::string& name) const {
+    std::optional<std::size_t> found;
+    const std::size_t hash = std::hash<std::string>()(key);
+    for (const auto& [same, column] :
+         std::ranges::equal_range(keys, hash, {}, &Keys::value_type::first)) {
+      if (names[column] != key) continue;
+      if (found) {
+        fail(Code::data, "{}: columns {} and {} are both named {}; rename one", header_.file,
+             *found + 1, column + 1, quote(name));
+      }
+      found = column;
+    }
+    return found;
+  }
+
   const Header& header_;
-  std::unordered_map<std::string, Positions> exact_;
-  std::unordered_map<std::string, Positions> folded_;
+  Keys exact_;
+  mutable std::vector<std::string> lower_names_;  ///< Made when first needed, with `folded_`.
+  mutable Keys folded_;
 };
 
 /// The position that a number from 1 stands for.

@@ -51,9 +51,9 @@ double merit(const Sample& sample) {
 
 Sample take_sample(std::string_view head, Index first_line, std::optional<char> delimiter) {
   if (delimiter) return split(head, first_line, *delimiter);
-  Sample best = split(head, first_line, '\t');
-  double best_merit = merit(best);
-  for (const char candidate : {';', ',', '|', ' '}) {
+  Sample best;
+  double best_merit = 0;
+  for (const char candidate : {'\t', ';', ',', '|', ' '}) {
     if (head.find(candidate) == std::string_view::npos) continue;
     Sample sample = split(head, first_line, candidate);
     // Spaces also occur inside values, so they must be clearly better.
@@ -64,6 +64,8 @@ Sample take_sample(std::string_view head, Index first_line, std::optional<char> 
       best_merit = sample_merit;
     }
   }
+  // Without a delimiter, there is one column.
+  if (best_merit == 0 && best.end != Records::End::wide_line) return split(head, first_line, '\t');
   return best;
 }
 
