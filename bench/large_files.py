@@ -1,6 +1,6 @@
 """Time and peak resident memory of the command line on a file, and on one of ten times the rows.
 
-The files go in TMPDIR. With the defaults, they and the program's own need about 6 GB.
+It generates the files in FOLDER, unless they are there. With the defaults they take 5.3 GB.
 """
 
 import argparse
@@ -41,24 +41,25 @@ def measure_file(program: str, data: Path, rows: int, command: str) -> tuple[flo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the path of gprelm")
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int, default=10**6, help="of the smaller file")
     parser.add_argument("--formats", nargs="+", default=["npy", "csv"])
     parser.add_argument("--then", nargs="*", choices=["predict", "score"], default=[])
     arguments = parser.parse_args()
 
+    arguments.folder.mkdir(exist_ok=True)
     sizes = (arguments.rows, 10 * arguments.rows)
     print(f"| Command | File | {sizes[0]:,} rows | {sizes[1]:,} rows | Ratio of times |")
     print("| --- | --- | --- | --- | --- |")
     for extension in arguments.formats:
-        with tempfile.TemporaryDirectory() as folder:
-            for command in ["fit", *arguments.then]:
-                small, large = (
-                    measure_file(arguments.program, Path(folder, f"{n}.{extension}"), n, command)
-                    for n in sizes
-                )
-                cells = " | ".join(f"{t:.2f} s, {peak:.0f} MiB" for t, peak in (small, large))
-                ratio = large[0] / small[0]
-                print(f"| `{command}` | .{extension} | {cells} | {ratio:.1f} |", flush=True)
+        for command in ["fit", *arguments.then]:
+            small, large = (
+                measure_file(arguments.program, arguments.folder / f"{n}.{extension}", n, command)
+                for n in sizes
+            )
+            cells = " | ".join(f"{t:.2f} s, {peak:.0f} MiB" for t, peak in (small, large))
+            ratio = large[0] / small[0]
+            print(f"| `{command}` | .{extension} | {cells} | {ratio:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -122,6 +122,21 @@ TEST_F(Failure, AKillLeavesTheEarlierFile) {
   EXPECT_TRUE(read_file("out") == "earlier");
 }
 
+TEST_F(Failure, AnUpdateThatIsStoppedLeavesItsModel) {
+  output_of("gprelm fit d.csv -o m --layer random --hidden 5");
+  const std::string model = read_file("m");
+  // More than a pipe holds has been read when the signal comes, and the input has not ended.
+  for (const auto& [signal, status] : {std::pair{"INT", 130}, {"KILL", 137}}) {
+    expect_failure(std::string("{ yes 1,2,3,4,5,6 | head -n 30000; kill -") + signal +
+                       " $(cat pid); rm pid; } | "
+                       "sh -c 'echo $$ >pid; exec gprelm update m - -o m' || exit $?",
+                   status, "");
+  }
+  // This signal comes in the middle of writing.
+  expect_failure("ulimit -c 0; ulimit -f 1; gprelm update m d.csv -o m || exit $?", 153, "");
+  EXPECT_TRUE(read_file("m") == model);
+}
+
 // A limit on the size of files makes a write fail part-way, as a full disk does.
 TEST_F(Failure, AFullDiskLeavesTheEarlierFile) {
   output_of("gprelm fit d.csv -o m --layer random && gprelm generate sinc --rows 1e5 -o big.csv");

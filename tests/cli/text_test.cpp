@@ -84,6 +84,7 @@ TEST_F(TextTable, FaultsAreNamedWithTheirPlace) {
       {"a,b,y\n1,-,3\n4,-,6\n7,8,9\n", R"(line 2, column 2 "b": "-" is not a number)"},
       {"a,y\r\n1,2\r\n\r\n-inf,3\r\n", R"(line 4, column 1 "a": "-inf" is infinite)"},
       {"a,y\n1,2\n3,1e999\n", R"(line 3, column 2 "y": "1e999" is infinite)"},
+      {"a,y\n1,2\n-1e308,3\n", R"(line 3, column 1 "a": "-1e308" is beyond the limit)"},
       {"c,y\n\"u\nv\",1\nu,2\nu,x\nu,3\nu,4\n", "line 5, column 2"},
       {"a,b,y\n1,2,3\n4,5\n7,8,9\n", "line 3: 2 fields where the table has 3, so column 3"},
       {"a,b,y\n1,2,3\n4,5,6,7\n7,8,9\n", "line 3: 4 fields where the table has 3"},

@@ -1,4 +1,5 @@
 // A libFuzzer target: any bytes must give a table that the library can take, or an `Error`.
+// Run it as `gprelm_fuzz_table FOLDER -close_fd_mask=2`, with a few small tables in the folder.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -33,12 +34,10 @@ void check(const View& view, const std::vector<Column>& columns, double lowest_c
   }
 }
 
-void check(std::span<const Frame> frames, const Schema& schema, double lowest_code) {
-  FrameSource source(frames, 3);
-  while (const std::optional<Rows> rows = source.next()) {
-    check(rows->x, schema.inputs, lowest_code);
-    if (rows->y.data != nullptr) check(rows->y, schema.targets, lowest_code);
-  }
+void check(const Frame& frame, const Schema& schema, double lowest_code) {
+  const WholeFrame whole(frame);
+  check(whole.rows().x, schema.inputs, lowest_code);
+  if (whole.rows().y.data != nullptr) check(whole.rows().y, schema.targets, lowest_code);
 }
 
 /// The options are drawn from the bits of one byte.
@@ -55,7 +54,7 @@ DataOptions options_of(unsigned bits) {
 void read_for_a_model(const std::string& path, const DataOptions& options, const Schema& schema) {
   for (const Use use : {Use::predict, Use::score}) {
     try {
-      check(std::array{load_for_model(path, options, schema, use)}, schema, -1);
+      check(load_for_model(path, options, schema, use), schema, -1);
     } catch (const Error& error) {
       require(is_utf8(error.what()));
     }
@@ -68,7 +67,7 @@ void read_every_way(const std::string& path, const DataOptions& options) {
   read_for_a_model(path, options, schema);
   try {
     const TrainingData data = load_training_data(std::array{path}, options);
-    check(data.frames, data.schema, 0);
+    check(data.frames.front(), data.schema, 0);
     schema = data.schema;
   } catch (const Error& error) {
     require(is_utf8(error.what()));

@@ -1,4 +1,4 @@
-// What a table may hold. The limits on columns and classes are those of a model.
+// What a table may hold. The limits on columns, classes and numbers are those of a model.
 #pragma once
 
 #include <cstddef>
@@ -9,5 +9,6 @@ inline constexpr std::size_t longest_line = std::size_t{64} << 20U;  ///< Bytes 
 inline constexpr std::size_t most_columns = 131'072;
 inline constexpr std::size_t most_categories = 65'536;  ///< In one input.
 inline constexpr std::size_t most_classes = 8'192;
+inline constexpr double largest_number = 1e100;
 
 }  // namespace gprelm::cli

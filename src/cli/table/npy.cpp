@@ -100,7 +100,7 @@ class NpyTable final : public Table {
       for (const double* row = gathered_.data(); count-- > 0; row += width) {
         ++row_;
         reader.add_row([&](std::size_t i) {
-          const bool plain = reader.kind(i) == Kind::number && std::isfinite(row[i]);
+          const bool plain = reader.kind(i) == Kind::number && std::abs(row[i]) <= largest_number;
           return plain ? row[i] : other_value(reader, i, row[i]);
         });
       }
@@ -141,8 +141,9 @@ class NpyTable final : public Table {
   double other_value(RowReader& reader, std::size_t i, double value) {
     const auto row = static_cast<Index>(row_);
     if (std::isnan(value)) return reader.absent(i);
-    if (std::isinf(value)) {
-      reader.reject(i, fmt::to_string(value), row, "is infinite; correct it, or make it NaN");
+    if (std::abs(value) > largest_number) {
+      reader.reject(i, fmt::to_string(value), row,
+                    size_fault(value) + "; correct it, or make it NaN");
     }
     // Spelled as briefly as its type allows, and with one spelling of zero.
     const double number = value == 0 ? 0 : value;

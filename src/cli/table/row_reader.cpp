@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "cli/messages.hpp"
-#include "cli/table/limits.hpp"
 
 namespace gprelm::cli {
 namespace {
@@ -64,8 +63,8 @@ double RowReader::parse_other(std::size_t i, std::string_view field, Index line)
   if (kinds_[i] == Kind::category) return label(i, field, line);
   const std::optional<double> number = to_number(field, notation_.value_or(Notation{}));
   if (!number) reject_word(i, field, line);
-  if (std::isinf(*number)) {
-    reject(i, field, line, "is infinite; correct it, or leave the field empty");
+  if (std::abs(*number) > largest_number) {
+    reject(i, field, line, size_fault(*number) + "; correct it, or leave the field empty");
   }
   return std::isnan(*number) ? absent(i) : *number;
 }
@@ -179,6 +178,11 @@ void RowReader::reject_word(std::size_t i, std::string_view field, Index line) c
          fmt::format("is not a number; correct it, or leave the field empty if it is missing{}{}",
                      rows_ == earlier_rows_ && header_->inferred ? if_first : "",
                      fmt::format(fmt::runtime(requests_[i].remedy), columns_[i] + 1)));
+}
+
+std::string size_fault(double number) {
+  return std::isinf(number) ? "is infinite"
+                            : fmt::format("is beyond the limit of ±{}", largest_number);
 }
 
 std::string date_remedy(std::size_t column) {

@@ -13,6 +13,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cli/table/limits.hpp"
 #include "cli/table/spelling.hpp"
 #include "cli/table/table.hpp"
 #include "gprelm/schema.hpp"
@@ -116,7 +117,7 @@ class RowReader {
   double parse(std::size_t i, std::string_view field, Index line) {
     if (kinds_[i] == Kind::number) {
       const std::optional<double> number = to_number(field, notation_.value_or(Notation{}));
-      if (number && std::isfinite(*number)) return *number;
+      if (number && std::abs(*number) <= largest_number) return *number;
     }
     return parse_other(i, field, line);
   }
@@ -154,6 +155,9 @@ class RowReader {
   Index earlier_rows_ = 0;  ///< From earlier tables.
   Index unlabelled_ = 0;
 };
+
+/// What to say of a number beyond the largest.
+std::string size_fault(double number);
 
 /// What to say of a date in this column.
 std::string date_remedy(std::size_t column);

@@ -1,4 +1,4 @@
-// The built program on more rows than it holds at once.
+// What predict writes, and when.
 #include <string>
 
 #include "support.hpp"
@@ -6,7 +6,42 @@
 namespace gprelm::cli {
 namespace {
 
+using Predictions = InFolder;
 using Streaming = InFolder;
+
+TEST_F(Predictions, AModelWithoutAVarianceLeavesOutWhatNeedsOne) {
+  write_file("t.csv", "a,t,u,c\n1,2,3,p\n2,4,1,q\n3,5,2,p\n");
+  const std::string fit = "gprelm fit t.csv -o m --method elm --sigma 0 --range -3,3 ";
+  const std::string classes = output_of(fit + "&& gprelm predict m t.csv");
+  EXPECT_EQ(first_line(classes), "prediction,p_p,p_q");
+  EXPECT_EQ(Csv(classes).text("prediction"), (std::vector<std::string>{"p", "q", "p"}));
+  const std::string two = output_of(fit + "--target t --target u && gprelm predict m t.csv");
+  EXPECT_EQ(first_line(two), "t_prediction,u_prediction");
+  EXPECT_LT(rms_difference(Csv(two).numbers("u_prediction"), {3, 1, 2}), 1e-6);
+}
+
+TEST_F(Predictions, NoLabelBecomesAFormula) {
+  // As the table has it, and as it comes out.
+  const std::vector<std::pair<std::string, std::string>> labels = {
+      {"-inf", "'-inf"},       {"@x", "'@x"},
+      {"+A1", "'+A1"},         {"-1+2", "'-1+2"},
+      {"\" =x\"", "\"' =x\""}, {"\"\n=x\"", "\"'\n=x\""},
+      {"a;=x", "\"a;=x\""},    {"+1", "+1"},
+      {"-2.5", "-2.5"},        {"\"\"\"\\\"", "\"\"\"\\\""}};
+  std::string text = "c,y\n";
+  for (std::size_t i = 0; i < 3 * labels.size(); ++i) {
+    text.append(std::to_string(i / 3)).append(",").append(labels[i / 3].first).append("\n");
+  }
+  write_file("t.csv", text);
+  const std::string json = output_of(
+      "gprelm fit t.csv -o m --layer random --categorical c --task classification --json");
+  for (const char* label : {R"("-inf")", R"("+1")", R"("\n=x")", R"("\"\\")"}) {
+    EXPECT_TRUE(contains(json, label));
+  }
+  const std::string predicted = output_of("gprelm predict m t.csv");
+  for (const auto& [given, written] : labels)
+    EXPECT_TRUE(contains(predicted, '\n' + written + ','));
+}
 
 TEST_F(Streaming, PredictionsComeOutBeforeTheInputEnds) {
   output_of("gprelm generate friedman --rows 50 -o d.csv && gprelm fit d.csv -o m --layer random");
