@@ -340,6 +340,29 @@ TEST_P(Operations, ScanSummarisesAndFindsTheFirstBadCell) {
   EXPECT_EQ(cell.col, 1);
 }
 
+/// Wide enough for the CPU's vector loop, which only row-major tables take.
+TEST_P(Operations, ScanDoesNotDependOnTheLayout) {
+  HostMatrix table = uniform(11, 300, 14, -5, 1e3);
+  table(2, 100) = std::nan("");
+  const std::vector<Rule> rules(11, {.may_be_missing = true});
+  const auto summaries = [&](const View& view) {
+    Values all;
+    for (const Moments& m : backend().scan(view, rules, {}).columns) {
+      all.insert(all.end(), {m.count, m.mean, m.spread, m.low, m.high});
+    }
+    return all;
+  };
+  View by_columns = resident(flip(Op::transposed, table));
+  std::swap(by_columns.rows, by_columns.cols);
+  std::swap(by_columns.row_stride, by_columns.col_stride);
+  EXPECT_EQ(summaries(resident(table)), summaries(by_columns));
+
+  table(10, 7) = -INFINITY;
+  const Cell cell = backend().scan(resident(table), rules, {}).invalid.value();
+  EXPECT_EQ(cell.row, 7);
+  EXPECT_EQ(cell.col, 10);
+}
+
 TEST_P(Operations, LowKeysAndGather) {
   const Table table{uniform(3, 900, 11), uniform(1, 900, 12)};
   HostMatrix weights(1, 900, 2);

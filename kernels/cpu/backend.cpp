@@ -9,34 +9,11 @@
 #include "cpu/cpu.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/features.hpp"
+#include "cpu/tables.hpp"
 #include "fail.hpp"
 
 namespace gprelm::detail::cpu {
 namespace {
-
-/// Checks and summarises rows [first, last), which should fit the cache.
-Scan scan_rows(const View& table, std::span<const Rule> rules, const View& weights, Index first,
-               Index last) {
-  Scan scan;
-  scan.columns.reserve(rules.size());
-  for (Index col = 0; col < table.cols; ++col) {
-    const Rule rule = rules[col];
-    const Moments& moments =
-        scan.columns.emplace_back(summarise(table, weights, col, first, last, 1));
-    // Mostly the summary has seen every value, and shows that all are allowed.
-    if (!rule.whole && moments.count == static_cast<double>(last - first) &&
-        rule.allows(moments.low) && rule.allows(moments.high))
-      continue;
-    const Index end = scan.invalid ? scan.invalid->row : last;
-    for (Index row = first; row < end; ++row) {
-      if (!rule.allows(element(table, row, col))) {
-        scan.invalid = Cell{row, col};
-        break;
-      }
-    }
-  }
-  return scan;
-}
 
 /// A lane is this same back end with one thread.
 class CpuBackend final : public Backend {
@@ -126,11 +103,9 @@ class CpuBackend final : public Backend {
   }
 
   void encode(const View& table, const Term* terms, ConstMatrix scale, Matrix out) override {
-    each_column(out, [&](Index row) {
-      const double weight = scale.empty() ? 1 : scale(0, row);
-      for (Index t = 0; t < out.rows; ++t) {
-        out(t, row) = weight * terms[t](element(table, row, terms[t].column));
-      }
+    parallel_strips(threads_, out.cols, cost(out.size()), [&](Index first, Index count) {
+      cpu::encode(table.slice(first, count), terms, scale.col_range(first, count),
+                  out.col_range(first, count));
     });
   }
 
