@@ -34,7 +34,7 @@ if(GPRELM_TESTS AND gprelm_has_cuda)
   target_link_libraries(gprelm_bench_double PRIVATE gprelm_bench_gpu gprelm_loader cuda_double)
   add_dependencies(gprelm_bench_double double_library)
   add_test(NAME double.benchmarks COMMAND gprelm_bench_double --shrink=10000
-    "--benchmark_filter=^(operation|dual/host/rows:6|(.*/device|stream)/rows:100/hidden:256)")
+    "--benchmark_filter=^(operation|rbf|dual/host/rows:6|(.*/device|stream)/rows:100/hidden:256)")
   set_tests_properties(double.benchmarks PROPERTIES ENVIRONMENT
     "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/double;GPRELM_REQUIRE_GPU=1;OPENBLAS_NUM_THREADS=1")
 endif()

@@ -62,6 +62,36 @@ void dual(benchmark::State& state, Index rows, const FitOptions& options) {
   state.counters["matrices"] = peak / static_cast<double>(8 * rows * rows);
 }
 
+/// The 2023 paper's grid in one call. The rivals take its points one at a time: "fits" only fits
+/// each fold, and "validations" does all that the one call does.
+void grid(benchmark::State& state, Index rows, Index hidden_step) {
+  const Table table(rows, 1);
+  ValidationOptions whole{.fit = {.layer = Layer::random, .compute = on_cpu}, .folds = 2};
+  std::vector<ValidationOptions> points;
+  for (int power = -25; power <= 20; power += 5) whole.sigma.push_back(std::ldexp(1.0, power));
+  for (Index hidden = 10; hidden <= 200; hidden += hidden_step) {
+    whole.hidden.push_back(hidden);
+    for (const double sigma : whole.sigma) {
+      ValidationOptions& point = points.emplace_back(whole.fit, whole.folds);
+      point.fit.hidden = hidden;
+      point.fit.sigma = sigma;
+    }
+  }
+  const auto fits = [&] {
+    const Rows all = table.rows(rows);
+    for (const ValidationOptions& point : points) {
+      for (const Index first : {Index{0}, rows / 2}) {
+        fit({all.x.slice(first, rows / 2), all.y.slice(first, rows / 2)}, point.fit);
+      }
+    }
+  };
+  const auto validations = [&] {
+    for (const ValidationOptions& point : points) cross_validate(table.rows(rows), point);
+  };
+  race(state, timed([&] { cross_validate(table.rows(rows), whole); }),
+       {{"fits", timed(fits)}, {"validations", timed(validations)}});
+}
+
 }  // namespace
 
 void add_fits(Index shrink) {
@@ -78,6 +108,11 @@ void add_fits(Index shrink) {
   FitOptions by_dual = layer.options(on_cpu);
   by_dual.solver = Solver::dual;
   add("dual/" + layer.name(few), 3, [=](auto& state) { dual(state, few, by_dual); });
+  add("rbf/" + layer.name(few), 3,
+      [=](auto& state) { dual(state, few, layer.rbf_options(on_cpu)); });
+
+  const Index rows = std::max<Index>(1000 / shrink, 20);
+  add(fmt::format("grid/rows:{}", rows), 3, [=](auto& state) { grid(state, rows, 10 * shrink); });
 }
 
 }  // namespace gprelm::bench
