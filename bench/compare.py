@@ -11,10 +11,8 @@ import sys
 from pathlib import Path
 
 from comparison import held_out, held_out_plot, held_out_report, papers
-from comparison.command import CommandError, Gprelm
+from comparison.command import BUILT_PROGRAM, CommandError, Gprelm
 from comparison.data import UnknownSetError
-
-BUILT_PROGRAM = Path(__file__).resolve().parents[1] / "build" / "bin" / "gprelm"
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,4 +1,4 @@
-"""Drives the gprelm command, with no options that shape the model."""
+"""Drives the gprelm command."""
 
 import io
 import json
@@ -14,6 +14,8 @@ from typing import Any
 import pandas as pd
 
 from comparison.data import DataSet
+
+BUILT_PROGRAM = Path(__file__).resolve().parents[2] / "build" / "bin" / "gprelm"
 
 
 class CommandError(Exception):
@@ -40,6 +42,7 @@ class Gprelm:
 
     @contextmanager
     def fit(self, train: DataSet, test: DataSet) -> Iterator["Fit"]:
+        """With no options that shape the model."""
         task = ["--task", "classification"] if train.classifies else []
         with TemporaryDirectory() as folder:
             train_file, test_file, model = (

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, train_test_split
 
 Floats = NDArray[np.float64]
 
@@ -26,6 +27,20 @@ class DataSet:
 
     def take(self, rows: NDArray[Any]) -> "DataSet":
         return replace(self, x=self.x[rows], y=self.y[rows])
+
+    def sample(self, size: float) -> "DataSet":
+        """That share of the rows, or from 1 that many; the classes keep their proportions."""
+        strata = self.y if self.classifies else None
+        rows, _ = train_test_split(
+            np.arange(len(self.y)), train_size=size, stratify=strata, random_state=0
+        )
+        return self.take(rows)
+
+    def halves(self, repeats: int) -> list[tuple["DataSet", "DataSet"]]:
+        """The training and test rows of repeated 2-fold cross-validation."""
+        splitter = RepeatedStratifiedKFold if self.classifies else RepeatedKFold
+        folds = splitter(n_splits=2, n_repeats=repeats, random_state=0).split(self.x, self.y)
+        return [(self.take(train), self.take(test)) for train, test in folds]
 
     def write(self, path: Path) -> None:
         pd.DataFrame(self.x).add_prefix("x").assign(target=self.y).to_csv(path, index=False)

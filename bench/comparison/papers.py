@@ -8,7 +8,6 @@ from statistics import fmean
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, train_test_split
 
 from comparison.command import Gprelm
 from comparison.data import DataSet, read_sets, read_tasks
@@ -39,12 +38,7 @@ def read_published(folder: Path) -> dict[str, float]:
 
 
 def as_in_paper(data: DataSet) -> DataSet:
-    if data.name not in SAMPLED:
-        return data
-    rows, _ = train_test_split(
-        np.arange(len(data.y)), train_size=SAMPLED[data.name], stratify=data.y, random_state=0
-    )
-    return data.take(rows)
+    return data.sample(SAMPLED[data.name]) if data.name in SAMPLED else data
 
 
 def cross_validate(gprelm: Gprelm, data: DataSet, repeats: int) -> float:
@@ -54,10 +48,8 @@ def cross_validate(gprelm: Gprelm, data: DataSet, repeats: int) -> float:
                 return fit.score("accuracy")
             return fit.score("rmse") / float(np.ptp(data.y))
 
-    splitter = RepeatedStratifiedKFold if data.classifies else RepeatedKFold
-    folds = splitter(n_splits=2, n_repeats=repeats, random_state=0).split(data.x, data.y)
     with ThreadPoolExecutor(2) as pool:
-        return fmean(pool.map(lambda fold: score(*map(data.take, fold)), folds))
+        return fmean(pool.map(lambda fold: score(*fold), data.halves(repeats)))
 
 
 def run(gprelm: Gprelm, folder: Path, only: Sequence[str], repeats: int) -> list[Score]:
