@@ -191,7 +191,7 @@ void add_prediction_options(const Group& command, PredictArguments& arguments) {
 void add_fit(Parser& parser, const Run<FitArguments>& run) {
   const Group command = parser.command("fit", "Fit a model to one or more tables");
   const auto grid = std::make_shared<Grid>();
-  FitArguments& arguments = arguments_for<FitArguments>(command, [=](FitArguments given) {
+  auto& arguments = arguments_for<FitArguments>(command, [=](FitArguments given) {
     if (given.like) refuse_beside_like(command, given);
     given.options = only_point(with_grid({.fit = given.options}, *grid));
     run(given);
@@ -221,7 +221,7 @@ void add_score(Parser& parser, const Run<PredictArguments>& run) {
 void add_cv(Parser& parser, const Run<CvArguments>& run) {
   const Group command = parser.command("cv", "Cross-validate a setting, or a grid of them");
   const auto grid = std::make_shared<Grid>();
-  CvArguments& arguments = arguments_for<CvArguments>(command, [=](CvArguments given) {
+  auto& arguments = arguments_for<CvArguments>(command, [=](CvArguments given) {
     given.options = with_grid(given.options, *grid);
     run(given);
   });
