@@ -5,6 +5,7 @@ project(gprelm VERSION 0.1.0 LANGUAGES CXX
 option(GPRELM_CUDA "Build the CUDA module if nvcc is found" ON)
 option(GPRELM_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(GPRELM_PYTHON "Build the Python package, for Python_EXECUTABLE and with its nanobind" OFF)
+option(GPRELM_MPI "Build gprelm-mpi with the command line, if MPI is found" ON)
 option(GPRELM_TESTS "Build the tests" OFF)
 option(GPRELM_SANITIZERS "With GPRELM_TESTS: also run the tests on instrumented copies" OFF)
 option(GPRELM_BENCHMARKS "Build the benchmarks" OFF)

@@ -7,7 +7,9 @@ build_packages=(
   g++ cmake ninja-build libopenblas-pthread-dev libgfortran5 libhwy-dev librandom123-dev libfmt-dev
   nlohmann-json3-dev libcli11-dev libcsv-dev zlib1g-dev
 )
-test_packages=(libgtest-dev libboost-context-dev libbenchmark-dev)
+test_packages=(
+  libgtest-dev libboost-context-dev libbenchmark-dev librapidcheck-dev libopenmpi-dev openmpi-bin
+)
 python_packages=(-r tests/python/requirements.txt)
 venv=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")/build/venv
 test_options=(

@@ -21,7 +21,7 @@ add_library(gprelm SHARED
   posterior/dual.cpp posterior/evaluate.cpp posterior/kernel_basis.cpp posterior/kernel_system.cpp
   posterior/noise.cpp posterior/posterior.cpp posterior/primal.cpp posterior/residuals.cpp
   posterior/root.cpp
-  validate/fold.cpp validate/validate.cpp)
+  team/team.cpp validate/fold.cpp validate/validate.cpp)
 add_library(gprelm::gprelm ALIAS gprelm)
 target_include_directories(gprelm PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -43,5 +43,8 @@ if(GPRELM_CLI OR GPRELM_TESTS)
   # Otherwise CMake leaves an empty entry in the run path, which means the current folder.
   if(bin_to_lib STREQUAL "../lib")
     set_target_properties(gprelm_cli PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  endif()
+  if(GPRELM_MPI)
+    add_subdirectory(mpi)
   endif()
 endif()

@@ -126,7 +126,7 @@ void Job::warn(std::string message) {
 }
 
 void Job::report(std::string_view stage, Index done, Index total) const {
-  if (listener_ && !listener_({stage, done, total})) fail(Code::cancelled, "the fit was cancelled");
+  if (listener_ && !listener_({stage, done, total})) fail(Code::cancelled, "the job was cancelled");
 }
 
 }  // namespace gprelm::detail

@@ -1,5 +1,7 @@
 find_package(GTest QUIET)
 gprelm_require("${GTest_FOUND}" libgtest-dev)
+find_package(rapidcheck QUIET)
+gprelm_require("${rapidcheck_FOUND}" librapidcheck-dev)
 
 # One suite for every back end. It links its own copy of the CPU back end, over the shared OpenBLAS,
 # to reach the single operations.
@@ -7,13 +9,13 @@ add_executable(gprelm_tests
   accuracy_test.cpp defaults_test.cpp errors_test.cpp gpu_test.cpp inputs_test.cpp
   methods_test.cpp model_file_test.cpp one_row_test.cpp operations_test.cpp posterior_test.cpp
   update_test.cpp validation_test.cpp
-  c_api_test.cpp threads_test.cpp
+  c_api_test.cpp large_test.cpp properties_test.cpp threads_test.cpp
   support/backends.cpp support/process.cpp support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)
 target_compile_definitions(gprelm_tests PRIVATE GPRELM_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/models")
 target_compile_options(gprelm_tests PRIVATE -O1)
 target_link_libraries(gprelm_tests PRIVATE
-  gprelm gprelm_cpu gprelm_loader ${GPRELM_OPENBLAS_SHARED} GTest::gtest_main)
+  gprelm gprelm_cpu gprelm_loader ${GPRELM_OPENBLAS_SHARED} GTest::gtest_main rapidcheck)
 
 # Each test is listed apart, so that one that needs a GPU or GPRELM_DATA_DIR shows as skipped.
 include(GoogleTest)

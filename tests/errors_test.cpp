@@ -119,6 +119,18 @@ TEST_P(Errors, ProgressIsReportedAndCanCancel) {
   }
 }
 
+TEST_P(Errors, APredictionCanBeCancelled) {
+  const Model model = fit(friedman(50).rows(), random_layer(4, 0.1));
+  const Table table = friedman(20000);
+  Index done = 0;
+  PredictOptions options{.compute = compute()};
+  options.compute.memory = 1 << 20;
+  options.progress = [&](const Progress& progress) { return (done = progress.done) == 0; };
+  expect_error(Code::cancelled, "cancelled", [&] { predict(model, table.x, options); });
+  EXPECT_GT(done, 0);
+  EXPECT_LT(done, table.size());
+}
+
 TEST(Options, EachBadOneIsNamed) {
   const Table table = friedman(20);
   const auto refuses = [&](const std::string& words, const FitOptions& options) {

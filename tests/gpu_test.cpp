@@ -76,12 +76,26 @@ class Faults : public WithGpu {
   /// Makes the first call of some kind fail, then a later one, until a fit has none left to fail.
   static void fail_in_turn(const char* name, Code code, const std::string& words) {
     const Table table = friedman(30);
-    const FitOptions options = random_layer(8, 0x1p-20, on_gpu);
+    fail_in_turn(name, code, words, 1, [&] {
+      predict(fit(table.rows(), random_layer(8, 0x1p-20, on_gpu)), table.x, {.compute = on_gpu});
+    });
+    const FitOptions kernel{
+        .method = Method::rbf, .hidden = 4, .sigma = 0.1, .compute = on_gpu, .lambda2 = 1};
+    const Model earlier = fit(table.rows(), random_layer(4, 0.1, on_cpu));
+    fail_in_turn(name, code, words, 13, [&] {
+      predict(fit(table.rows(), kernel), table.x, {.compute = on_gpu});
+      update(earlier, table.rows(), {on_gpu});
+      cross_validate(table.rows(), {.fit = kernel, .folds = 2});
+    });
+  }
+
+  static void fail_in_turn(const char* name, Code code, const std::string& words, long stride,
+                           const std::function<void()>& work) {
     long failures = 0;
-    for (bool failed = true; failed; failures += failed ? 1 : 0) {
+    for (bool failed = true; failed; failures += failed ? stride : 0) {
       control(name, failures);
       try {
-        predict(fit(table.rows(), options), table.x, {.compute = on_gpu});
+        work();
         failed = false;
       } catch (const Error& error) {
         EXPECT_EQ(error.code(), code) << error.what();

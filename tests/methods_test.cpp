@@ -2,6 +2,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <numeric>
 
 #include "support/backends.hpp"
 #include "support/process.hpp"
@@ -358,6 +359,31 @@ TEST_P(Methods, OneRowOrAConstantTargetGivesTheConstant) {
   }
 }
 
+TEST_P(Methods, WeightsArePrecisionsAndUnitsDoNotMatter) {
+  Table table = awkward(30);
+  table.weights.clear();
+  for (Index row = 0; row < 30; ++row) table.y(1, row) = 1000 * table.y(0, row) + 5;
+  // The same rows in other units and much heavier, and a wild one of weight 0.
+  std::vector<Index> rows(31);
+  std::iota(rows.begin(), rows.end() - 1, 0);
+  Table heavy = table.take(rows);
+  heavy.weights.assign(30, 1e10);
+  heavy.weights.push_back(0);
+  heavy.y(0, 30) = 1e9;
+  HostMatrix tiny = points;
+  for (HostMatrix* x : {&heavy.x, &tiny}) {
+    for (Index row = 0; row < x->cols; ++row) (*x)(1, row) *= 1e-18;
+  }
+  tiny(0, 19) = 1e12;
+  for (FitOptions options : each_method(std::sqrt(1e-3))) {
+    const Prediction plain = predict(fit(table.rows(), options), points);
+    EXPECT_NEAR(plain.deviation[1] / plain.deviation[0], 1000, 1e-3);
+    options.sigma = std::sqrt(1e7);
+    const Values mean = fit(heavy.rows(), options).predict(tiny.table());
+    EXPECT_LE(largest_difference(std::span(mean).first(38), std::span(plain.mean).first(38)), 1e-4);
+  }
+}
+
 TEST(EveryMethod, ItsDefaultsFitAndCover) {
   const Table train = friedman(1200);
   const Table test = friedman(3000, 2);
@@ -374,6 +400,29 @@ TEST(EveryMethod, ItsDefaultsFitAndCover) {
     EXPECT_NEAR(model.info().estimated_error[0] / *scores.rmse, 1, 0.1) << model.info().method;
     const Model classifier = fit(classes.rows(), {.schema = class_schema(), .method = method});
     EXPECT_GT(*score(classifier, sectors(1000, 2).rows()).accuracy, possible - 0.04);
+  }
+}
+
+TEST(EveryMethod, MultilayerFitsAnEvenFunctionOfOneInput) {
+  const Table table =
+      make_table(200, 1, 1, [](const double* x, Random&) { return std::cos(12 * x[0] - 6); });
+  EXPECT_LT(fit(table.rows(), {.method = Method::multilayer}).info().estimated_error[0], 0.01);
+}
+
+TEST(EveryMethod, JitterLeavesAMeanThatIsMoreThanRoundingError) {
+  const Table table = make_table(600, 2, 1, [](const double* x, Random& random) {
+    return x[0] * x[1] + 0.3 * random.normal();
+  });
+  for (int power = -25; power <= 15; power += 5) {
+    const Model model = fit(table.rows(), {.method = Method::polynomial,
+                                           .hidden = 90,
+                                           .sigma = std::ldexp(1.0, power),
+                                           .degree = 10});
+    Values means(600);
+    model.predict(table.x.table(), {.mean = means});
+    double squares = 0;
+    for (Index row = 0; row < 600; ++row) squares += std::pow(means[row] - table.y(0, row), 2);
+    EXPECT_LT(std::sqrt(squares / 600), 0.32) << power;
   }
 }
 

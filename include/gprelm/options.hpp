@@ -93,6 +93,8 @@ struct PredictOptions {
   Interval interval = Interval::calibrated;
   double level = 0.95;
   Compute compute{};
+  /// As for a fit. It is not called for a single row.
+  std::function<bool(const Progress&)> progress{};
 };
 
 }  // namespace gprelm

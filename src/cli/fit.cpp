@@ -9,12 +9,10 @@
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
 #include "cli/training.hpp"
+#include "cli/write_model.hpp"
 
 namespace gprelm::cli {
-namespace {
 
-/// Checks that `output` can be written and is none of `inputs`, then makes the model, saves it and
-/// reports on it.
 void write_model(const std::string& output, std::span<const std::string> inputs, bool json,
                  const std::function<Model(ProgressBar&)>& make) {
   const auto start = std::chrono::steady_clock::now();
@@ -38,6 +36,8 @@ void write_model(const std::string& output, std::span<const std::string> inputs,
 Index chunk_rows_of(const Schema& schema, const Compute& compute) {
   return chunk_rows_for(std::ssize(schema.inputs) + std::ssize(schema.targets), compute.memory);
 }
+
+namespace {
 
 /// `update` or `fit_like`.
 using Extend = Model (*)(const Model&, Source&, const UpdateOptions&);

@@ -31,7 +31,7 @@ Array orthonormal(Job& job, Index rows, Index cols, Random& random) {
 }
 
 /// The weights that best rebuild `inputs` from a random layer's outputs, a node to a row.
-Array decoder(Job& job, ConstMatrix inputs, Index nodes, Random random) {
+Array decoder(Job& job, ConstMatrix inputs, Index nodes, Random& random) {
   Backend& backend = job.backend();
   const Array hidden =
       product(backend, Op::plain, orthonormal(job, nodes, inputs.rows, random), inputs);
@@ -43,8 +43,10 @@ Array decoder(Job& job, ConstMatrix inputs, Index nodes, Random random) {
 }
 
 /// A decoder's weights have no natural size. These nodes have their directions, and pre-activations
-/// that span [-1, 1] on the rows, so that none saturates.
-HostMatrix spanning_nodes(const HostMatrix& weights, const HostMatrix& activations) {
+/// that span 2 on the rows, so that none saturates. Each is 0 at a random point of its span, or all
+/// would be odd about the same one.
+HostMatrix spanning_nodes(const HostMatrix& weights, const HostMatrix& activations,
+                          Random& random) {
   HostMatrix nodes(weights.cols + 1, weights.rows);
   for (Index node = 0; node < nodes.cols; ++node) {
     const Moments span = summarise(activations.table(), {}, node, 0, activations.cols, 1);
@@ -52,7 +54,7 @@ HostMatrix spanning_nodes(const HostMatrix& weights, const HostMatrix& activatio
     const bool varies = span.high - middle > 1e-9 * std::abs(middle) + 1e-100;
     const double gain = varies ? 1 / (span.high - middle) : 0;
     for (Index i = 0; i < weights.cols; ++i) nodes(i, node) = gain * weights(node, i);
-    nodes(weights.cols, node) = -gain * middle;
+    nodes(weights.cols, node) = -gain * random.uniform(span.low, span.high);
   }
   return nodes;
 }
@@ -70,12 +72,10 @@ std::vector<HostMatrix> autoencoders(Job& job, const HostMatrix& x, std::span<co
   ConstArray inputs = borrow(backend, x.view());
   for (const Index size : sizes) {
     job.report("encoding", std::ssize(layers), std::ssize(sizes));
-    const Array weights =
-        decoder(job, inputs, size,
-                {seed, Random::Purpose::autoencoder, static_cast<std::uint32_t>(layers.size())});
-    layers.push_back(
-        spanning_nodes(download(backend, weights),
-                       download(backend, product(backend, Op::plain, weights, inputs))));
+    Random random(seed, Random::Purpose::autoencoder, static_cast<std::uint32_t>(layers.size()));
+    const Array weights = decoder(job, inputs, size, random);
+    const HostMatrix activations = download(backend, product(backend, Op::plain, weights, inputs));
+    layers.push_back(spanning_nodes(download(backend, weights), activations, random));
     const Array layer = transposed(backend, borrow(backend, layers.back().view()));
     const Array outputs = product(backend, Op::plain, layer.col_range(0, inputs.rows), inputs);
     backend.sigmoid(layer.col_range(inputs.rows, 1), outputs);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
@@ -101,6 +102,29 @@ double Sample::total_observations() const {
   double total = 0;
   for (Index row = 0; row < size(); ++row) total += observations(row);
   return total;
+}
+
+Sample merge(const Sample& a, const Sample& b, Index capacity, std::uint64_t seed) {
+  std::multimap<std::uint64_t, std::pair<const Sample*, Index>> by_key;
+  for (const Sample* part : {&a, &b}) {
+    for (Index row = 0; row < part->size(); ++row) {
+      by_key.emplace(keyed_row(part->rows(), row, seed).key, std::pair{part, row});
+    }
+  }
+  Sample all;
+  std::uint64_t last = 0;
+  for (const auto& [key, entry] : by_key) {
+    const auto [part, row] = entry;
+    if (all.size() > 0 && key == last) {
+      all.counts.back() += part->counts[row];
+      all.weights.back() += part->weights[row];
+    } else if (all.size() < capacity) {
+      all.append(*part, row);
+      last = key;
+    }
+  }
+  all.most_copies = judge_copies(all);
+  return all;
 }
 
 void Sampler::add(Backend& home, const Rows& rows) {

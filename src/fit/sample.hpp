@@ -38,6 +38,9 @@ struct Sample {
 /// What `Sample::most_copies` should be.
 double judge_copies(const Sample& sample);
 
+/// What one `Sampler` would have kept of the rows that two saw.
+Sample merge(const Sample& a, const Sample& b, Index capacity, std::uint64_t seed);
+
 /// Keeps the distinct rows with the lowest keys. So the sample does not depend on the rows' order
 /// or chunks, knows each of its rows' exact count, and can be merged with another.
 class Sampler {

@@ -124,41 +124,57 @@ void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs) {
                    "use fewer nodes, or more memory");
 }
 
-Sample whitening_sample(const Survey& survey, Index width) {
-  Sample sample = survey.sample.first(whitening_rows(width));
+void require_primal_room(Job& job, const Network& network) {
+  require_primal_room(job, network.nodes.cols, std::ssize(network.inputs), network.outputs());
+}
+
+Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,
+                   std::optional<int> level) {
+  return {static_cast<Index>(survey.weights.count),
+          survey.total_weight() * network.row_trace(),
+          survey.observations(),
+          network.outputs(),
+          options.sigma,
+          level};
+}
+
+Root plain_root(Job& job, const Network& network, Source& source, const Survey& survey,
+                double ridge) {
+  require_primal_room(job, network);
+  Root root = PlainSystem(job, network, source, survey.all_rows, "fitting").solve(ridge).root;
+  root.plain_trace = survey.total_weight() * network.row_trace();
+  return root;
+}
+
+Root stable_root(Job& job, const Network& network, Source& source, const Survey& survey) {
+  require_primal_room(job, network);
+  Sample sample = survey.sample.first(whitening_rows(network.width()));
   const double share = sample.total_weight() / survey.total_weight();
   for (double& weight : sample.weights) weight /= share;
-  return sample;
+  WholeTable sample_source(sample.rows());
+  const Array features = collect(job, network, sample_source, sample.size());
+  return stable_root(job, network, source, survey.all_rows, features.row_range(0, network.width()),
+                     survey.weights, "fitting");
 }
 
 Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
                const FitOptions& options, std::optional<int> level) {
   const Index rows = survey.all_rows;
-  const double trace = survey.total_weight() * network.row_trace();
-  Solve routes(job, {static_cast<Index>(survey.weights.count), trace, survey.observations(),
-                     network.outputs(), options.sigma, level});
-  const auto dual = [&] { return routes.dual({job, network, source, rows, trace}); };
-  const auto require_room = [&] {
-    require_primal_room(job, network.nodes.cols, std::ssize(network.inputs), network.outputs());
-  };
+  const Problem problem = problem_of(survey, network, options, level);
+  Solve routes(job, problem);
+  const auto dual = [&] { return routes.dual({job, network, source, rows, problem.trace}); };
   if (options.solver == Solver::dual) return dual();
   // An automatic sigma may need the stable route after all, so trying the dual must save a lot.
   const bool dual_is_cheaper = options.solver == Solver::automatic && 2 * rows <= network.width() &&
                                (options.sigma || network.width() > 1024);
   // A random layer is nearly linear, and its most likely sigma is seldom within the plain bound.
   if (routes.suits_plain() && (dual_is_cheaper || options.sigma || level)) {
-    if (!dual_is_cheaper) require_room();
+    if (!dual_is_cheaper) require_primal_room(job, network);
     Solution solution =
         dual_is_cheaper ? dual() : routes.plain({job, network, source, rows, "fitting"});
     if (routes.settled()) return solution;
   }
-  require_room();
-  const Sample sample = whitening_sample(survey, network.width());
-  WholeTable sample_source(sample.rows());
-  const Array features = collect(job, network, sample_source, sample.size());
-  return routes.stable(stable_root(job, network, source, rows,
-                                   features.row_range(0, network.width()), survey.weights,
-                                   "fitting"));
+  return routes.stable(stable_root(job, network, source, survey));
 }
 
 Solution solve(Job& job, const Root& root, const Problem& problem) {

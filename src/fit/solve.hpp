@@ -31,6 +31,7 @@ struct Problem {
 double primal_values(Index nodes, Index inputs, Index outputs);
 /// Throws, with the bytes needed, if they do not fit.
 void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs);
+void require_primal_room(Job& job, const Network& network);
 
 /// The exact posterior on all the rows, by the cheapest route that is accurate. `level` is where to
 /// start looking for an automatic sigma, if the layer's growth has left a hint.
@@ -40,7 +41,12 @@ Solution solve(Job& job, const Network& network, Source& source, const Survey& s
 /// The same from the rows' triangular root.
 Solution solve(Job& job, const Root& root, const Problem& problem);
 
-/// The rows from which `stable_root` should take its sample.
-Sample whitening_sample(const Survey& survey, Index width);
+Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,
+                   std::optional<int> level);
+
+/// The root of a source's rows by either route. The plain one needs a ridge.
+Root plain_root(Job& job, const Network& network, Source& source, const Survey& survey,
+                double ridge);
+Root stable_root(Job& job, const Network& network, Source& source, const Survey& survey);
 
 }  // namespace gprelm::detail

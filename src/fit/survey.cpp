@@ -129,6 +129,16 @@ Survey Surveyor::finish() {
   return std::move(survey_);
 }
 
+void merge(Survey& total, const Survey& other, const FitOptions& options) {
+  if (other.all_rows == 0) return;
+  total.all_rows += other.all_rows;
+  total.weights.merge(other.weights);
+  merge(total.inputs, other.inputs);
+  merge(total.targets, other.targets);
+  total.sample =
+      merge(total.sample, other.sample, sample_capacity(options, total.schema), options.seed);
+}
+
 void require_rows(const Survey& survey) {
   if (survey.all_rows == 0) fail(Code::data, "there are no rows to fit");
   if (survey.weights.high < 1e-50) {

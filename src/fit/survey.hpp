@@ -58,6 +58,9 @@ class Surveyor {
   std::optional<Sampler> sampler_;
 };
 
+/// Adds the survey of other rows. Neither has its scaling yet, and `total` has its schema.
+void merge(Survey& total, const Survey& other, const FitOptions& options);
+
 /// Throws unless some row had a weight to speak of.
 void require_rows(const Survey& survey);
 

@@ -32,10 +32,6 @@ struct Parts {
   }
 };
 
-void require_room(Job& job, const Network& network) {
-  require_primal_room(job, network.nodes.cols, std::ssize(network.inputs), network.outputs());
-}
-
 /// Puts last the rows that shaped the model's layer, and returns the number of the others.
 Index honest_first(Job& job, const ModelData& model, Sample& sample) {
   const std::vector<double> keys = keys_of(sample, model.info.seed);
@@ -65,14 +61,14 @@ Survey read_rows(Job& job, const ModelData& model, Source& source, Parts& parts)
   source.rewind();
   while (const std::optional<Rows> chunk = source.next()) {
     const Index before = surveyor.so_far().all_rows;
-    surveyor.add(*chunk);
+    surveyor.add(*chunk, before == 0 ? "reading" : "");
     const Survey& so_far = surveyor.so_far();
     if (so_far.weights.count == 0) continue;
     for (Index first = 0; first < chunk->x.rows; first += step) {
       const Rows rows = slice(*chunk, first, std::min(step, chunk->x.rows - first));
       job.run(row_flops * static_cast<double>(so_far.all_rows), [&] {
         Backend& backend = job.backend();
-        require_room(job, network);
+        require_primal_room(job, network);
         Root more = with_rows(job, network, borrow(backend, root), rows, so_far.weights,
                               before + first < rows.x.rows);
         more.factor = to_host(backend, more.factor);
@@ -124,7 +120,7 @@ Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_s
   const double flops =
       std::pow(network.width(), 3) * static_cast<double>(4 * parts.roots.size() + 16);
   job.run(flops, [&] {
-    require_room(job, network);
+    require_primal_room(job, network);
     const Root root = join_all(job, parts.roots);
     Solution solution = solve(job, root, problem);
     solution.stable = stable;

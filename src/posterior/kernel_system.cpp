@@ -56,14 +56,19 @@ void KernelSystem::form(const Kernel& kernel) {
 
 Posterior KernelSystem::solve(const Kernel& kernel, double noise, double nugget) {
   Backend& backend = job_.backend();
-  // A polynomial's diagonal spans many powers of ten, so jitter is a share of each entry. It starts
-  // near the rounding error of the factorisation.
-  const double first_nugget = 4 * DBL_EPSILON * std::sqrt(static_cast<double>(matrix_.rows));
-  for (;; nugget = std::max(first_nugget, 8 * nugget)) {
+  // A polynomial's diagonal spans many powers of ten, so jitter is a share of each entry. A pivot
+  // that keeps less of its entry than `rounding` is all error, even if it is positive.
+  const double rounding = DBL_EPSILON * static_cast<double>(matrix_.rows);
+  HostMatrix pivots;
+  for (;; nugget = std::max(16 * rounding, 8 * nugget)) {
     if (nugget > 1) fail(Code::numerical, "the kernel matrix has no Cholesky factor");
     form(kernel);
     backend.add(noise, Op::plain, inverse_weights_, 1 + nugget, matrix_.diagonal());
-    if (backend.cholesky(matrix_)) break;
+    const HostMatrix entries = download(backend, matrix_.diagonal());
+    if (!backend.cholesky(matrix_)) continue;
+    pivots = download(backend, matrix_.diagonal());
+    const auto sound = [&](double pivot, double entry) { return pivot * pivot > rounding * entry; };
+    if (std::ranges::equal(pivots.values, entries.values, sound)) break;
   }
 
   const Array alpha = clone(backend, targets_);
@@ -78,7 +83,6 @@ Posterior KernelSystem::solve(const Kernel& kernel, double noise, double nugget)
                       .misfit = squares_of(backend, alpha)};
   backend.trsm(Op::transposed, matrix_, alpha);
   for (double& misfit : posterior.misfit) misfit *= noise;
-  const HostMatrix pivots = download(backend, matrix_.diagonal());
   for (Index row = 0; row < pivots.cols; ++row) {
     posterior.log_determinant +=
         2 * std::log(pivots(0, row)) + std::log(std::max(weights_[row], 1e-100) / noise);

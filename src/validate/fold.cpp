@@ -58,7 +58,7 @@ class LayerFit {
   /// One root, and one decomposition of it, for every sigma.
   Models by_spectrum(const Rows& train) {
     Backend& backend = job_.backend();
-    require_primal_room(job_, network_.nodes.cols, std::ssize(network_.inputs), network_.outputs());
+    require_primal_room(job_, network_);
     const Spectrum spectrum(backend, with_rows(job_, network_, {}, train, survey_.weights, true),
                             train.x.rows);
     const double least =

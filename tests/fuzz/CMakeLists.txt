@@ -10,4 +10,5 @@ function(gprelm_fuzzer name)
   target_link_libraries(gprelm_fuzz_${name} PRIVATE ${ARGN})
 endfunction()
 
+gprelm_fuzzer(model gprelm gprelm_common)
 gprelm_fuzzer(table gprelm_tables)

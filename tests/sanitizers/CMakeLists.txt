@@ -36,7 +36,7 @@ endfunction()
 # This one is slow, and tests OpenBLAS, which is not instrumented.
 set(left_out *cuda:Concurrency.MoreThreadsThanOpenBlasHasBuffers)
 add_sanitized_test(asan library gprelm_tests "-${left_out}" 3)
-add_sanitized_test(asan cli gprelm_cli_tests "*" 2)
+add_sanitized_test(asan cli gprelm_cli_tests "-Mpi.*" 2)
 add_copy(gprelm_cli asan)
 add_dependencies(gprelm_cli_tests_asan gprelm_cli_asan)
 add_sanitized_test(tsan library gprelm_tests "Concurrency.*:Operations.*:Validating.*:CrossValidation.*-${left_out}" 1)

@@ -124,7 +124,7 @@ std::vector<Vectors> autoencoder_layers(Vectors rows, const std::vector<Index>& 
       Vector values;
       for (const Vector& row : rows) values.push_back(dot(row, node));
       const auto [low, high] = std::ranges::minmax(values);
-      node.push_back(-(low + high) / 2);
+      node.push_back(-low - (high - low) * random.uniform());
       for (Wide& value : node) value *= 2 / (high - low);
     }
     rows = sigmoid_layer(rows, nodes);

@@ -36,15 +36,22 @@ void note_lone_categories(const Column& column, const Labels& labels) {
       count_of(std::ranges::count(entries, 1, &Labels::Entry::rows), "value"), quote(lone->text)));
 }
 
+double numeric_order(std::string_view text) {
+  const std::optional<double> number = to_number(text);
+  return number && !std::isnan(*number) ? *number : std::numeric_limits<double>::infinity();
+}
+
 }  // namespace
+
+void sort_categories(std::vector<std::string>& categories) {
+  std::ranges::sort(categories, {},
+                    [](std::string_view text) { return std::pair(numeric_order(text), text); });
+}
 
 std::vector<double> sort_categories(const Labels& labels, Column& column) {
   std::vector<std::tuple<double, std::string_view, std::size_t>> keyed;
   for (const Labels::Entry& entry : labels.entries) {
-    const std::optional<double> number = to_number(entry.text);
-    const bool ordered = number && !std::isnan(*number);
-    keyed.emplace_back(ordered ? *number : std::numeric_limits<double>::infinity(), entry.text,
-                       keyed.size());
+    keyed.emplace_back(numeric_order(entry.text), entry.text, keyed.size());
   }
   std::ranges::sort(keyed);
   std::vector<double> codes(keyed.size());

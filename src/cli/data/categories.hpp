@@ -1,12 +1,16 @@
 // From the spellings in a file to the categories of a model.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "cli/table/row_reader.hpp"
 #include "gprelm/schema.hpp"
 
 namespace gprelm::cli {
+
+/// Sorts them as below.
+void sort_categories(std::vector<std::string>& categories);
 
 /// Sets the column's categories: numbers in rising order, then the rest by their bytes. So the
 /// order of the rows does not change a model's codes. Returns the new code for each of the old, and

@@ -1,0 +1,13 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(NOT MPI_CXX_FOUND)
+  message(STATUS "gprelm-mpi is left out, because MPI was not found (on Debian: libopenmpi-dev)")
+  return()
+endif()
+
+add_executable(gprelm_mpi main.cpp schemas.cpp world.cpp)
+target_link_libraries(gprelm_mpi PRIVATE gprelm_commands gprelm_fmt MPI::MPI_CXX)
+set_target_properties(gprelm_mpi PROPERTIES OUTPUT_NAME gprelm-mpi)
+get_target_property(same_rpath gprelm_cli BUILD_WITH_INSTALL_RPATH)
+set_target_properties(gprelm_mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ${same_rpath})
+install(TARGETS gprelm_mpi RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -1,0 +1,107 @@
+// gprelm-mpi: `fit`, with the files shared out among ranks.
+
+#include <algorithm>
+#include <exception>
+#include <optional>
+#include <utility>
+
+#include "cli/commands.hpp"
+#include "cli/messages.hpp"
+#include "cli/syntax.hpp"
+#include "cli/training.hpp"
+#include "cli/write_model.hpp"
+#include "mpi/schemas.hpp"
+#include "mpi/world.hpp"
+
+namespace gprelm::mpi {
+namespace {
+
+using cli::Code;
+using cli::fail;
+
+/// This rank's files, without those that have no rows.
+std::vector<std::string> own_files(const World& world, const cli::FitArguments& arguments) {
+  std::vector<std::string> files;
+  for (Index at = world.rank(); at < std::ssize(arguments.data); at += world.size()) {
+    const std::string& file = arguments.data[at];
+    if (cli::open_table(file, arguments.reading.dialect)) {
+      files.push_back(file);
+    } else {
+      cli::note(fmt::format("{} has no rows", file));
+    }
+  }
+  return files;
+}
+
+std::optional<Model> fit_share(World& world, const cli::FitArguments& arguments,
+                               cli::ProgressBar* bar) {
+  FitOptions options = arguments.options;
+  options.compute = World::share(options.compute);
+  options.impute = true;
+  if (bar != nullptr) options.progress = bar->callback();
+  std::optional<cli::WholeFrame> layer;
+  if (arguments.layer_file) {
+    options.layer_weights = layer.emplace(cli::load_matrix(*arguments.layer_file)).rows().x;
+  }
+
+  const std::vector<std::string> files = own_files(world, arguments);
+  cli::TrainingData data;
+  if (!files.empty()) data = cli::load_training_data(files, arguments.reading);
+  options.schema = pool(world, data.schema);
+  if (options.schema.inputs.empty()) {
+    if (world.rank() == 0) fail(Code::data, "none of the files has rows of data");
+    world.receive(0);  // Rank 0 ends the run.
+  }
+  if (!same(data.schema, options.schema)) {
+    data.frames.clear();
+    for (const std::string& file : files) {
+      data.frames.push_back(
+          cli::load_for_model(file, arguments.reading, options.schema, cli::Use::update));
+    }
+  }
+  cli::FrameSource source(data.frames, cli::chunk_rows_of(options.schema, options.compute));
+  return team::fit(world, source, options);
+}
+
+void run_rank(World& world, const cli::FitArguments& arguments) {
+  try {
+    if (world.rank() != 0) {
+      fit_share(world, arguments, nullptr);
+      return;
+    }
+    cli::write_model(
+        arguments.output, cli::files_of(arguments), arguments.json,
+        [&](cli::ProgressBar& bar) { return fit_share(world, arguments, &bar).value(); });
+  } catch (const Error& error) {
+    world.abort(error.what(), error.code() == Code::option ? 2 : 1);
+  } catch (const std::exception& error) {
+    world.abort(error.what(), 1);
+  }
+}
+
+int run(World& world, int argc, char** argv) {
+  // Rank 0 parses first, so that help and usage errors are printed once.
+  if (world.rank() != 0 && team::broadcast(world, {}).empty()) return 0;
+  bool started = world.rank() != 0;
+  cli::Parser parser("gprelm-mpi", "Fit one model on many machines.",
+                     "  mpirun -n 4 gprelm-mpi fit shard-*.npy -o model.gprelm\n");
+  cli::add_fit(parser, [&](const cli::FitArguments& arguments) {
+    if (arguments.like) fail(Code::option, "--like does not apply to gprelm-mpi");
+    if (std::ranges::count(cli::files_of(arguments), "-") > 0) {
+      fail(Code::option, "ranks cannot share standard input (-); name files");
+    }
+    if (!std::exchange(started, true)) team::broadcast(world, "start");
+    run_rank(world, arguments);
+  });
+  const int status = parser.run(argc, argv);
+  if (!started) team::broadcast(world, {});
+  return status;
+}
+
+}  // namespace
+}  // namespace gprelm::mpi
+
+int main(int argc, char** argv) {
+  gprelm::mpi::World world(argc, argv);
+  return gprelm::mpi::run(world, argc, argv);
+}

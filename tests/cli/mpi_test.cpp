@@ -1,0 +1,100 @@
+// gprelm-mpi under Open MPI, on this machine's loopback.
+
+#include <fmt/format.h>
+
+#include "support.hpp"
+
+namespace gprelm::cli {
+namespace {
+
+std::string on_ranks(int ranks, const std::string& arguments) {
+  return fmt::format(
+      "timeout 100 mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
+      "--mca oob_tcp_if_include lo -n {} gprelm-mpi {}",
+      ranks, arguments);
+}
+
+class Mpi : public InFolder {
+ protected:
+  /// Uneven shards, one of them empty.
+  static void write_shards() {
+    int seed = 0;
+    for (const int rows : {700, 1, 9000, 40}) {
+      output_of(
+          fmt::format("gprelm generate friedman --rows {} --seed {} -o s{}.csv", rows, seed, seed));
+      ++seed;
+    }
+    write_file("s4.csv", first_line(read_file("s0.csv")) + '\n');
+  }
+
+  static void expect_one_fit(int ranks, const std::string& arguments,
+                             std::initializer_list<const char*> columns, double tolerance) {
+    SCOPED_TRACE(arguments);
+    output_of("gprelm fit -o one.gprelm " + arguments);
+    output_of(on_ranks(ranks, "fit -o many.gprelm " + arguments));
+    for (const char* key : {"rows", "hidden", "calibration_rows"}) {
+      EXPECT_EQ(json_number("gprelm info many.gprelm --json", key),
+                json_number("gprelm info one.gprelm --json", key));
+    }
+    const Csv one(output_of("gprelm predict one.gprelm s0.csv"));
+    const Csv many(output_of("gprelm predict many.gprelm s0.csv"));
+    for (const char* column : columns) {
+      EXPECT_LT(rms_difference(many.numbers(column), one.numbers(column)), tolerance) << column;
+    }
+  }
+};
+
+TEST_F(Mpi, UnevenAndEmptyShardsGiveOneFit) {
+  write_shards();
+  const auto columns = {"prediction", "lower", "upper"};
+  expect_one_fit(4, "s*.csv --layer random --hidden 30 --sigma 2^-20", columns, 1e-5);
+  expect_one_fit(3, "s*.csv --method elm --hidden 30 --sigma 0.5", columns, 1e-6);
+  // Rank 0's file is the empty one, and the last ranks have none.
+  expect_one_fit(6, "s4.csv s0.csv s1.csv s3.csv --hidden 24", columns, 1e-6);
+}
+
+TEST_F(Mpi, RanksAgreeOnClassesAndCategories) {
+  const auto shard = [](std::initializer_list<const char*> rows) {
+    std::string text = "size,colour,kind\n";
+    for (int number = 0; number < 12; ++number) {
+      for (const char* row : rows) text += fmt::format("{},{}\n", number, row);
+    }
+    return text;
+  };
+  write_file("s0.csv", shard({"red,cat", "tan,eel"}));
+  write_file("s1.csv", shard({"blue,dog"}));
+  write_file("s2.csv", shard({",ant", ",cat"}));
+  expect_one_fit(3, "s*.csv --layer random --hidden 8 --sigma 0.1",
+                 {"p_ant", "p_cat", "p_dog", "p_eel"}, 1e-6);
+}
+
+TEST_F(Mpi, ABadFileEndsEveryRankWithItsMessageAndNoModel) {
+  write_shards();
+  write_file("s2.csv", read_file("s2.csv") + "1,1,oops,1,1,1\n");
+  const Result result = shell(on_ranks(4, "fit s*.csv -o m.gprelm"));
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(contains(result.err, "error: rank 2: s2.csv"));
+  EXPECT_TRUE(contains(result.err, "oops"));
+  EXPECT_EQ(listing(), "s0.csv s1.csv s2.csv s3.csv s4.csv");
+}
+
+TEST_F(Mpi, WhatRanksCannotShareIsRefused) {
+  write_file("s.csv", "x,y\n1,2\n2,3\n");
+  const Result kernel = shell(on_ranks(2, "fit s.csv -o m --method rbf"));
+  EXPECT_EQ(kernel.status, 2);
+  EXPECT_TRUE(contains(kernel.err, "the method rbf needs"));
+  const Result usage = shell(on_ranks(3, "fit s.csv"));
+  EXPECT_EQ(usage.status, 2);
+  EXPECT_TRUE(contains(usage.err, "is required"));
+  EXPECT_EQ(usage.err.find("is required"), usage.err.rfind("is required"));
+}
+
+TEST_F(Mpi, EachRankTakesAGpuWhereThereIsOne) {
+  if (!contains(output_of("gprelm devices"), "cuda:0")) GTEST_SKIP() << "there is no GPU";
+  write_shards();
+  expect_one_fit(2, "s0.csv s3.csv --layer random --hidden 10 --sigma 2^-20", {"prediction"}, 1e-6);
+  EXPECT_TRUE(contains(output_of("gprelm info many.gprelm"), "cuda:0"));
+}
+
+}  // namespace
+}  // namespace gprelm::cli
