@@ -9,11 +9,13 @@ build_packages=(
 )
 test_packages=(
   libgtest-dev libboost-context-dev libbenchmark-dev librapidcheck-dev libopenmpi-dev openmpi-bin
+  pkg-config dpkg-dev file
 )
 python_packages=(-r tests/python/requirements.txt)
 venv=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")/build/venv
 test_options=(
   -DGPRELM_TESTS=ON -DGPRELM_BENCHMARKS=ON -DGPRELM_PYTHON=ON "-DPython_EXECUTABLE=$venv/bin/python"
+  "-DGPRELM_BATCH_FOLDERS=tests;bench"
 )
 
 usage() {

@@ -20,12 +20,11 @@ struct Text {
   template <class T>
   [[nodiscard]] T number() const {
     T result{};
-    const char* end = value.data() + value.size();
-    const auto [stop, error] = std::from_chars(value.data(), end, result);
+    const auto [stop, error] = std::from_chars(value.data(), value.data() + value.size(), result);
     if (error == std::errc::result_out_of_range) {
       fail(Code::option, "{} is {}, which is out of range", name, value);
     }
-    if (error != std::errc{} || stop != end) {
+    if (error != std::errc{} || stop != value.data() + value.size()) {
       fail(Code::option, "{} is \"{}\"; give a {}number{}", name, value,
            std::is_integral_v<T> ? "whole " : "", std::is_unsigned_v<T> ? " from 0" : "");
     }
