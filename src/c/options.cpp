@@ -20,11 +20,13 @@ struct Text {
   template <class T>
   [[nodiscard]] T number() const {
     T result{};
-    const auto [stop, error] = std::from_chars(value.data(), value.data() + value.size(), result);
+    const char* end = value.data() + value.size();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `end` bounds it.
+    const auto [stop, error] = std::from_chars(value.data(), end, result);
     if (error == std::errc::result_out_of_range) {
       fail(Code::option, "{} is {}, which is out of range", name, value);
     }
-    if (error != std::errc{} || stop != value.data() + value.size()) {
+    if (error != std::errc{} || stop != end) {
       fail(Code::option, "{} is \"{}\"; give a {}number{}", name, value,
            std::is_integral_v<T> ? "whole " : "", std::is_unsigned_v<T> ? " from 0" : "");
     }

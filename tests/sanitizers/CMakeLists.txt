@@ -13,6 +13,7 @@ set(kernel_flags -O2 -U_GLIBCXX_ASSERTIONS -fno-sanitize-address-use-after-scope
   -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr)
 set(cpu ${PROJECT_SOURCE_DIR}/kernels/cpu)
 set_property(SOURCE ${cpu}/features.cpp PROPERTY COMPILE_OPTIONS ${kernel_flags})
+set_property(SOURCE ${cpu}/tables.cpp PROPERTY COMPILE_OPTIONS ${kernel_flags} -ffp-contract=off)
 set_property(SOURCE ${cpu}/panels.cpp PROPERTY COMPILE_OPTIONS ${kernel_flags} -fno-sanitize=thread)
 
 # A report gives a status that no test expects of the command line.
