@@ -119,11 +119,7 @@ void bind_data(nb::module_& module) {
       .def(nb::init<nb::ndarray<nb::ro>>())
       .def_prop_ro("ndim", [](const Table& table) { return table.array.ndim(); })
       .def_prop_ro("rows", [](const Table& table) { return table.view.rows; })
-      .def_prop_ro("cols", [](const Table& table) { return table.view.cols; })
-      .def("slice", [](Table table, Index first, Index count) {
-        table.view = table.view.slice(first, count);
-        return table;
-      });
+      .def_prop_ro("cols", [](const Table& table) { return table.view.cols; });
 
   nb::class_<Column>(module, "Column")
       .def(nb::init<std::string, std::vector<std::string>>())
@@ -182,18 +178,19 @@ std::vector<std::string> predict(const Model& model, const Table& x, const Compu
                                  const Output<std::uint8_t>& novel,
                                  const Output<double>& function_deviation,
                                  const Output<double>& covariance, const Output<double>& gradient) {
-  return model.predict(x.view,
-                       {.mean = span_of(mean),
-                        .deviation = span_of(deviation),
-                        .lower = span_of(lower),
-                        .upper = span_of(upper),
-                        .label = span_of(label),
-                        .probability = span_of(probability),
-                        .novel = span_of(novel),
-                        .function_deviation = span_of(function_deviation),
-                        .covariance = span_of(covariance),
-                        .gradient = span_of(gradient)},
-                       {.interval = interval, .level = level, .compute = compute});
+  return model.predict(
+      x.view,
+      {.mean = span_of(mean),
+       .deviation = span_of(deviation),
+       .lower = span_of(lower),
+       .upper = span_of(upper),
+       .label = span_of(label),
+       .probability = span_of(probability),
+       .novel = span_of(novel),
+       .function_deviation = span_of(function_deviation),
+       .covariance = span_of(covariance),
+       .gradient = span_of(gradient)},
+      {.interval = interval, .level = level, .compute = compute, .progress = handle_signals});
 }
 
 void bind_model(nb::module_& module) {

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
-from gprelm import GPRELMRegressor, _prediction
+from gprelm import GPRELMRegressor
 from support import python, smooth
 
 X, y = smooth(2000)
@@ -36,7 +36,7 @@ JOBS = {
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize(
-    ("job", "rows"), [("fit", 10**12), ("fit_like", 3 * 10**7), ("predict", 10**9)]
+    ("job", "rows"), [("fit", 10**12), ("fit_like", 10**12), ("predict", 10**8)]
 )
 def test_ctrl_c_stops_a_job_that_would_outlast_the_timeout(model, job, rows):
     def child():
@@ -80,14 +80,6 @@ def test_threads_share_a_model(model):
     with ThreadPoolExecutor(4) as pool:
         for got in pool.map(model.predict_interval, [X[:300]] * 8):
             assert_array_equal(got, model.predict_interval(X[:300]))
-
-
-def test_slices_change_neither_results_nor_row_numbers(model, monkeypatch):
-    whole = model.predict(X, return_std=True)
-    monkeypatch.setattr(_prediction, "_slice_rows", lambda *_: 700)
-    assert_allclose(model.predict(X, return_std=True), whole, rtol=1e-9)
-    with pytest.raises(ValueError, match="row 1501 has inf"):
-        model.predict(np.where(X[1500] == X, np.inf, X))
 
 
 def test_numpys_blas_is_left_alone():
