@@ -1,24 +1,28 @@
 #!/usr/bin/env bash
-# usage: bench/gpu_check.sh OUTDIR [BUILD_TREE]
+# usage: [STEPS=REGEX] bench/gpu_check.sh OUTDIR [BUILD_TREE]
 #
-# Runs the tests, compute-sanitizer and the benchmarks on this machine's GPU, and leaves up to
-# eight files in OUTDIR. The programs come from BUILD_TREE, from the archive of gpu_pack.sh that
-# this script came in, or from build/.
+# Runs the tests, compute-sanitizer, the benchmarks and the peers on this machine's GPU, and leaves
+# up to eight files in OUTDIR. The programs come from BUILD_TREE, from the archive of gpu_pack.sh
+# that this script came in, or from build/.
 #
-# It ends within ten minutes: the limits below add up to 560 s, and each allows 2 s more to stop.
-# A step that fails is recorded in summary.txt, the others still run, and the exit status is 1.
+# It ends within ten minutes. A step that fails, or for which no time is left, is recorded in
+# summary.txt, the others still run, and the exit status is 1. A peer that is not installed is
+# recorded as not run, which is no failure. STEPS chooses steps by their names in summary.txt.
 set -euo pipefail
 
 if (($# < 1 || $# > 2)) || [[ $1 == -* ]]; then
-  echo "usage: bench/gpu_check.sh OUTDIR [BUILD_TREE]" >&2
+  echo "usage: [STEPS=REGEX] bench/gpu_check.sh OUTDIR [BUILD_TREE]" >&2
   exit 2
 fi
 out=$1
-root=$(realpath "$(dirname "$0")/..")
+here=$(realpath "$(dirname "$0")")
+root=$(dirname "$here")
 [[ -d $root/vendor ]] || root+=/build
 root=$(realpath "${2:-$root}")
 bin=$root/bin
 module=$root/lib/libgprelm_cuda.so
+deadline=580
+not_installed=77
 status=0
 
 limited() {
@@ -28,17 +32,25 @@ limited() {
 # record NAME VERDICT
 record() {
   printf '%-20s %s\n' "$1" "$2" | tee -a "$out/summary.txt"
-  [[ $2 == passed* ]] || status=1
+  [[ $2 == passed* || $2 == "not run"* ]] || status=1
 }
 
 # step NAME SECONDS LOG COMMAND...
 step() {
   local name=$1 limit=$2 log=$out/$3 start=$SECONDS code=0
   shift 3
+  [[ $name =~ ${STEPS:-} || $log == */machine.txt ]] || return 0
+  ((limit <= deadline - start)) || limit=$((deadline - start))
+  if ((limit <= 0)); then
+    record "$name" "FAILED: no time was left; run it again with STEPS='$name'"
+    return
+  fi
   echo "== $name" >>"$log"
   limited "$limit" "$@" >>"$log" 2>&1 </dev/null || code=$?
   if ((code == 0)); then
     record "$name" "passed in $((SECONDS - start)) s"
+  elif ((code == not_installed)); then
+    record "$name" "not run: it is not installed; see $log"
   elif ((SECONDS - start >= limit)); then
     record "$name" "FAILED: stopped at its limit of $limit s; see $log"
   else
@@ -99,14 +111,23 @@ check_device() {
 
 # sanitize TOOL [OPTION...]
 sanitize() {
-  step "$1" 35 sanitizer.log compute-sanitizer --error-exitcode 1 --tool "$@" \
+  step "$1" 35 tests.log compute-sanitizer --error-exitcode 1 --tool "$@" \
     "$bin/gprelm_tests" --gtest_filter='*Operations*cuda'
 }
 
-# benchmark GROUP SECONDS
+# benchmark NAME SECONDS FILTER
 benchmark() {
-  step "benchmark $1" "$2" benchmarks.log "$bin/gprelm_bench_cuda" --benchmark_filter="^$1" \
+  step "benchmark $1" "$2" benchmarks.log "$bin/gprelm_bench_cuda" --benchmark_filter="^($3)" \
     --benchmark_out="$out/$1.json"
+}
+
+# peer NAME SECONDS
+peer() {
+  if limited 3 python3 -c 'import numpy' 2>/dev/null; then
+    step "peer $1" "$2" benchmarks.log python3 -uB "$here/gpu_peers.py" "$1" --bin "$bin"
+  else
+    record "peer $1" "not run: there is no python3 with NumPy"
+  fi
 }
 
 if [[ ! -f $module ]]; then
@@ -114,7 +135,7 @@ if [[ ! -f $module ]]; then
   exit 1
 fi
 mkdir -p "$out"
-rm -f "$out"/{{summary,machine}.txt,{tests,sanitizer,benchmarks}.log,{primal,dual,predict}.json}
+rm -f "$out"/{{summary,machine}.txt,{tests,benchmarks}.log,{primal,stream,dual,blocks}.json}
 export GPRELM_REQUIRE_GPU=1 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 set_library_path
 
@@ -125,7 +146,10 @@ sanitize initcheck
 # These two judge each kernel alone, so cuBLAS's and cuSOLVER's need not be slowed down.
 sanitize racecheck --kernel-name kns=gprelm
 sanitize synccheck --kernel-name kns=gprelm
-benchmark primal 130
-benchmark dual 70
-benchmark predict 25
+benchmark primal 130 primal
+benchmark stream 90 stream
+benchmark dual 120 'dual|rbf'
+peer pytorch 90
+peer gpytorch 60
+benchmark blocks 60 'predict|operation'
 exit $status

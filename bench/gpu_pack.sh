@@ -48,7 +48,7 @@ for file in "${own[@]}"; do
   cp -L "$tree/$file" "$stage/$file"
 done
 ln -s libgprelm.so.0 "$stage/lib/libgprelm.so"
-cp "$here/gpu_check.sh" "$stage/bench/"
+(cd "$here" && cp --parents gpu_check.sh gpu_peers.py peers/*.py "$stage/bench/")
 
 libraries=$(dependencies)
 while read -r name _ path; do

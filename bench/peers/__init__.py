@@ -1,0 +1,1 @@
+"""Other libraries, timed beside gprelm."""
