@@ -130,12 +130,12 @@ void follow_declarations(const Header& header, Roles& roles) {
   const bool given = !roles.targets.empty();
   Positions inputs;
   for (const std::size_t column : roles.inputs) {
-    if (is_target[column] && !given) {
+    const bool input = is_input[column] || header.inputs.empty();
+    // Without declared targets, they are whatever is not an input.
+    if (!given && (header.targets.empty() ? !input : is_target[column])) {
       roles.targets.push_back(column);
-    } else if (is_input[column] || header.inputs.empty()) {
+    } else if (input) {
       inputs.push_back(column);
-    } else if (!given && header.targets.empty()) {
-      roles.targets.push_back(column);
     } else {
       note(fmt::format("{}: left out {}, which is not among its @inputs", header.file,
                        header.describe(column)));

@@ -9,6 +9,7 @@ namespace {
 
 Sample split(std::string_view head, Index first_line, char delimiter) {
   constexpr std::size_t most_rows = 1000;
+  constexpr std::size_t most_fields = std::size_t{1} << 18U;
   Sample sample{.delimiter = delimiter};
   std::map<std::size_t, Index> rows_of_width;
   constexpr std::size_t block = std::size_t{1} << 16U;
@@ -16,7 +17,9 @@ Sample split(std::string_view head, Index first_line, char delimiter) {
   while (sample.rows.size() < most_rows) {
     if (const Record* record = records.next()) {
       sample.rows.push_back({record->line, {record->fields.begin(), record->fields.end()}});
-      ++rows_of_width[record->fields.size()];
+      // The fields of very wide rows would leave the cache, so a few such rows must do.
+      const Index alike = ++rows_of_width[record->fields.size()];
+      if (alike >= 8 && alike * record->fields.size() >= most_fields) break;
     } else if (records.ended()) {
       break;
     } else {
