@@ -124,6 +124,32 @@ TEST(Merging, RowsThatShapedTheLayerDoNotCalibrateIt) {
   EXPECT_GT(again.info().calibration_rows, base.info().calibration_rows * 3 / 4);
 }
 
+TEST(Merging, RepeatsOfTheFirstRowsNeitherCalibrateNorCostCalibrationRows) {
+  const Table table = friedman(600);
+  const Model base = fit(table.rows(), {.hidden = 100});
+  const Index honest = base.info().calibration_rows;
+  int warned = 0;
+  for (Index first = 0; first < 12; first += 2) {
+    const Model like = fit_like(base, part(table, first, 2).rows());
+    warned += like.info().warnings.empty() ? 0 : 1;
+    const Index kept = merge(std::vector{base, reloaded(like)}).info().calibration_rows;
+    EXPECT_LE(kept, honest);
+    EXPECT_GT(kept, honest * 3 / 4);
+  }
+  EXPECT_GT(warned, 0);
+}
+
+TEST(Merging, ALargeShardThatHoldsTheShapingRowsCountsByItsSize) {
+  const Table quiet = friedman(25000, 1, 0.3);
+  const Model base = fit(quiet.first(600).rows(), {.hidden = 100});
+  const Model merged = merge(
+      std::vector{fit_like(base, quiet.rows()), fit_like(base, friedman(25000, 2, 3).rows())});
+  const double coverage = (*score(merged, friedman(4000, 3, 0.3).rows()).coverage +
+                           *score(merged, friedman(4000, 4, 3).rows()).coverage) /
+                          2;
+  EXPECT_NEAR(coverage, 0.95, 0.012);
+}
+
 TEST(Merging, ClassesStayCalibratedAndANewOneIsRefused) {
   FitOptions options = random_layer(30, {});
   options.schema = class_schema();

@@ -26,7 +26,7 @@ ModelData fit_surveyed(Job& job, Source& source, const Survey& surveyed, Index a
   const Solution solution = KernelFit(job, network, surveyed, options.method).solve(options, model);
   finish_model(job, solution, model);
   // A model does not hold on to a GPU's memory unless it predicts there.
-  if (job.backend().device() == host) model.rebuilt->posterior = solution.posterior;
+  if (job.backend().device() == host) model.rebuilt->posteriors[host] = solution.posterior;
   return std::move(model);
 }
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <tuple>
 
+#include "grow/grow.hpp"
+
 namespace gprelm::detail {
 namespace {
 
@@ -26,13 +28,16 @@ KeptRows keep_rows(const Survey& survey, Index honest, std::uint64_t seed, Index
   kept.honest = std::min(honest, most);
   kept.rows = survey.sample.first(std::max(kept.honest, std::min(head_rows, most)));
   kept.places = keys_of(survey.sample, seed);
-  // The first rows by key are all the rows up to some key. Other first rows are a share of them.
-  const bool by_key = honest == survey.sample.size() && std::ranges::is_sorted(kept.places);
-  if (by_key) kept.places.resize(static_cast<std::size_t>(kept.honest));
-  const bool whole = survey.sampled_whole() && std::ssize(kept.places) == survey.sample.size();
-  const double share = static_cast<double>(kept.honest) / static_cast<double>(kept.places.size());
-  kept.limit = share * (whole ? 1 : std::ranges::max(kept.places));
+  // Honest rows in the order of their keys are cut at a key, and shuffled ones to a share. Repeats
+  // of shaping rows are like the rows that growth held out, so they lower the share no further than
+  // that.
+  const bool by_key = std::is_sorted(kept.places.begin(), kept.places.begin() + honest);
+  const auto size = static_cast<double>(survey.sample.size());
+  const double share = by_key ? std::max(static_cast<double>(honest) / size, most_held_share)
+                              : static_cast<double>(kept.honest) / size;
+  const double last_key = survey.sampled_whole() ? 1 : std::ranges::max(kept.places);
   kept.places.resize(static_cast<std::size_t>(kept.honest));
+  kept.limit = share * (by_key && kept.honest < honest ? kept.places.back() : last_key);
   for (double& place : kept.places) place *= share;
 
   kept.range = {2, std::ssize(survey.inputs)};
@@ -43,7 +48,8 @@ KeptRows keep_rows(const Survey& survey, Index honest, std::uint64_t seed, Index
   return kept;
 }
 
-KeptRows merge(std::span<const KeptRows> parts, std::uint64_t seed) {
+KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_keys,
+               std::uint64_t seed) {
   struct Entry {
     double place;  ///< Above 1 for a row that shaped the layer.
     double key;
@@ -57,8 +63,8 @@ KeptRows merge(std::span<const KeptRows> parts, std::uint64_t seed) {
     all.limit = std::min(all.limit, part.limit);
     const std::vector<double> keys = keys_of(part.rows, seed);
     for (Index row = 0; row < part.rows.size(); ++row) {
-      entries.push_back(
-          {row < part.honest ? part.places[row] : 2 + keys[row], keys[row], &part.rows, row});
+      const bool honest = row < part.honest && !std::ranges::binary_search(shaping_keys, keys[row]);
+      entries.push_back({honest ? part.places[row] : 2 + keys[row], keys[row], &part.rows, row});
     }
     for (Index col = 0; col < all.range.cols; ++col) {
       all.range(0, col) = std::min(all.range(0, col), part.range(0, col));

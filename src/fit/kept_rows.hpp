@@ -32,7 +32,8 @@ std::vector<double> keys_of(const Sample& rows, std::uint64_t seed);
 KeptRows keep_rows(const Survey& survey, Index honest, std::uint64_t seed,
                    Index most = most_calibration_rows);
 
-/// What would have been kept of all their training rows together.
-KeptRows merge(std::span<const KeptRows> parts, std::uint64_t seed);
+/// What would have been kept of all their training rows together. It may have no honest row.
+KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_keys,
+               std::uint64_t seed);
 
 }  // namespace gprelm::detail

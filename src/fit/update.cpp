@@ -33,16 +33,14 @@ struct Parts {
 };
 
 /// Puts last the rows that shaped the model's layer, and returns the number of the others.
-Index honest_first(Job& job, const ModelData& model, Sample& sample) {
+Index honest_first(const ModelData& model, Sample& sample) {
   const std::vector<double> keys = keys_of(sample, model.info.seed);
   std::vector<Index> order(keys.size());
   std::iota(order.begin(), order.end(), 0);
   const auto shaping = std::ranges::stable_partition(
       order, [&](Index row) { return !std::ranges::binary_search(model.shaping_keys, keys[row]); });
   sample = sample.take(order);
-  if (shaping.size() < order.size()) return std::ssize(order) - std::ssize(shaping);
-  job.warn("all the new rows helped to choose the layer, so the intervals may be too narrow");
-  return sample.size();
+  return std::ssize(order) - std::ssize(shaping);
 }
 
 /// Adds the rows of `source`, which it reads once. Returns their survey, without its sample.
@@ -81,7 +79,7 @@ Survey read_rows(Job& job, const ModelData& model, Source& source, Parts& parts)
   if (surveyor.so_far().weights.count == 0) return surveyor.so_far();
 
   Survey survey = surveyor.finish();
-  const Index honest = honest_first(job, model, survey.sample);
+  const Index honest = honest_first(model, survey.sample);
   parts.roots.push_back(root);
   parts.kept.push_back(keep_rows(survey, honest, model.info.seed));
   parts.rows += static_cast<Index>(survey.weights.count);
@@ -103,7 +101,12 @@ Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_s
   ModelData model = like;
   model.info.rows = parts.rows;
   model.filled = parts.filled;
-  model.calibration = {merge(parts.kept, like.info.seed)};
+  model.calibration = {merge(parts.kept, like.shaping_keys, like.info.seed)};
+  if (Calibration& kept = model.calibration; kept.honest == 0) {
+    job.warn("all the rows kept helped to choose the layer, so the intervals may be too narrow");
+    kept.honest = kept.rows.size();
+    kept.places.assign(kept.rows.counts.size(), 0);
+  }
   model.calibration.mean_weight = parts.weight / static_cast<double>(parts.rows);
   const Sample& sample = model.calibration.rows;
   model.observations =
@@ -148,7 +151,7 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   Parts parts;
   parts.add(data);
   if (read_rows(job, data, source, parts).weights.count == 0) return model;
-  return combine(job, data, parts, data.automatic_sigma, true);
+  return combine(job, data, parts, data.automatic_sigma, data.info.route == "stable");
 }
 
 Model fit_like(const Model& like, Source& source, const UpdateOptions& options) {

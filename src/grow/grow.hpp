@@ -8,6 +8,7 @@
 namespace gprelm::detail {
 
 inline constexpr Index most_held_rows = 4096;
+inline constexpr double most_held_share = 0.2;
 inline constexpr Index growth_rows = 24576 + most_held_rows;
 inline constexpr Index most_first_nodes = 256;
 inline constexpr Index most_grown_nodes = 2048;

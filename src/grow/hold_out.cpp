@@ -34,7 +34,7 @@ Index hold_out(Job& job, Sample& sample, std::uint64_t seed) {
   const HostMatrix y = ranks(job, sample.y);
   const Index size = sample.size();
   const double share =
-      std::min(0.2, static_cast<double>(most_held_rows) / static_cast<double>(size));
+      std::min(most_held_share, static_cast<double>(most_held_rows) / static_cast<double>(size));
 
   struct Place {
     bool shapes;

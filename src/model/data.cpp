@@ -26,8 +26,7 @@ Posterior ModelData::posterior_on(Job& job, bool with_factor) const {
   }
 
   const std::scoped_lock lock(rebuilt->mutex);
-  Posterior& whole = rebuilt->posterior;
-  if (std::exchange(rebuilt->device, backend.device()) != backend.device()) whole = {};
+  Posterior& whole = rebuilt->posteriors[backend.device()];
   if (!whole.basis) {
     result = result.on(backend);
     result.basis = std::make_shared<KernelBasis>(job, prepared->network, kernel_rows.table(),

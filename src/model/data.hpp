@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -40,11 +41,10 @@ struct ModelData {
   std::vector<double> kernel_weights;
   double amplitude = 1;
 
-  /// A kernel's whole posterior on the device that last needed it.
+  /// A kernel's whole posterior on each device that has needed it.
   struct Rebuilt {
     std::mutex mutex;
-    int device = host;
-    Posterior posterior;
+    std::map<int, Posterior> posteriors;
   };
   std::shared_ptr<Rebuilt> rebuilt = std::make_shared<Rebuilt>();
 

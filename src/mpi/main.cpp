@@ -19,18 +19,53 @@ namespace {
 using cli::Code;
 using cli::fail;
 
-/// This rank's files, without those that have no rows.
-std::vector<std::string> own_files(const World& world, const cli::FitArguments& arguments) {
+/// This rank's files, without those that have no rows. `header` gets the first one's names.
+std::vector<std::string> own_files(const World& world, const cli::FitArguments& arguments,
+                                   std::vector<std::string>& header) {
   std::vector<std::string> files;
   for (Index at = world.rank(); at < std::ssize(arguments.data); at += world.size()) {
     const std::string& file = arguments.data[at];
-    if (cli::open_table(file, arguments.reading.dialect)) {
+    if (const auto table = cli::open_table(file, arguments.reading.dialect)) {
+      if (files.empty()) header = table->header().names;
       files.push_back(file);
     } else {
       cli::note(fmt::format("{} has no rows", file));
     }
   }
   return files;
+}
+
+/// The rows of this rank's files, with the schema of all the ranks'.
+cli::TrainingData load_share(World& world, const cli::FitArguments& arguments) {
+  std::vector<std::string> header;
+  const std::vector<std::string> files = own_files(world, arguments, header);
+  cli::TrainingData data;
+  if (!files.empty()) data = cli::load_training_data(files, arguments.reading);
+
+  // A few rows can all differ in a category, which then looks like an identifier and is left out.
+  cli::DataOptions reading = arguments.reading;
+  for (const Column& input : pool(world, {header, data.schema}).inputs) {
+    if (!input.categories.empty() && std::ranges::count(header, input.name) > 0 &&
+        std::ranges::count(data.schema.inputs, input.name, &Column::name) == 0) {
+      reading.columns.categorical.push_back(input.name);
+    }
+  }
+  if (reading.columns.categorical != arguments.reading.columns.categorical) {
+    cli::note("other ranks keep some of those columns, so this one reads its files again");
+    data = cli::load_training_data(files, reading);
+  }
+
+  const Schema all = pool(world, {header, data.schema});
+  if (all.inputs.empty()) {
+    if (world.rank() == 0) fail(Code::data, "none of the files has rows of data");
+    world.receive(0);  // Rank 0 ends the run.
+  }
+  if (same(data.schema, all)) return data;
+  data = {.schema = all};
+  for (const std::string& file : files) {
+    data.frames.push_back(cli::load_for_model(file, arguments.reading, all, cli::Use::update));
+  }
+  return data;
 }
 
 std::optional<Model> fit_share(World& world, const cli::FitArguments& arguments,
@@ -44,21 +79,8 @@ std::optional<Model> fit_share(World& world, const cli::FitArguments& arguments,
     options.layer_weights = layer.emplace(cli::load_matrix(*arguments.layer_file)).rows().x;
   }
 
-  const std::vector<std::string> files = own_files(world, arguments);
-  cli::TrainingData data;
-  if (!files.empty()) data = cli::load_training_data(files, arguments.reading);
-  options.schema = pool(world, data.schema);
-  if (options.schema.inputs.empty()) {
-    if (world.rank() == 0) fail(Code::data, "none of the files has rows of data");
-    world.receive(0);  // Rank 0 ends the run.
-  }
-  if (!same(data.schema, options.schema)) {
-    data.frames.clear();
-    for (const std::string& file : files) {
-      data.frames.push_back(
-          cli::load_for_model(file, arguments.reading, options.schema, cli::Use::update));
-    }
-  }
+  const cli::TrainingData data = load_share(world, arguments);
+  options.schema = data.schema;
   cli::FrameSource source(data.frames, cli::chunk_rows_of(options.schema, options.compute));
   return team::fit(world, source, options);
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <set>
-#include <utility>
+#include <unordered_map>
 
 #include "cli/data/categories.hpp"
 #include "cli/messages.hpp"
@@ -28,33 +28,42 @@ void pool_categories(Column& column, const Column& other) {
   cli::sort_categories(column.categories);
 }
 
-/// A rank leaves out a column that its own rows say nothing about, so one list may lack some.
-void pool_columns(std::vector<Column>& columns, std::vector<Column> others) {
-  if (others.size() > columns.size()) std::swap(columns, others);
+void pool_columns(std::vector<Column>& columns, const std::vector<Column>& others,
+                  const std::vector<std::string>& header) {
+  std::unordered_map<std::string_view, std::size_t> places;
+  for (const std::string& name : header) places.try_emplace(name, places.size());
+  std::unordered_map<std::string, std::size_t> known;
+  for (const Column& column : columns) known.try_emplace(column.name, known.size());
+  const std::size_t before = columns.size();
   for (const Column& other : others) {
-    const auto column = std::ranges::find(columns, other.name, &Column::name);
-    if (column == columns.end()) {
-      fail(Code::data, "column {} is in some ranks' files but not in others", quote(other.name));
+    if (const auto found = known.find(other.name); found != known.end()) {
+      pool_categories(columns[found->second], other);
+    } else {
+      columns.push_back(other);
     }
-    pool_categories(*column, other);
   }
+  if (before == 0 || columns.size() == before) return;
+  std::ranges::stable_sort(columns, {}, [&](const Column& column) {
+    return places.contains(column.name) ? places.at(column.name) : places.size();
+  });
 }
 
 }  // namespace
 
-Schema pool(team::Team& team, Schema own) {
-  const auto pack = [&] { return team::Wire()(own).bytes(); };
+Schema pool(team::Team& team, Columns own) {
+  const auto pack = [&] { return team::Wire()(own.header, own.schema).bytes(); };
   team::reduce(
       team,
       [&](std::string_view bytes) {
-        Schema other;
-        team::Wire{bytes}(other);
-        pool_columns(own.inputs, other.inputs);
-        pool_columns(own.targets, other.targets);
+        Columns other;
+        team::Wire{bytes}(other.header, other.schema);
+        if (other.header.size() > own.header.size()) own.header = other.header;
+        pool_columns(own.schema.inputs, other.schema.inputs, own.header);
+        pool_columns(own.schema.targets, other.schema.targets, own.header);
       },
       pack);
-  team::Wire(team::broadcast(team, pack()))(own);
-  return own;
+  team::Wire(team::broadcast(team, pack()))(own.header, own.schema);
+  return own.schema;
 }
 
 bool same(const Schema& a, const Schema& b) {

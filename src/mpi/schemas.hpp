@@ -1,12 +1,20 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "team/team.hpp"
 
 namespace gprelm::mpi {
 
-/// The columns and categories of all the ranks' files, as if one process had read them. `own` is
-/// empty for a rank without rows, and so is the result if none has any.
-Schema pool(team::Team& team, Schema own);
+/// What a rank's files hold. It is empty for a rank without rows.
+struct Columns {
+  std::vector<std::string> header;  ///< Of its first file.
+  Schema schema;                    ///< Without the columns that its rows say nothing about.
+};
+
+/// Every column and category that some rank has, in the order that one process would give them.
+Schema pool(team::Team& team, Columns own);
 
 /// Whether the names and categories are equal.
 bool same(const Schema& a, const Schema& b);

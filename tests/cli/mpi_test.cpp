@@ -68,6 +68,18 @@ TEST_F(Mpi, RanksAgreeOnClassesAndCategories) {
                  {"p_ant", "p_cat", "p_dog", "p_eel"}, 1e-6);
 }
 
+TEST_F(Mpi, ColumnsThatARankWouldLeaveOutArePooled) {
+  std::string first = "p,q,s,tag,y\n";
+  std::string second = first;
+  for (int row = 0; row < 40; ++row) {
+    first += fmt::format("{},{},,t{},{}.5\n", row, row % 7, row % 4, row % 5);
+    if (row < 9) second += fmt::format("{},,{},t{},{}.5\n", row, row % 2, row, row % 3);
+  }
+  write_file("s0.csv", first);
+  write_file("s1.csv", second);
+  expect_one_fit(2, "s*.csv --layer random --hidden 8 --sigma 0.01", {"prediction"}, 1e-6);
+}
+
 TEST_F(Mpi, ABadFileEndsEveryRankWithItsMessageAndNoModel) {
   write_shards();
   write_file("s2.csv", read_file("s2.csv") + "1,1,oops,1,1,1\n");
