@@ -31,7 +31,10 @@ target_link_libraries(gprelm PRIVATE
   gprelm_cpu gprelm_loader gprelm_atomic_file gprelm_fmt nlohmann_json::nlohmann_json ${gprelm_blas})
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
-target_link_options(gprelm PRIVATE LINKER:--no-undefined LINKER:--version-script=${exports})
+target_link_options(gprelm PRIVATE LINKER:--version-script=${exports})
+if(NOT GPRELM_FUZZ)  # clang leaves a sanitizer's run time to the program.
+  target_link_options(gprelm PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(gprelm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
   INSTALL_RPATH "" LINK_DEPENDS ${exports})
 install(TARGETS gprelm EXPORT gprelm)
