@@ -105,7 +105,8 @@ TEST_F(Methods, InfoGivesTheRankAndConditionWhicheverSolverRan) {
   for (const std::string solver : {"primal", "dual"}) {
     SCOPED_TRACE(solver);
     // The least eigenvalue is sigma^2; the largest lies between N/2 and the trace, N.
-    const double condition = json_number(fit + "--sigma 0.5 --solver " + solver, "condition");
+    const double condition =
+        json_number(fmt::format("{}--sigma 0.5 --solver {}", fit, solver), "condition");
     EXPECT_GT(condition, 60 / 0.25 / 2);
     EXPECT_LT(condition, 120 / 0.25 * 2);
     EXPECT_EQ(json_number("gprelm info m --json", "condition"), condition);
