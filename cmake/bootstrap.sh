@@ -15,7 +15,7 @@ python_packages=(-r tests/python/requirements.txt)
 venv=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")/build/venv
 test_options=(
   -DGPRELM_TESTS=ON -DGPRELM_BENCHMARKS=ON -DGPRELM_PYTHON=ON "-DPython_EXECUTABLE=$venv/bin/python"
-  "-DGPRELM_BATCH_FOLDERS=tests;bench"
+  "-DGPRELM_BATCH_FOLDERS=src;tests;bench"
 )
 
 usage() {

@@ -107,7 +107,7 @@ TEST_P(Methods, RidgeElmByEveryRoute) {
 TEST_P(Methods, PseudoInverse) {
   for (Index row = 0; row < layer.rows; ++row) layer(row, 3) = layer(row, 7);
   for (const Index rows : {7, 70}) {
-    Table table = awkward(rows);
+    const Table table = awkward(rows);
     const Model model = fit(table.rows(), own({.method = Method::elm, .sigma = 0}));
     const Process limit(dot, hidden(table.x), table, 1e-6);
     EXPECT_LE(largest_difference(model.predict(points.table()), limit.predict(hidden(points)).mean),
@@ -181,7 +181,7 @@ TEST_P(Methods, ThePapersGridsStayFinite) {
 }
 
 TEST_P(Methods, UnsetSettingsAreTheMostLikely) {
-  Table table = make_table(60, 3, 1, [](const double* x, Random& random) {
+  const Table table = make_table(60, 3, 1, [](const double* x, Random& random) {
     return std::sin(5 * x[0]) * x[1] + 0.05 * random.normal();
   });
   const Vectors h = hidden(table.x);

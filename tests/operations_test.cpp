@@ -357,7 +357,7 @@ TEST_P(Operations, ScanDoesNotDependOnTheLayout) {
   std::swap(by_columns.row_stride, by_columns.col_stride);
   EXPECT_EQ(summaries(resident(table)), summaries(by_columns));
 
-  table(10, 7) = -INFINITY;
+  table(10, 7) = -HUGE_VAL;
   const Cell cell = backend().scan(resident(table), rules, {}).invalid.value();
   EXPECT_EQ(cell.row, 7);
   EXPECT_EQ(cell.col, 10);

@@ -57,6 +57,7 @@ double ScoreLaw::quantile(double probability) const {
 
 Quantiles::Quantiles(std::span<const double> values, std::span<const double> counts) {
   std::vector<std::pair<double, double>> sorted;
+  sorted.reserve(values.size());
   for (std::size_t at = 0; at < values.size(); ++at) sorted.emplace_back(values[at], counts[at]);
   std::ranges::sort(sorted);
   for (const auto& [value, count] : sorted) {

@@ -60,7 +60,8 @@ Posterior KernelSystem::solve(const Kernel& kernel, double noise, double nugget)
   // that keeps less of its entry than `rounding` is all error, even if it is positive.
   const double rounding = DBL_EPSILON * static_cast<double>(matrix_.rows);
   HostMatrix pivots;
-  for (;; nugget = std::max(16 * rounding, 8 * nugget)) {
+  for (int attempt = 0;; ++attempt) {
+    if (attempt > 0) nugget = std::max(16 * rounding, 8 * nugget);
     if (nugget > 1) fail(Code::numerical, "the kernel matrix has no Cholesky factor");
     form(kernel);
     backend.add(noise, Op::plain, inverse_weights_, 1 + nugget, matrix_.diagonal());

@@ -18,7 +18,7 @@ Root triangular(Backend& backend, Root root, ConstMatrix stack, Index width) {
 }
 
 /// F F' - d I = F (I - d F^-1 F^-T) F'. The factor is empty if the middle is not definite.
-Root lessened(Backend& backend, Root root, double ridge) {
+Root lessened(Backend& backend, const Root& root, double ridge) {
   const Index width = root.factor.rows;
   const Array inverse = zeros(backend, width, width);
   backend.shift(std::sqrt(root.ridge - ridge), 0, inverse.diagonal());
@@ -82,9 +82,10 @@ Posterior back_substitute(Backend& backend, const Root& root) {
 }
 
 Posterior solve_root(Backend& backend, const Root& root, double noise) {
-  for (; noise < root.ridge; noise *= 4) {
+  while (noise < root.ridge) {
     const Root less = lessened(backend, root, noise);
     if (!less.factor.empty()) return back_substitute(backend, less);
+    noise *= 4;
   }
   const Array stack = ridge_qr(backend, root.factor, root.projected, std::sqrt(noise - root.ridge));
   Root more = triangular(backend, root, stack, root.factor.rows);

@@ -74,7 +74,7 @@ TEST_F(Arff, FaultsAreNamedWithTheirPlace) {
       {"@relation r\n@attribute a real\n", "ends before its @data"},
       {"@relation r\n@data\n1\n", "no @attribute"},
       {"My data\n" + declarations, R"(line 1: "My data" is not @relation)"},
-      {"@attribute petal width real\n", "line 1: the type of \"petal\" is \"width\""},
+      {"@attribute petal width real\n", R"(line 1: the type of "petal" is "width")"},
       {"@attribute a real\n@outputs z\n", R"(line 2: there is no @attribute "z")"},
       {"@attribute d date 'yyyy'\n@attribute y real\n@data\n2020,1\n", "--ignore 1"},
       {"@attribute caf\xE9 real\n", "--encoding"},

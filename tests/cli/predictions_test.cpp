@@ -27,7 +27,7 @@ TEST_F(Predictions, NoLabelBecomesAFormula) {
       {"+A1", "'+A1"},         {"-1+2", "'-1+2"},
       {"\" =x\"", "\"' =x\""}, {"\"\n=x\"", "\"'\n=x\""},
       {"a;=x", "\"a;=x\""},    {"+1", "+1"},
-      {"-2.5", "-2.5"},        {"\"\"\"\\\"", "\"\"\"\\\""}};
+      {"-2.5", "-2.5"},        {R"("""\")", R"("""\")"}};
   std::string text = "c,y\n";
   for (std::size_t i = 0; i < 3 * labels.size(); ++i) {
     text.append(std::to_string(i / 3)).append(",").append(labels[i / 3].first).append("\n");

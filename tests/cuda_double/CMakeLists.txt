@@ -79,7 +79,7 @@ function(plant_fault name file right wrong victim verdict)
 endfunction()
 
 set(failed "FAILED  ] 1 test")
-plant_fault(missing_barrier tables.cu "__syncthreads()" "" "Operations.Scan*/cuda" ${failed})
+plant_fault(missing_barrier tables.cu "__syncthreads()" "" "Operations.ScanSummarises*/cuda" ${failed})
 plant_fault(missing_wait staging.cpp "cudaStreamWaitEvent(compute_, slot.arrived.get(), 0)"
   cudaSuccess "Operations.Encodes*/cuda" ${failed})
 plant_fault(wrong_leading_dimension dense.cpp "b.data, leading(b), &keep" "b.data, b.rows, &keep"

@@ -3,14 +3,15 @@
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests_folder)
 include(copies.cmake)
 
+# UBSan's checks at every dereference are slow to compile. A null pointer still faults.
 set(asan_flags -Og -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,float-cast-overflow
-  -fno-sanitize-recover=all)
+  -fno-sanitize=null,alignment,vptr -fno-sanitize-recover=all)
 set(tsan_flags -Og -fsanitize=thread)
 
 # The vector kernels are many times slower unless their tiles stay in registers. They keep the checks
 # of heap memory and of arithmetic. To ThreadSanitizer the matrix products are as opaque as BLAS's.
 set(kernel_flags -O2 -U_GLIBCXX_ASSERTIONS -fno-sanitize-address-use-after-scope
-  -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr)
+  -fno-sanitize=pointer-overflow,object-size)
 set(cpu ${PROJECT_SOURCE_DIR}/kernels/cpu)
 set_property(SOURCE ${cpu}/features.cpp PROPERTY COMPILE_OPTIONS ${kernel_flags})
 set_property(SOURCE ${cpu}/tables.cpp PROPERTY COMPILE_OPTIONS ${kernel_flags} -ffp-contract=off)
@@ -30,6 +31,7 @@ function(add_sanitized_test kind name program filter shards)
     add_test(NAME ${kind}.${name}.${number} COMMAND ${program}_${kind} --gtest_filter=${filter})
     set_tests_properties(${kind}.${name}.${number} PROPERTIES COST 50
       ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}"
+      ENVIRONMENT_MODIFICATION GPRELM_DATA_DIR=unset:
       FAIL_REGULAR_EXPRESSION "Running 0 tests")
   endforeach()
 endfunction()

@@ -50,6 +50,7 @@ void sort_categories(std::vector<std::string>& categories) {
 
 std::vector<double> sort_categories(const Labels& labels, Column& column) {
   std::vector<std::tuple<double, std::string_view, std::size_t>> keyed;
+  keyed.reserve(labels.entries.size());
   for (const Labels::Entry& entry : labels.entries) {
     keyed.emplace_back(numeric_order(entry.text), entry.text, keyed.size());
   }
