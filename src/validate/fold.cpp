@@ -108,7 +108,7 @@ class LayerFit {
 
  private:
   /// An eigendecomposition serves every sigma, but fewer than this are sooner solved one by one.
-  static constexpr Index choleskys_per_eigendecomposition = 20;
+  static constexpr Index choleskys_per_eigendecomposition = 12;
 
   Array room_for(Index height) {
     const Index width = std::ssize(settings_) * network_.outputs();
