@@ -8,7 +8,7 @@ gprelm_require("${rapidcheck_FOUND}" librapidcheck-dev)
 add_executable(gprelm_tests
   accuracy_test.cpp defaults_test.cpp errors_test.cpp gpu_test.cpp inputs_test.cpp
   methods_test.cpp model_file_test.cpp one_row_test.cpp operations_test.cpp posterior_test.cpp
-  update_test.cpp validation_test.cpp
+  method_defaults_test.cpp update_test.cpp validation_test.cpp
   c_api_test.cpp large_test.cpp properties_test.cpp threads_test.cpp
   support/backends.cpp support/process.cpp support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)

@@ -222,7 +222,7 @@ Residuals KernelFit::residuals(const Posterior& posterior, Index count) const {
     job_.warn(
         fmt::format("the kernel matrix's condition number is up to {:.1e}, which leaves about "
                     "{:.0f} digits; a larger sigma leaves more",
-                    condition, std::max(0.0, 16 - std::log10(condition))));
+                    condition, digits_left(condition)));
   }
   return result;
 }

@@ -45,7 +45,7 @@ class Solve {
       job_.warn(fmt::format(
           "the dual system's condition number is up to {:.1e}, which leaves about {:.0f} digits; "
           "the primal solver is accurate at this sigma",
-          condition, std::max(0.0, 16 - std::log10(condition))));
+          condition, digits_left(condition)));
     }
     return finish(posterior);
   }

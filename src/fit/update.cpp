@@ -22,11 +22,13 @@ struct Parts {
   Index rows = 0;
   double weight = 0;
   bool filled = false;
+  bool stable = true;  ///< Whether every row took the stable route.
 
   void add(const ModelData& model) {
     roots.push_back(model.posterior.root);
     kept.push_back(model.calibration);
     filled = filled || model.filled;
+    stable = stable && model.info.route == "stable";
     rows += model.info.rows;
     weight += static_cast<double>(model.info.rows) * model.calibration.mean_weight;
   }
@@ -43,7 +45,7 @@ Index honest_first(const ModelData& model, Sample& sample) {
   return std::ssize(order) - std::ssize(shaping);
 }
 
-/// Adds the rows of `source`, which it reads once. Returns their survey, without its sample.
+/// Adds the rows of `source`, which it reads once. Returns their survey.
 Survey read_rows(Job& job, const ModelData& model, Source& source, Parts& parts) {
   const Network network = model.network();
   const FitOptions options{.schema = model.schema,
@@ -97,7 +99,7 @@ Root join_all(Job& job, std::span<const Root> roots) {
 }
 
 /// A model of the parts' rows, with the schema and layer of `like`.
-Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_sigma, bool stable) {
+Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_sigma) {
   ModelData model = like;
   model.info.rows = parts.rows;
   model.filled = parts.filled;
@@ -126,14 +128,12 @@ Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_s
     require_primal_room(job, network);
     const Root root = join_all(job, parts.roots);
     Solution solution = solve(job, root, problem);
-    solution.stable = stable;
+    solution.stable = parts.stable;
     if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest_plain_level)) {
-      job.warn(
-          fmt::format("together the plain fits have too many rows for sigma = {:.3g}, which leaves "
-                      "about {:.0f} "
-                      "digits; parts fitted like another model keep them all",
-                      solution.sigma,
-                      std::max(0.0, 16 - std::log10(root.plain_trace / solution.posterior.noise))));
+      job.warn(fmt::format(
+          "together the plain fits have too many rows for sigma = {:.3g}, which leaves about "
+          "{:.0f} digits; parts fitted like another model keep them all",
+          solution.sigma, digits_left(root.plain_trace / solution.posterior.noise)));
     }
     finish_model(job, solution, model);
   });
@@ -151,7 +151,7 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   Parts parts;
   parts.add(data);
   if (read_rows(job, data, source, parts).weights.count == 0) return model;
-  return combine(job, data, parts, data.automatic_sigma, data.info.route == "stable");
+  return combine(job, data, parts, data.automatic_sigma);
 }
 
 Model fit_like(const Model& like, Source& source, const UpdateOptions& options) {
@@ -161,7 +161,7 @@ Model fit_like(const Model& like, Source& source, const UpdateOptions& options) 
   Job job(options.compute, options.progress);
   Parts parts;
   require_rows(read_rows(job, data, source, parts));
-  return combine(job, data, parts, false, true);
+  return combine(job, data, parts, false);
 }
 
 Model merge(std::span<const Model> models, const UpdateOptions& options) {
@@ -170,7 +170,6 @@ Model merge(std::span<const Model> models, const UpdateOptions& options) {
   const ModelData& first = ModelData::of(models.front());
   Job job(options.compute, options.progress);
   Parts parts;
-  bool stable = true;
   for (const Model& model : models) {
     const ModelData& data = ModelData::of(model);
     require_alike(first, data, std::ssize(parts.roots) + 1);
@@ -179,9 +178,8 @@ Model merge(std::span<const Model> models, const UpdateOptions& options) {
       fail(Code::data, "together the models have more than {} rows", most_rows);
     }
     parts.add(data);
-    stable = stable && data.info.route == "stable";
   }
-  return combine(job, first, parts, first.automatic_sigma, stable);
+  return combine(job, first, parts, first.automatic_sigma);
 }
 
 Model update(const Model& model, const Rows& rows, const UpdateOptions& options) {

@@ -35,15 +35,18 @@ Posterior ModelData::posterior_on(Job& job, bool with_factor) const {
     whole = result;
   }
   if (with_factor && whole.factor.empty()) {
-    KernelSystem::require_room(job, kernel_rows.cols, prepared->network);
-    const HostMatrix no_targets(1, kernel_rows.cols);
     const Posterior solved =
-        KernelSystem(job, whole.basis, no_targets.view(), kernel_weights, false)
-            .solve(posterior.kernel, posterior.noise, posterior.nugget);
+        kernel_system(job, whole.basis).solve(posterior.kernel, posterior.noise, posterior.nugget);
     whole.factor = solved.factor;
     whole.nugget = solved.nugget;
   }
   return whole;
+}
+
+KernelSystem ModelData::kernel_system(Job& job, std::shared_ptr<const KernelBasis> basis) const {
+  KernelSystem::require_room(job, kernel_rows.cols, prepared->network);
+  const HostMatrix no_targets(1, kernel_rows.cols);
+  return {job, std::move(basis), no_targets.view(), kernel_weights, false};
 }
 
 Model ModelData::wrap(ModelData data) {

@@ -13,6 +13,8 @@
 
 namespace gprelm::detail {
 
+class KernelSystem;
+
 /// Counts of rows are exact in a double up to here.
 inline constexpr Index most_rows = Index{1} << 53;
 
@@ -64,6 +66,10 @@ struct ModelData {
 
   /// The posterior on the job's back end. It may lack its factor unless that is asked for.
   [[nodiscard]] Posterior posterior_on(Job& job, bool with_factor) const;
+
+  /// A kernel's system on that basis, without targets. Throws first if it would not fit.
+  [[nodiscard]] KernelSystem kernel_system(Job& job,
+                                           std::shared_ptr<const KernelBasis> basis) const;
 
   static Model wrap(ModelData data);
   static const ModelData& of(const Model& model) { return *model.data_; }

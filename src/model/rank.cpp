@@ -16,10 +16,7 @@ constexpr Index largest_side = 10240;
 /// The N x N matrix has these eigenvalues, but for zeros.
 std::vector<double> eigenvalues(Job& job, const ModelData& model) {
   if (model.posterior.form == Posterior::Form::kernel) {
-    KernelSystem::require_room(job, model.kernel_rows.cols, model.prepared->network);
-    const HostMatrix no_targets(1, model.kernel_rows.cols);
-    return KernelSystem(job, model.posterior_on(job, false).basis, no_targets.view(),
-                        model.kernel_weights, false)
+    return model.kernel_system(job, model.posterior_on(job, false).basis)
         .eigenvalues(model.posterior.kernel);
   }
   Backend& backend = job.backend();

@@ -48,6 +48,8 @@ void set_evidence(Backend& backend, ConstMatrix factor, std::vector<double> misf
   }
 }
 
+double digits_left(double condition) { return std::max(0.0, 16 - std::log10(condition)); }
+
 Array product(Backend& backend, Op op, ConstMatrix a, ConstMatrix b) {
   Array result = make_array(backend, op == Op::plain ? a.rows : a.cols, b.cols);
   backend.gemm(1, op, a, Op::plain, b, 0, result);

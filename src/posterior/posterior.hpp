@@ -61,6 +61,9 @@ Array product(Backend& backend, Op op, ConstMatrix a, ConstMatrix b);
 /// The squared norms of the columns.
 std::vector<double> squares_of(Backend& backend, ConstMatrix matrix);
 
+/// How many digits a solve keeps at this condition number.
+double digits_left(double condition);
+
 /// A Gram matrix of trace T carries rounding errors near 2^-52 T. They spoil a solve unless
 /// noise >= 2^lowest_plain_level T.
 inline constexpr int lowest_plain_level = -32;

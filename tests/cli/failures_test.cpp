@@ -15,14 +15,8 @@ class Failure : public InFolder {
   }
 
   static void expect_failure(const std::string& line, int status, std::string_view message) {
-    SCOPED_TRACE(line);
-    const std::string files = listing();
-    const Result result = shell(line);
-    EXPECT_EQ(result.status, status);
-    EXPECT_TRUE(contains(result.err, message));
-    EXPECT_EQ(result.out, "");
-    EXPECT_EQ(listing(), files);
-    EXPECT_TRUE(read_file("out") == "earlier");
+    expect_refused(line, status, message);
+    EXPECT_TRUE(read_file("out") == "earlier") << line;
   }
 };
 

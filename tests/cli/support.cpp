@@ -143,6 +143,16 @@ Result shell(const std::string& line) {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, take_file(".out"), take_file(".err")};
 }
 
+void expect_refused(const std::string& line, int status, std::string_view message) {
+  SCOPED_TRACE(line);
+  const std::string files = listing();
+  const Result result = shell(line);
+  EXPECT_EQ(result.status, status);
+  EXPECT_TRUE(contains(result.err, message));
+  EXPECT_EQ(result.out, "");
+  EXPECT_EQ(listing(), files);
+}
+
 std::string output_of(const std::string& line) {
   const Result result = shell(line);
   EXPECT_EQ(result.status, 0) << line << '\n' << result.err;

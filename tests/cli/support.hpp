@@ -65,6 +65,10 @@ struct Result {
 /// Runs a line of shell in which `gprelm` is the built program.
 Result shell(const std::string& line);
 
+/// Expects a line to fail with this status and message, printing nothing else and leaving no new
+/// file.
+void expect_refused(const std::string& line, int status, std::string_view message);
+
 /// The standard output of a line that must succeed.
 std::string output_of(const std::string& line);
 

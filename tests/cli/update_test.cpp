@@ -31,12 +31,9 @@ class Shards : public InFolder {
   }
 
   static void expect_refusal(const std::string& line, int status, std::string_view message) {
-    SCOPED_TRACE(line);
-    const std::string before = listing() + read_file("a") + read_file("b.csv");
-    const Result result = shell(line);
-    EXPECT_EQ(result.status, status);
-    EXPECT_TRUE(contains(result.err, message));
-    EXPECT_TRUE(listing() + read_file("a") + read_file("b.csv") == before);
+    const std::string before = read_file("a") + read_file("b.csv");
+    expect_refused(line, status, message);
+    EXPECT_TRUE(read_file("a") + read_file("b.csv") == before) << line;
   }
 };
 
