@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gprelm VERSION 0.1.0 LANGUAGES CXX
+project(gprelm VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Gaussian-process extreme learning machines")
 
 option(GPRELM_CUDA "Build the CUDA module if nvcc is found" ON)

@@ -86,7 +86,8 @@ HostMatrix Job::fetch_weights(const Rows& rows) {
   return rows.weights.data == nullptr ? HostMatrix(1, rows.x.rows, 1) : fetch(rows.weights);
 }
 
-void Job::run(double flops, const std::function<void()>& work) {
+void Job::run(const Workload& workload, const std::function<void()>& work) {
+  const double flops = workload.float64_flops + workload.whole_flops;
   // Starting a GPU takes about a second, in which a CPU thread does about this many flops.
   constexpr double flops_per_start = 3e10;
   if (gpu_ || compute_.device != "auto" || flops < flops_per_start * threads_) return work();

@@ -12,6 +12,13 @@
 
 namespace gprelm::detail {
 
+/// About how much a job computes, from which `Job::run` expects its time on each device.
+struct Workload {
+  double float64_flops = 0;
+  double whole_flops = 0;  ///< In fast precision: a product and a sum of whole numbers count as 2.
+  double host_bytes = 0;   ///< Of rows and results that would have to travel to or from a GPU.
+};
+
 /// What one call into the library runs with: its back ends, memory, progress and warnings.
 class Job {
  public:
@@ -34,9 +41,9 @@ class Job {
   /// The same of the weights, which are 1 where there are none.
   HostMatrix fetch_weights(const Rows& rows);
 
-  /// Runs `work`, a job of about so many flops. Under "auto" it takes a GPU if that repays starting
-  /// it, and starts again on the CPU if the GPU turns out to lack the memory.
-  void run(double flops, const std::function<void()>& work);
+  /// Runs `work`. Under "auto" it takes a GPU if that is expected to finish the workload sooner,
+  /// and starts again on the CPU if the GPU turns out to lack the memory.
+  void run(const Workload& workload, const std::function<void()>& work);
 
   /// Whether `values` doubles fit on the back end that computes.
   [[nodiscard]] bool has_room(double values);

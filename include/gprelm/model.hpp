@@ -51,6 +51,11 @@ struct Info {
   bool has_variance = true;
   /// An estimate of the condition number of the N x N matrix plus sigma^2 I, whichever solver ran.
   double condition = 0;
+
+  std::string precision = "float64";  ///< "fast" if the features of any rows were rounded.
+  Index bits = 0;                     ///< To how many bits, at the coarsest. 0 for "float64".
+  /// Rounding acts on the solve as though this had been added to sigma^2. 0 for "float64".
+  double rounding_ridge = 0;
 };
 
 /// Where `Model::predict` writes: row-major host memory, in the targets' own units. What is left

@@ -28,6 +28,16 @@ enum class Layer {
 };
 enum class Scale { standard, minmax, none };
 enum class Solver { automatic, primal, dual };
+/// How a fit sums its rows. The solve and all predictions are in float64 either way.
+enum class Precision {
+  /// `fast` for a grown layer, wherever that moves the predictions by under 2% of their error;
+  /// otherwise `float64`.
+  automatic,
+  float64,
+  /// Features in float32, rounded to 8 to 16 bits, and their products summed exactly. It warns
+  /// where the noise is too small for that.
+  fast,
+};
 enum class Interval {
   calibrated,  ///< For a new observation, from the errors on rows that did not shape the layer.
   paper,       ///< Normal, with Eq. 15's deviation. It leaves out the noise.
@@ -81,12 +91,17 @@ struct FitOptions {
   std::optional<Index> degree{};    ///< For `polynomial`, 1 to 100. Default 5.
   /// For `multilayer`, in place of `hidden`: each layer's nodes. Default 50, 50, 100.
   std::vector<Index> layers{};
+
+  Precision precision = Precision::automatic;
 };
 
 /// For `update`, `fit_like` and `merge`, which take all else from their models.
 struct UpdateOptions {
   Compute compute{};
   std::function<bool(const Progress&)> progress{};
+  /// Of the new rows. `automatic` is `fast` if the model's own rows were, while that stays
+  /// harmless.
+  Precision precision = Precision::automatic;
 };
 
 struct PredictOptions {

@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 
@@ -9,6 +10,8 @@
 #include "cpu/cpu.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/features.hpp"
+#include "cpu/outputs.hpp"
+#include "cpu/rounding.hpp"
 #include "cpu/tables.hpp"
 #include "fail.hpp"
 
@@ -157,6 +160,27 @@ class CpuBackend final : public Backend {
     });
   }
 
+  void noise_head(const HeadBlock& block) override { cpu::noise_head(threads_, block); }
+  void write_outputs(const OutputBlock& block) override { cpu::write_outputs(threads_, block); }
+
+  void round_rows(const RowsToRound& rows, WholeBlock out) override {
+    cpu::round_rows(threads_, rows, out);
+  }
+  void whole_syrk(WholeBlock a, WholeSums sums) override { cpu::whole_syrk(threads_, a, sums); }
+  void scale_sums(WholeSums parts, ConstMatrix units, Matrix out) override {
+    each_column(out, [&](Index j) {
+      std::fill_n(&out(0, j), j, 0.0);
+      for (Index i = j; i < out.rows; ++i) {
+        std::int64_t total = 0;
+        for (Index col = j; col < parts.cols; col += parts.rows) total += parts(i, col);
+        out(i, j) = units(i, 0) * units(j, 0) * static_cast<double>(total);
+      }
+    });
+  }
+  void score_candidates(const CandidateScoring& scoring) override {
+    cpu::score_candidates(threads_, scoring);
+  }
+
   void shift(double value, double keep, Matrix a) override {
     each_column(a, [&](Index j) {
       for (Index i = 0; i < a.rows; ++i) a(i, j) = keep == 0 ? value : keep * a(i, j) + value;
@@ -208,6 +232,9 @@ class CpuBackend final : public Backend {
   }
   void trsm(Op op, ConstMatrix factor, Matrix b) override { cpu::trsm(threads_, op, factor, b); }
   bool cholesky(Matrix a) override { return cpu::cholesky(threads_, a); }
+  void queue_cholesky(Matrix a) override {
+    if (!cholesky(a)) a(0, 0) = NAN;
+  }
   void cholesky_solve(ConstMatrix factor, Matrix b) override {
     cpu::cholesky_solve(threads_, factor, b);
   }

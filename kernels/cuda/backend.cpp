@@ -5,6 +5,8 @@
 #include "build_id.hpp"
 #include "cuda/dense.hpp"
 #include "cuda/kernels.hpp"
+#include "cuda/outputs.hpp"
+#include "cuda/rounding.hpp"
 #include "cuda/runtime.hpp"
 #include "cuda/staging.hpp"
 #include "fail.hpp"
@@ -128,6 +130,24 @@ class CudaBackend final : public Backend {
     kernel_values(here().stream, kernel, products, left, right, part, out);
   }
 
+  void noise_head(const HeadBlock& block) override { cuda::noise_head(here().stream, block); }
+  void write_outputs(const OutputBlock& block) override {
+    cuda::write_outputs(here().stream, block);
+  }
+
+  void round_rows(const RowsToRound& rows, WholeBlock out) override {
+    cuda::round_rows(here().stream, *this, rows, out);
+  }
+  void whole_syrk(WholeBlock /*a*/, WholeSums /*sums*/) override {
+    fail(Code::device, "whole_syrk is not built yet");
+  }
+  void scale_sums(WholeSums parts, ConstMatrix units, Matrix out) override {
+    cuda::scale_sums(here().stream, parts, units, out);
+  }
+  void score_candidates(const CandidateScoring& scoring) override {
+    cuda::score_candidates(here().stream, *this, scoring);
+  }
+
   void shift(double value, double keep, Matrix a) override {
     cuda::shift(here().stream, value, keep, a);
   }
@@ -149,6 +169,9 @@ class CudaBackend final : public Backend {
   }
   void trsm(Op op, ConstMatrix factor, Matrix b) override { here().dense.trsm(op, factor, b); }
   bool cholesky(Matrix a) override { return here().dense.cholesky(a); }
+  void queue_cholesky(Matrix a) override {
+    if (!cholesky(a)) shift(0, 0, a.diagonal());
+  }
   void cholesky_solve(ConstMatrix factor, Matrix b) override {
     here().dense.cholesky_solve(factor, b);
   }

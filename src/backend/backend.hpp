@@ -9,11 +9,15 @@
 
 #include "backend/elements.hpp"
 #include "backend/matrix.hpp"
+#include "backend/rounding.hpp"
 
 namespace gprelm::detail {
 
 enum class Op { plain, transposed };
 enum class Part { whole, lower };
+
+struct HeadBlock;
+struct OutputBlock;
 
 struct Cell {
   Index row = 0;
@@ -88,6 +92,26 @@ class Backend {
   virtual void kernel(const Kernel& kernel, ConstMatrix products, ConstMatrix left,
                       ConstMatrix right, Part part, Matrix out) = 0;
 
+  // The steps that finish a prediction. See backend/outputs.hpp.
+
+  /// The noise head's value at each row, from the features that the mean has already made.
+  virtual void noise_head(const HeadBlock& block) = 0;
+  /// From the posterior's values at some rows to the caller's outputs.
+  virtual void write_outputs(const OutputBlock& block) = 0;
+
+  // Fast precision. These give the same bits on every back end. See backend/rounding.hpp.
+
+  /// Computes some rows' features in float32, and rounds them and the targets to whole numbers.
+  virtual void round_rows(const RowsToRound& rows, WholeBlock out) = 0;
+  /// sums += a * a', exactly, for any number of rows. `sums` is square, of order padded(a.width).
+  /// What lies above its diagonal becomes unspecified.
+  virtual void whole_syrk(WholeBlock a, WholeSums sums) = 0;
+  /// out(i, j) = units(i, 0) * units(j, 0) * the total of entry (i, j) of the square matrices that
+  /// lie side by side in `parts`, on and below the diagonal. Above it, `out` gets zeros.
+  virtual void scale_sums(WholeSums parts, ConstMatrix units, Matrix out) = 0;
+  /// The products of candidate nodes' outputs with some vectors over the rows, in float32.
+  virtual void score_candidates(const CandidateScoring& scoring) = 0;
+
   // Elementwise operations. Where `keep` is 0 the old values are not read.
 
   /// a = keep * a + value.
@@ -112,6 +136,9 @@ class Backend {
   virtual void trsm(Op op, ConstMatrix factor, Matrix b) = 0;
   /// potrf. False unless every pivot is finite and positive.
   [[nodiscard]] virtual bool cholesky(Matrix a) = 0;
+  /// The same without waiting. Where `cholesky` would return false, some entry of the diagonal is
+  /// left NaN, infinite, or not above 0.
+  virtual void queue_cholesky(Matrix a) = 0;
   /// potrs: b = (factor * factor')^-1 * b.
   virtual void cholesky_solve(ConstMatrix factor, Matrix b) = 0;
   /// geqrf: leaves R on and above the diagonal, and unspecified values below.

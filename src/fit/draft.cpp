@@ -87,16 +87,17 @@ Draft draft_model(Job& job, const Survey& survey, Index aside, const FitOptions&
   return draft;
 }
 
-double rough_flops(const Survey& survey, const FitOptions& options) {
+Workload rough_workload(const Survey& survey, const FitOptions& options, Index fits) {
+  const auto times = static_cast<double>(fits);
   const auto rows = static_cast<double>(survey.all_rows);
   const auto sample = static_cast<double>(survey.sample.size());
   const auto nodes = static_cast<double>(
       options.hidden.value_or(std::min(most_grown_nodes, 2 * survey.sample.size())));
   if (options.solver == Solver::dual || uses_kernel(options.method)) {
-    return rows * rows * (rows / 3 + 2 * nodes);
+    return {times * rows * rows * (rows / 3 + 2 * nodes)};
   }
   const double passes = rows + (options.layer == Layer::grown ? 2 * sample : 0);
-  return passes * nodes * (nodes + 2 * static_cast<double>(survey.inputs.size()));
+  return {times * passes * nodes * (nodes + 2 * static_cast<double>(survey.inputs.size()))};
 }
 
 void finish_model(Job& job, const Solution& solution, ModelData& model) {

@@ -21,8 +21,8 @@ struct Draft {
 /// Chooses the hidden layer. `aside` is what `set_rows_aside` returned.
 Draft draft_model(Job& job, const Survey& survey, Index aside, const FitOptions& options);
 
-/// About how many flops a whole fit takes.
-double rough_flops(const Survey& survey, const FitOptions& options);
+/// Of so many whole fits.
+Workload rough_workload(const Survey& survey, const FitOptions& options, Index fits = 1);
 
 /// Calibrates a draft that has its kept rows, and fills in its `Info`.
 void finish_model(Job& job, const Solution& solution, ModelData& model);

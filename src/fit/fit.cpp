@@ -40,7 +40,7 @@ Model fit(Source& source, const FitOptions& options) {
   Survey surveyed = survey(job, source, settings);
   const Index aside = set_rows_aside(job, surveyed, settings);
   ModelData model;
-  job.run(rough_flops(surveyed, settings),
+  job.run(rough_workload(surveyed, settings),
           [&] { model = fit_surveyed(job, source, surveyed, aside, settings); });
   return ModelData::wrap(std::move(model));
 }

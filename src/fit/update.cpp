@@ -66,7 +66,7 @@ Survey read_rows(Job& job, const ModelData& model, Source& source, Parts& parts)
     if (so_far.weights.count == 0) continue;
     for (Index first = 0; first < chunk->x.rows; first += step) {
       const Rows rows = slice(*chunk, first, std::min(step, chunk->x.rows - first));
-      job.run(row_flops * static_cast<double>(so_far.all_rows), [&] {
+      job.run({row_flops * static_cast<double>(so_far.all_rows)}, [&] {
         Backend& backend = job.backend();
         require_primal_room(job, network);
         Root more = with_rows(job, network, borrow(backend, root), rows, so_far.weights,
@@ -124,7 +124,7 @@ Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_s
   }
   const double flops =
       std::pow(network.width(), 3) * static_cast<double>(4 * parts.roots.size() + 16);
-  job.run(flops, [&] {
+  job.run({flops}, [&] {
     require_primal_room(job, network);
     const Root root = join_all(job, parts.roots);
     Solution solution = solve(job, root, problem);

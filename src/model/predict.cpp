@@ -107,7 +107,7 @@ std::vector<std::string> Model::predict(const View& x, const Outputs& outputs,
   check_inputs(job, *data_, x);
   if (x.rows == 0) return {};
   if (warning) job.warn(*warning);
-  job.run(rough_flops(*data_, x.rows, writer.wanted() == Wanted::leverage),
+  job.run({rough_flops(*data_, x.rows, writer.wanted() == Wanted::leverage)},
           [&] { predict_rows(job, *data_, x, writer); });
   return job.warnings();
 }
@@ -122,7 +122,7 @@ std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& comput
   const Network& network = data_->prepared->network;
   const Index outputs = network.outputs();
   std::vector<double> residuals(static_cast<std::size_t>(rows.x.rows * outputs));
-  job.run(rough_flops(*data_, rows.x.rows, true), [&] {
+  job.run({rough_flops(*data_, rows.x.rows, true)}, [&] {
     const Posterior posterior = data_->posterior_on(job, true);
     in_parts(
         job, rows.x, 2 * outputs + 4, row_flops(*data_, true), [&](Index first, const View& x) {

@@ -44,7 +44,7 @@ std::optional<Index> Model::rank(const Compute& compute) const {
   const Index side = std::max(data_->kernel_rows.cols, data_->posterior.root.factor.cols);
   if (side > largest_side) return std::nullopt;
   std::vector<double> values;
-  job.run(10 * std::pow(side, 3), [&] { values = eigenvalues(job, *data_); });
+  job.run({10 * std::pow(side, 3)}, [&] { values = eigenvalues(job, *data_); });
   const double least = tolerance * (values.back() + noise);
   if (noise > least) return rows;
   return std::min<Index>(

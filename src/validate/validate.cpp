@@ -230,7 +230,7 @@ Validation cross_validate(const Rows& rows, const ValidationOptions& options) {
 
   std::vector<Summary> summaries;
   const Index layers = std::ssize(grid.settings) / grid.per_layer;
-  job.run(rough_flops(whole, widest) * static_cast<double>(total * layers), [&] {
+  job.run(rough_workload(whole, widest, total * layers), [&] {
     done = 0;
     summaries = run_folds(job, grid, folds, folds_at_once(job, whole, widest, total), done);
   });

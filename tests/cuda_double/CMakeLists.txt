@@ -22,8 +22,8 @@ target_compile_definitions(double_flags INTERFACE
 target_link_libraries(double_flags INTERFACE gprelm_common cuda_double)
 
 set(cuda_folder ${PROJECT_SOURCE_DIR}/kernels/cuda)
-set(kernels ${cuda_folder}/elementwise.cu ${cuda_folder}/features.cu ${cuda_folder}/tables.cu)
-set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-xc++")
+file(GLOB kernels CONFIGURE_DEPENDS ${cuda_folder}/*.cu)
+set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-xc++;-ffp-contract=off")
 
 # A module takes from this archive whatever its own sources leave undefined.
 add_library(double_backend STATIC ${kernels} $<TARGET_OBJECTS:gprelm_cuda_host>)

@@ -1,0 +1,12 @@
+// The operations of `Backend` that finish a prediction.
+#pragma once
+
+#include "backend/outputs.hpp"
+#include "gprelm/error.hpp"
+
+namespace gprelm::detail::cpu {
+
+void noise_head(int threads, const HeadBlock& block);
+void write_outputs(int threads, const OutputBlock& block);
+
+}  // namespace gprelm::detail::cpu

@@ -1,0 +1,19 @@
+# Host code, which the test double shares as it is.
+add_library(gprelm_cuda_host OBJECT
+  backend.cpp dense.cpp runtime.cpp staging.cpp)
+target_link_libraries(gprelm_cuda_host PUBLIC gprelm_common)
+# The module may depend on no library but CUDA's.
+target_compile_definitions(gprelm_cuda_host PUBLIC FMT_HEADER_ONLY)
+target_include_directories(gprelm_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+
+add_library(gprelm_cuda MODULE elementwise.cu features.cu outputs.cu
+  rounding.cu tables.cu)
+# Its float32 arithmetic must round where the CPU's does, so only explicit fmaf calls may fuse.
+set_source_files_properties(rounding.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+target_include_directories(gprelm_cuda PRIVATE launch)
+target_link_libraries(gprelm_cuda PRIVATE gprelm_cuda_host CUDA::cublas CUDA::cusolver)
+target_link_options(gprelm_cuda PRIVATE
+  LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/cuda_exports.map)
+set_target_properties(gprelm_cuda PROPERTIES
+  INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS gprelm_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

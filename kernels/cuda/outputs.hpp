@@ -1,0 +1,14 @@
+// The operations of `Backend` that finish a prediction. They queue work on `stream`.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "backend/outputs.hpp"
+#include "gprelm/error.hpp"
+
+namespace gprelm::detail::cuda {
+
+void noise_head(cudaStream_t stream, const HeadBlock& block);
+void write_outputs(cudaStream_t stream, const OutputBlock& block);
+
+}  // namespace gprelm::detail::cuda
