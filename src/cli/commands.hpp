@@ -20,7 +20,8 @@ struct TrainingArguments {
 
 struct FitArguments : TrainingArguments {
   std::string output{};
-  std::optional<std::string> like{};  ///< With it, only `options.compute` has been given.
+  /// With it, only `compute` and `precision` have been given among the options.
+  std::optional<std::string> like{};
   FitOptions options{};
 };
 
@@ -34,6 +35,7 @@ struct UpdateArguments {
   std::string output{};
   DataOptions reading{};
   Compute compute{};
+  Precision precision = Precision::automatic;
   bool json = false;
 };
 

@@ -58,8 +58,9 @@ void run_fit(const FitArguments& arguments) {
   if (arguments.like) inputs.push_back(*arguments.like);
   write_model(arguments.output, inputs, arguments.json, [&](ProgressBar& bar) {
     if (arguments.like) {
+      const FitOptions& given = arguments.options;
       return extend_with_files(fit_like, *arguments.like, arguments.data, arguments.reading,
-                               {arguments.options.compute, bar.callback()});
+                               {given.compute, bar.callback(), given.precision});
     }
     Training training(arguments, arguments.options);
     training.options.progress = bar.callback();
@@ -73,7 +74,7 @@ void run_update(const UpdateArguments& arguments) {
   // The model is not among the protected inputs: an update may replace it.
   write_model(arguments.output, arguments.data, arguments.json, [&](ProgressBar& bar) {
     return extend_with_files(update, arguments.model, arguments.data, arguments.reading,
-                             {arguments.compute, bar.callback()});
+                             {arguments.compute, bar.callback(), arguments.precision});
   });
 }
 

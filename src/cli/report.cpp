@@ -83,6 +83,12 @@ std::string nodes_text(const Info& info) {
   return fmt::format("{} nodes", fmt::join(info.layers, "x"));
 }
 
+std::string precision_text(const Info& info) {
+  if (info.bits == 0) return info.precision;
+  return fmt::format("{} ({} bits, which act like {:.2g} more on sigma^2)", info.precision,
+                     info.bits, info.rounding_ridge);
+}
+
 std::string overview(const Model& model) {
   const Info& info = model.info();
   return line("rows", fmt::to_string(info.rows)) + line("inputs", inputs_text(model.schema())) +
@@ -90,7 +96,8 @@ std::string overview(const Model& model) {
          line("layer", fmt::format("{}, {}", info.layer, nodes_text(info))) +
          line("sigma", fmt::format("{:.4g}", info.sigma)) +
          line("solver", fmt::format("{} ({})", info.solver, info.route)) +
-         line("device", info.device) + line("error", error_text(model));
+         line("precision", precision_text(info)) + line("device", info.device) +
+         line("error", error_text(model));
 }
 
 std::string kind_text(const Column& input) {
@@ -152,6 +159,9 @@ Json fit_json(const Model& model) {
        {"seed", info.seed},
        {"solver", info.solver},
        {"route", info.route},
+       {"precision", info.precision},
+       {"bits", info.bits},
+       {"rounding_ridge", info.rounding_ridge},
        {"device", info.device},
        {"log_marginal_likelihood", info.log_marginal_likelihood},
        {"estimated_error", info.estimated_error},

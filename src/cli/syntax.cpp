@@ -10,6 +10,7 @@ namespace {
 
 constexpr const char* column_heading = "Columns, by name or by number from 1";
 constexpr const char* model_heading = "Model (numbers may be written as 2^-20)";
+constexpr const char* compute_heading = "Computing";
 constexpr const char* data_help = "A table; - for standard input";
 constexpr const char* unnamed_target_help = "The target, if it has no name and is not last";
 
@@ -56,11 +57,21 @@ void add_dialect(const Group& command, Dialect& dialect) {
 }
 
 void add_compute(const Group& command, Compute& compute) {
-  const Group group = command.under("Computing");
+  const Group group = command.under(compute_heading);
   group.text("--device", "auto|cpu|cuda[:N]", compute.device, "Where to compute [auto]");
   group.value("--threads", "N", compute.threads, parse_threads, "CPU threads [all]");
   group.value("--memory", "SIZE", compute.memory, parse_size,
               "Most working memory, as in 2G [all free]");
+}
+
+/// It says how rows are summed, not what the model is, so `--like` leaves it to be chosen.
+void add_precision(const Group& command, Precision& precision) {
+  command.under(compute_heading)
+      .choice<Precision>("--precision", precision,
+                         {{"auto", Precision::automatic},
+                          {"float64", Precision::float64},
+                          {"fast", Precision::fast}},
+                         "fast rounds the features; auto does if that is harmless [auto]");
 }
 
 /// The settings that `cv` takes lists of. Where `fit` takes them, no list has more than one value.
@@ -161,6 +172,7 @@ void add_training(const Group& command, TrainingArguments& arguments, FitOptions
       {{"auto", Solver::automatic}, {"primal", Solver::primal}, {"dual", Solver::dual}},
       "L x L system, or the paper's N x N [auto]");
   add_compute(command, options.compute);
+  add_precision(command, options.precision);
   add_dialect(command, arguments.reading.dialect);
 }
 
@@ -244,6 +256,7 @@ void add_update(Parser& parser, const Run<UpdateArguments>& run) {
   add_columns(command, arguments.reading.columns, unnamed_target_help);
   add_weight_column(command, arguments.reading.columns);
   add_compute(command, arguments.compute);
+  add_precision(command, arguments.precision);
   add_dialect(command, arguments.reading.dialect);
 }
 
