@@ -103,6 +103,10 @@ TEST_F(CApi, EveryOptionReachesTheFit) {
        {.layer = Layer::random, .range = {{-2, 3}}, .normalize = false, .scale = Scale::standard}},
       {{{"layer", "random"}, {"solver", "dual"}, {"hidden", "9"}, {"scale", "none"}},
        {.layer = Layer::random, .hidden = 9, .scale = Scale::none, .solver = Solver::dual}},
+      {{{"layer", "random"}, {"hidden", "9"}, {"sigma", "0.3"}, {"precision", "fast"}},
+       {.layer = Layer::random, .hidden = 9, .sigma = 0.3, .precision = Precision::fast}},
+      {{{"hidden", "12"}, {"precision", "float64"}},
+       {.hidden = 12, .precision = Precision::float64}},
       {{{"method", "rbf"}, {"lambda2", "3"}}, {.method = Method::rbf, .lambda2 = 3}},
       {{{"method", "polynomial"}, {"degree", "2"}}, {.method = Method::polynomial, .degree = 2}},
       {{{"method", "elm"}, {"hidden", "9"}, {"sigma", "0"}},
@@ -118,6 +122,9 @@ TEST_F(CApi, EveryOptionReachesTheFit) {
     EXPECT_EQ(text_in_c(from_c, "method"), info.method);
     EXPECT_EQ(text_in_c(from_c, "solver"), info.solver);
     EXPECT_EQ(text_in_c(from_c, "layers"), info.layers.empty() ? "" : "8,9");
+    EXPECT_EQ(text_in_c(from_c, "precision"), info.precision);
+    EXPECT_EQ(number_in_c(from_c, "bits"), info.bits);
+    EXPECT_EQ(number_in_c(from_c, "rounding_ridge"), info.rounding_ridge);
     EXPECT_EQ(number_in_c(from_c, "lambda2"), info.lambda2);
     EXPECT_EQ(number_in_c(from_c, "degree"), info.degree);
     EXPECT_EQ(number_in_c(from_c, "has_variance"), info.has_variance);
@@ -365,6 +372,7 @@ TEST_F(CApi, BadOptionsAreNamedAndChangeNothing) {
   };
   refused("nodes", "5", "use one of method, layer, hidden");
   refused("layer", "deep", "use one of grown, random");
+  refused("precision", "float32", "use one of auto, float64, fast");
   refused("hidden", "2.5", "whole number");
   refused("sigma", "0,5", "give a number");
   refused("sigma", "", "give a number");

@@ -35,6 +35,8 @@ std::vector<double> numbers_of(const Info& info, std::string_view name) {
       {"degree", one(info.degree)},
       {"has_variance", one(info.has_variance)},
       {"condition", one(info.condition)},
+      {"bits", one(info.bits)},
+      {"rounding_ridge", one(info.rounding_ridge)},
       {"log_marginal_likelihood", one(info.log_marginal_likelihood)},
       {"calibration_rows", one(info.calibration_rows)},
       {"estimated_error", info.estimated_error},
@@ -45,9 +47,9 @@ std::vector<double> numbers_of(const Info& info, std::string_view name) {
 const char* text_of(const gprelm_model& handle, std::string_view name) {
   const Info& info = handle.model.info();
   const std::initializer_list<std::pair<std::string_view, const std::string*>> texts = {
-      {"method", &info.method},      {"layer", &info.layer}, {"layers", &handle.layers},
-      {"solver", &info.solver},      {"route", &info.route}, {"device", &info.device},
-      {"warnings", &handle.warnings}};
+      {"method", &info.method},       {"layer", &info.layer},        {"layers", &handle.layers},
+      {"solver", &info.solver},       {"route", &info.route},        {"device", &info.device},
+      {"precision", &info.precision}, {"warnings", &handle.warnings}};
   return look_up(texts, name, "the text's name")->c_str();
 }
 

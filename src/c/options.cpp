@@ -100,6 +100,12 @@ const Setter& setter_of(std::string_view name) {
          o.fit.solver = t.one_of<Solver>(
              {{"auto", Solver::automatic}, {"primal", Solver::primal}, {"dual", Solver::dual}});
        }},
+      {"precision",
+       [](Options& o, Text t) {
+         o.fit.precision = t.one_of<Precision>({{"auto", Precision::automatic},
+                                                {"float64", Precision::float64},
+                                                {"fast", Precision::fast}});
+       }},
       {"impute", [](Options& o, Text t) { o.fit.impute = t.flag(); }},
       {"device", [](Options& o, Text t) { o.fit.compute.device = t.value; }},
       {"threads", [](Options& o, Text t) { o.fit.compute.threads = t.number<int>(); }},
@@ -137,7 +143,8 @@ FitOptions fit_options(const Options* options) {
 }
 
 UpdateOptions update_options(const Options* options) {
-  return options == nullptr ? UpdateOptions{} : UpdateOptions{.compute = options->fit.compute};
+  if (options == nullptr) return {};
+  return {.compute = options->fit.compute, .precision = options->fit.precision};
 }
 
 PredictOptions predict_options(const Options* options) {

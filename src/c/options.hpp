@@ -4,7 +4,7 @@
 #include "gprelm/options.hpp"
 
 struct gprelm_options {
-  gprelm::FitOptions fit{};  ///< Its `compute` serves every call.
+  gprelm::FitOptions fit{};  ///< Its `compute` serves every call, and its `precision` updates too.
   gprelm::PredictOptions predict{};
 };
 

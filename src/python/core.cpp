@@ -106,6 +106,9 @@ nb::dict as_dict(const Info& info) {
   fields["solver"] = info.solver;
   fields["route"] = info.route;
   fields["device"] = info.device;
+  fields["precision"] = info.precision;
+  fields["bits"] = info.bits;
+  fields["rounding_ridge"] = info.rounding_ridge;
   fields["log_marginal_likelihood"] = info.log_marginal_likelihood;
   fields["estimated_error"] = info.estimated_error;
   fields["calibration_rows"] = info.calibration_rows;
@@ -143,6 +146,10 @@ void bind_options(nb::module_& module) {
       .value("auto", Solver::automatic)
       .value("primal", Solver::primal)
       .value("dual", Solver::dual);
+  nb::enum_<Precision>(module, "Precision")
+      .value("auto", Precision::automatic)
+      .value("float64", Precision::float64)
+      .value("fast", Precision::fast);
   nb::enum_<Interval>(module, "Interval")
       .value("calibrated", Interval::calibrated)
       .value("paper", Interval::paper);
@@ -166,8 +173,14 @@ void bind_options(nb::module_& module) {
       .def_rw("normalize", &FitOptions::normalize)
       .def_rw("scale", &FitOptions::scale)
       .def_rw("solver", &FitOptions::solver)
+      .def_rw("precision", &FitOptions::precision)
       .def_rw("seed", &FitOptions::seed)
       .def_rw("compute", &FitOptions::compute);
+
+  nb::class_<UpdateOptions>(module, "UpdateOptions")
+      .def(nb::init())
+      .def_rw("precision", &UpdateOptions::precision)
+      .def_rw("compute", &UpdateOptions::compute);
 }
 
 std::vector<std::string> predict(const Model& model, const Table& x, const Compute& compute,
@@ -235,18 +248,20 @@ void bind_fits(nb::module_& module) {
     module.def(
         name,
         [function](const Model& model, const Table& x, const Table& y, const Table* weights,
-                   const Compute& compute) {
-          return function(model, {x.view, y.view, view_of(weights)}, {compute, handle_signals});
+                   UpdateOptions options) {
+          options.progress = handle_signals;
+          return function(model, {x.view, y.view, view_of(weights)}, options);
         },
-        "model"_a, "x"_a, "y"_a, "weights"_a.none(), "compute"_a, WithoutGil());
+        "model"_a, "x"_a, "y"_a, "weights"_a.none(), "options"_a, WithoutGil());
   };
   define("update", update);
   define("fit_like", fit_like);
 
   module.def(
       "merge",
-      [](const std::vector<Model>& models, const Compute& compute) {
-        return merge(models, {compute, handle_signals});
+      [](const std::vector<Model>& models, UpdateOptions options) {
+        options.progress = handle_signals;
+        return merge(models, options);
       },
       WithoutGil());
 }

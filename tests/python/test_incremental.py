@@ -61,6 +61,13 @@ def test_a_late_class_is_learned_if_declared_and_else_refused_by_name():
     assert model.info_["rows"] == early.sum()
 
 
+def test_an_unknown_precision_is_refused_by_every_step():
+    model = GPRELMRegressor(**FIXED).fit(X, y).set_params(precision="float32")
+    for step in (model.fit, model.partial_fit, model.fit_like, lambda *_: model.merge()):
+        with pytest.raises(ValueError, match="precision is 'float32'; use one of auto, float64"):
+            step(X, y)
+
+
 def test_only_alike_models_merge():
     model = GPRELMRegressor(**FIXED).fit(X, y)
     with pytest.raises(ValueError, match="model 2 differs from model 1"):

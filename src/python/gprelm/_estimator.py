@@ -14,7 +14,7 @@ from . import _core
 from ._arrays import Data, Floats, on_gpu, table, table_beside
 from ._columns import encode, learn_columns, made_up, names_of, select
 from ._info import Info
-from ._options import compute_options, fit_options
+from ._options import compute_options, fit_options, update_options
 from ._prediction import predict
 from ._warnings import warn
 
@@ -60,6 +60,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     scale : "standard", "minmax" or "none", optional
         Of regression targets and, for a random layer, inputs.
     solver : "auto", "primal" or "dual"
+    precision : "auto", "float64" or "fast"
+        How rows are summed. "fast" rounds their features to 8 to 16 bits. "auto" does so for a
+        grown layer, wherever that moves the predictions by under 2% of their error.
     device : "auto", "cpu", "cuda" or "cuda:N"
     threads : int, optional
         Default: one for each processor.
@@ -99,6 +102,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         layer_weights: ArrayLike | None = None,
         scale: Literal["standard", "minmax", "none"] | None = None,
         solver: Literal["auto", "primal", "dual"] = "auto",
+        precision: Literal["auto", "float64", "fast"] = "auto",
         device: str = "auto",
         threads: int | None = None,
         memory: int | None = None,
@@ -115,6 +119,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.layer_weights = layer_weights
         self.scale = scale
         self.solver = solver
+        self.precision = precision
         self.device = device
         self.threads = threads
         self.memory = memory
@@ -139,7 +144,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             if not isinstance(other, Estimator):
                 raise TypeError(f"merge takes estimators, not a {type(other).__name__}")
         models = [estimator._fitted() for estimator in (self, *others)]
-        self._adopt(_core.merge(models, compute_options(vars(self))))
+        self._adopt(_core.merge(models, update_options(vars(self))))
         return self._finish()
 
     def is_novel(self, X: Data) -> NDArray[np.bool_]:
@@ -171,8 +176,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle from an earlier release lacks the parameters and fields of `info_` added since.
+        state = {**Estimator().get_params(), **state}
         if "_model" in state:
-            state = {**state, "_model": _core.Model.from_bytes(state["_model"])}
+            model = _core.Model.from_bytes(state["_model"])
+            state |= {"_model": model, "info_": model.info()}
         super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -219,7 +227,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         x = self._inputs(model, X)
         y = self._encode_targets(self._required(y), model.targets())
         return step(
-            model, x, *_targets_and_weights(X, y, sample_weight), compute_options(vars(self))
+            model, x, *_targets_and_weights(X, y, sample_weight), update_options(vars(self))
         )
 
     def _required(self, y: Any) -> Any:

@@ -23,6 +23,9 @@ class Info(TypedDict):
     solver: str
     route: str
     device: str
+    precision: str
+    bits: int
+    rounding_ridge: float
     log_marginal_likelihood: float
     estimated_error: list[float]
     calibration_rows: int

@@ -17,6 +17,7 @@ _CHOICES = {
     "layer": _core.Layer,
     "scale": _core.Scale,
     "solver": _core.Solver,
+    "precision": _core.Precision,
 }
 _WANTED = {
     "hidden": "a whole number",
@@ -55,6 +56,14 @@ def compute_options(parameters: Mapping[str, Any]) -> _core.Compute:
     for name in ("device", "threads", "memory"):
         _assign(compute, name, parameters[name])
     return compute
+
+
+def update_options(parameters: Mapping[str, Any]) -> _core.UpdateOptions:
+    options = _core.UpdateOptions()
+    options.compute = compute_options(parameters)
+    if parameters["precision"] is not None:
+        options.precision = choose(_core.Precision, "precision", parameters["precision"])
+    return options
 
 
 def fit_options(parameters: Mapping[str, Any]) -> _core.FitOptions:
