@@ -7,7 +7,8 @@ find_path(GPRELM_OPENBLAS_INCLUDE f77blas.h PATH_SUFFIXES openblas-pthread openb
 set(double_folder ${PROJECT_BINARY_DIR}/tests/double)
 
 # It takes the driver's name, which the library looks for before it loads a module.
-add_library(cuda_double SHARED libraries.cpp runtime.cpp threads.cpp)
+add_library(cuda_double SHARED
+  counts.cpp gpus.cpp int8.cpp libraries.cpp memory.cpp streams.cpp threads.cpp)
 target_include_directories(cuda_double SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${GPRELM_OPENBLAS_INCLUDE})
 target_link_libraries(cuda_double PRIVATE gprelm_common Boost::context ${GPRELM_OPENBLAS_SHARED})
 set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SOVERSION 1
@@ -50,13 +51,15 @@ function(add_double_test name folder filter)
 endfunction()
 
 add_double_module(double ${cuda_folder}/features.cu)
-foreach(suite Accuracy Agreement Errors Faults Inputs Methods Operations Posterior Updates Validating)
+foreach(suite Accuracy Agreement DeviceOutputs Errors Fast Faults Inputs Matrices Methods Operations
+    Posterior Rounding Updates Validating)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
 set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda")
 add_double_test(eager_compute double ${streamed} GPRELM_DOUBLE_EAGER=0)
 add_double_test(eager_copies double ${streamed} GPRELM_DOUBLE_EAGER=1)
-add_double_test(reversed_threads double ${streamed} GPRELM_DOUBLE_REVERSE=1)
+add_double_test(reversed_threads double "${streamed}:Rounding.*cuda:DeviceOutputs.*cuda"
+  GPRELM_DOUBLE_REVERSE=1)
 foreach(variant syrk gemm batched)
   add_double_test(gram_${variant} double "Operations.Syrk/cuda" GPRELM_CUDA_GRAM=${variant})
 endforeach()

@@ -17,9 +17,21 @@
 
 inline void __syncthreads() { cuda_double::block_barrier(); }
 
-inline double __shfl_xor_sync(unsigned mask, double value, int distance) {
+/// A double carries each of these types exactly.
+template <class T>
+requires std::is_same_v<T, double> || std::is_same_v<T, float> || std::is_same_v<T, int> ||
+    std::is_same_v<T, unsigned>
+        T __shfl_xor_sync(unsigned mask, T value, int distance) {
   if (mask != 0xffffffffU) cuda_double::die("a shuffle must take the full mask");
-  return cuda_double::shuffle_xor(value, distance);
+  return static_cast<T>(cuda_double::shuffle_xor(value, distance));
+}
+
+/// Adds to `sum` the products of the four signed bytes of `a` and `b`.
+inline int __dp4a(int a, int b, int sum) {
+  for (int shift = 0; shift < 32; shift += 8) {
+    sum += static_cast<signed char>(a >> shift) * static_cast<signed char>(b >> shift);
+  }
+  return sum;
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
@@ -29,11 +41,15 @@ namespace gprelm::detail::cuda {
 template <class Argument>
 void require_on_device(const Argument& argument) {
   if constexpr (std::is_pointer_v<Argument>) {
-    cuda_double::require_device(argument, sizeof *argument, "a kernel's pointer");
-  } else if constexpr (requires { argument.stride; }) {
+    if constexpr (std::is_void_v<std::remove_pointer_t<Argument>>) {
+      cuda_double::require_device(argument, 1, "a kernel's pointer");
+    } else {
+      cuda_double::require_device(argument, sizeof *argument, "a kernel's pointer");
+    }
+  } else if constexpr (requires { argument.stride + argument.rows + *argument.data; }) {
     if (argument.empty()) return;
     const Index extent = (argument.cols - 1) * argument.stride + argument.rows;
-    cuda_double::require_device(argument.data, extent * sizeof(double), "a kernel's matrix");
+    cuda_double::require_device(argument.data, extent * sizeof *argument.data, "a kernel's matrix");
   } else if constexpr (std::is_same_v<Argument, View>) {
     if (argument.data != nullptr) cuda_double::require_device(argument.data, 1, "a kernel's view");
   } else if constexpr (requires { argument.a; }) {

@@ -8,9 +8,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 #include <vector>
 
-#include "device.hpp"
+#include "handles.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 // NOLINTBEGIN(bugprone-narrowing-conversions): the tests' sizes fit an int.
@@ -21,20 +22,14 @@ extern "C" void dgeqrf_(const int*, const int*, double*, const int*, double*, do
 extern "C" void dsyev_(const char*, const char*, const int*, double*, const int*, double*, double*,
                        const int*, int*, std::size_t, std::size_t);
 
-struct cublasContext {
-  cudaStream_t stream = nullptr;
-};
-struct cusolverDnContext {
-  cudaStream_t stream = nullptr;
-};
-struct cusolverDnParams {};
-
 namespace {
 
 using cuda_double::die;
-using cuda_double::enqueue;
 using cuda_double::require_device;
+using cuda_double::tally;
 using std::int64_t;
+
+long eigensolver_limit = 1L << 31;
 
 void require_matrix(const void* data, int64_t rows, int64_t cols, int64_t leading,
                     const char* what) {
@@ -74,7 +69,7 @@ void use_workspaces(cudaStream_t stream, int64_t n, void* device, std::size_t de
     die("a cuSOLVER workspace is smaller than bufferSize asked");
   }
   require_device(device, device_bytes, "cuSOLVER's workspace");
-  enqueue(stream, [=] {
+  cuda_double::push(stream, [=] {
     std::memset(device, 0xff, device_bytes);
     std::memset(host, 0xff, host_bytes);
   });
@@ -82,17 +77,22 @@ void use_workspaces(cudaStream_t stream, int64_t n, void* device, std::size_t de
 
 template <class T>
 void create(T** handle) {
+  if (cuda_double::need_context() != cudaSuccess) die("a handle on a GPU that cannot be used");
   *handle = new T;
-  cuda_double::count_resource(1);
+  cuda_double::count_resource((*handle)->gpu, 1);
 }
 
 template <class T>
 void destroy(T* handle) {
+  cuda_double::count_resource(handle->gpu, -1);
   delete handle;
-  cuda_double::count_resource(-1);
 }
 
 }  // namespace
+
+long cuda_double_set_eigensolver_limit(long order) {
+  return std::exchange(eigensolver_limit, order);
+}
 
 const char* cublasGetStatusString(cublasStatus_t /*status*/) { return "an injected failure"; }
 
@@ -108,6 +108,7 @@ cusolverStatus_t cusolverGetProperty(libraryPropertyType /*part*/, int* value) {
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   create(handle);
+  tally("handles");
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -132,7 +133,7 @@ cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t op_a, cub
     static_cast<void>(cudaGetLastError());
     return CUBLAS_STATUS_EXECUTION_FAILED;
   }
-  enqueue(handle->stream, [=, alpha = *alpha, beta = *beta] {
+  handle->enqueue([=, alpha = *alpha, beta = *beta] {
     cblas_dgemm(CblasColMajor, transpose(op_a), transpose(op_b), m, n, k, alpha, a, lda, b, ldb,
                 beta, c, ldc);
   });
@@ -159,7 +160,7 @@ cublasStatus_t cublasDsyrk_64(cublasHandle_t handle, cublasFillMode_t fill, cubl
                               int64_t lda, const double* beta, double* c, int64_t ldc) {
   require_operand(op, a, n, k, lda, "syrk's A");
   require_matrix(c, n, n, ldc, "syrk's C");
-  enqueue(handle->stream, [=, alpha = *alpha, beta = *beta] {
+  handle->enqueue([=, alpha = *alpha, beta = *beta] {
     cblas_dsyrk(CblasColMajor, triangle(fill), transpose(op), n, k, alpha, a, lda, beta, c, ldc);
   });
   return CUBLAS_STATUS_SUCCESS;
@@ -172,7 +173,7 @@ cublasStatus_t cublasDtrsm_64(cublasHandle_t handle, cublasSideMode_t side, cubl
   const bool left = side == CUBLAS_SIDE_LEFT;
   require_matrix(a, left ? m : n, left ? m : n, lda, "trsm's A");
   require_matrix(b, m, n, ldb, "trsm's B");
-  enqueue(handle->stream, [=, alpha = *alpha] {
+  handle->enqueue([=, alpha = *alpha] {
     cblas_dtrsm(CblasColMajor, left ? CblasLeft : CblasRight, triangle(fill), transpose(op),
                 diagonal == CUBLAS_DIAG_UNIT ? CblasUnit : CblasNonUnit, m, n, alpha, a, lda, b,
                 ldb);
@@ -182,6 +183,7 @@ cublasStatus_t cublasDtrsm_64(cublasHandle_t handle, cublasSideMode_t side, cubl
 
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
   create(handle);
+  tally("handles");
   return CUSOLVER_STATUS_SUCCESS;
 }
 
@@ -226,7 +228,7 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
   require_matrix(a, n, n, lda, "potrf's A");
   require_device(info, sizeof *info, "potrf's info");
   use_workspaces(handle->stream, n, device, device_bytes, host, host_bytes);
-  enqueue(handle->stream, [=] {
+  handle->enqueue([=] {
     char part = fill == CUBLAS_FILL_MODE_LOWER ? 'L' : 'U';
     int size = n;
     int leading = lda;
@@ -243,7 +245,7 @@ cusolverStatus_t cusolverDnXpotrs(cusolverDnHandle_t handle, cusolverDnParams_t 
   require_matrix(a, n, n, lda, "potrs's A");
   require_matrix(b, n, count, ldb, "potrs's B");
   require_device(info, sizeof *info, "potrs's info");
-  enqueue(handle->stream, [=] {
+  handle->enqueue([=] {
     const bool lower = fill == CUBLAS_FILL_MODE_LOWER;
     for (const bool transposed : {!lower, lower}) {
       cblas_dtrsm(CblasColMajor, CblasLeft, triangle(fill), transposed ? CblasTrans : CblasNoTrans,
@@ -277,7 +279,7 @@ cusolverStatus_t cusolverDnXgeqrf(cusolverDnHandle_t handle, cusolverDnParams_t 
   require_device(tau, std::min(m, n) * 8, "geqrf's tau");
   require_device(info, sizeof *info, "geqrf's info");
   use_workspaces(handle->stream, n, device, device_bytes, host, host_bytes);
-  enqueue(handle->stream, [=] {
+  handle->enqueue([=] {
     const int rows = m;
     const int cols = n;
     const int leading = lda;
@@ -297,7 +299,8 @@ cusolverStatus_t cusolverDnXsyevd_bufferSize(cusolverDnHandle_t /*handle*/,
                                              const void* /*w*/, cudaDataType compute,
                                              std::size_t* device_bytes, std::size_t* host_bytes) {
   require_doubles({type, type_w, compute});
-  *device_bytes = device_workspace(n);
+  if (n > eigensolver_limit) return CUSOLVER_STATUS_INVALID_VALUE;
+  *device_bytes = device_workspace(n) + 24 * n * n;  // About what the real one asks for.
   *host_bytes = host_workspace;
   return CUSOLVER_STATUS_SUCCESS;
 }
@@ -309,11 +312,13 @@ cusolverStatus_t cusolverDnXsyevd(cusolverDnHandle_t handle, cusolverDnParams_t 
                                   std::size_t device_bytes, void* host, std::size_t host_bytes,
                                   int* info) {
   require_doubles({type, type_w, compute});
+  if (n > eigensolver_limit) return CUSOLVER_STATUS_INVALID_VALUE;
+  tally("eigendecompositions");
   require_matrix(a, n, n, lda, "syevd's A");
   require_device(w, n * 8, "syevd's W");
   require_device(info, sizeof *info, "syevd's info");
   use_workspaces(handle->stream, n, device, device_bytes, host, host_bytes);
-  enqueue(handle->stream, [=] {
+  handle->enqueue([=] {
     const int rows = n;
     const int leading = lda;
     const int size = 66 * rows;

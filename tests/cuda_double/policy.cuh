@@ -14,9 +14,10 @@ struct ThrustPolicy : thrust::cpp::execution_policy<ThrustPolicy> {
   std::shared_ptr<void> access;
 };
 
-inline ThrustPolicy thrust_policy(cudaStream_t stream) {
+template <class... Allocator>
+ThrustPolicy thrust_policy(cudaStream_t stream, Allocator&... /*allocator*/) {
   ThrustPolicy policy;
-  policy.access = cuda_double::open_memory(stream);
+  policy.access = cuda_double::open_memory(stream, sizeof...(Allocator) > 0);
   return policy;
 }
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "device.hpp"
+#include "machine.hpp"
 
 namespace cuda_double {
 namespace {
