@@ -21,6 +21,7 @@ target_link_libraries(gprelm_tables
 
 # The commands and their options, from which a program picks.
 add_library(gprelm_commands STATIC
+  bench/bench.cpp bench/generated_rows.cpp bench/machine.cpp
   cv.cpp fit.cpp generate.cpp info.cpp option_values.cpp output.cpp parser.cpp predict.cpp
   progress_bar.cpp report.cpp syntax.cpp training.cpp)
 target_compile_definitions(gprelm_commands PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")

@@ -76,6 +76,15 @@ struct GenerateArguments {
   std::string output{};
 };
 
+struct BenchArguments {
+  std::vector<Index> rows{};  ///< Empty for sizes that suit each device.
+  Index inputs = 16;
+  std::optional<Task> task{};
+  std::optional<std::string> layer_file{};
+  FitOptions options{};
+  bool json = false;
+};
+
 void run_fit(const FitArguments& arguments);
 void run_predict(const PredictArguments& arguments);
 void run_score(const PredictArguments& arguments);
@@ -85,5 +94,6 @@ void run_merge(const MergeArguments& arguments);
 void run_info(const InfoArguments& arguments);
 void run_devices(const DevicesArguments& arguments);
 void run_generate(const GenerateArguments& arguments);
+void run_bench(const BenchArguments& arguments);
 
 }  // namespace gprelm::cli

@@ -1,8 +1,8 @@
 #include <cmath>
-#include <numbers>
 #include <span>
 
 #include "cli/commands.hpp"
+#include "cli/friedman.hpp"
 #include "cli/messages.hpp"
 #include "cli/output.hpp"
 #include "random.hpp"
@@ -12,24 +12,18 @@ namespace {
 
 using detail::Random;
 
-/// Each draws the inputs `x` and returns their target.
+/// Draws the input `x`, and returns its target.
 double draw_sinc(Random& random, std::span<double> x) {
   x[0] = random.uniform(-10, 10);
   return (x[0] == 0 ? 1 : std::sin(x[0]) / x[0]) + random.uniform(-0.2, 0.2);
 }
 
-double draw_friedman(Random& random, std::span<double> x) {
-  for (double& value : x) value = random.uniform();
-  return 10 * std::sin(std::numbers::pi * x[0] * x[1]) + 20 * (x[2] - 0.5) * (x[2] - 0.5) +
-         10 * x[3] + 5 * x[4] + random.normal();
-}
-
 Index input_count(const GenerateArguments& arguments) {
   constexpr Index most = 1'000'000;
   const bool sinc = arguments.problem == Problem::sinc;
-  const Index inputs = arguments.inputs.value_or(sinc ? 1 : 5);
+  const Index inputs = arguments.inputs.value_or(sinc ? 1 : friedman_inputs);
   if (sinc && inputs != 1) fail(Code::option, "--inputs {}: sinc has 1 input", inputs);
-  if (!sinc && (inputs < 5 || inputs > most)) {
+  if (!sinc && (inputs < friedman_inputs || inputs > most)) {
     fail(Code::option, "--inputs {}: friedman has from 5 to {} inputs", inputs, most);
   }
   return inputs;

@@ -17,5 +17,6 @@ int main(int argc, char** argv) {
   add_info(parser, run_info);
   add_devices(parser, run_devices);
   add_generate(parser, run_generate);
+  add_bench(parser, run_bench);
   return parser.run(argc, argv);
 }

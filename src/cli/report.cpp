@@ -243,6 +243,61 @@ std::string table_text(std::vector<Line> lines) {
   return text;
 }
 
+Json device_list(std::span<const Device> devices) {
+  Json list = Json::array();
+  for (const Device& device : devices) {
+    list.push_back({{"name", device.name},
+                    {"available", device.available},
+                    {"description", device.description},
+                    {"memory", device.memory}});
+  }
+  return list;
+}
+
+Line result_line(const BenchResult& result) {
+  const Measurement measured = result.measurement.value_or(Measurement());
+  const auto known = [&](const std::string& text) { return result.measurement ? text : "-"; };
+  const Info& info = measured.info;
+  const std::string bits = info.bits == 0 ? "" : fmt::format("/{}", info.bits);
+  return {{"device", result.device},
+          {"rows", fmt::to_string(result.rows)},
+          {"hidden", known(fmt::to_string(info.hidden))},
+          {"precision", known(info.precision + bits)},
+          {"seconds", result.measurement ? fmt::format("{:.3f}", measured.seconds) : "failed"},
+          {"over_floor", known(fmt::format("{:.2f}", measured.over_floor()))},
+          {"difference_from_cpu", known(fmt::format("{:.2g}", measured.difference_from_cpu))}};
+}
+
+Json result_json(const BenchResult& result) {
+  Json json = {{"device", result.device},
+               {"rows", result.rows},
+               {"seconds", nullptr},
+               {"over_floor", nullptr},
+               {"difference_from_cpu", nullptr}};
+  if (!result.measurement) {
+    json["error"] = result.error;
+    return json;
+  }
+  const Measurement& measured = *result.measurement;
+  const Info& info = measured.info;
+  json.update({{"seconds", measured.seconds},
+               {"over_floor", measured.over_floor()},
+               {"difference_from_cpu", measured.difference_from_cpu},
+               {"floor_seconds", measured.floor_seconds},
+               {"compared_rows", measured.compared_rows},
+               {"method", info.method},
+               {"layer", info.layer},
+               {"hidden", info.hidden},
+               {"sigma", info.sigma},
+               {"solver", info.solver},
+               {"route", info.route},
+               {"precision", info.precision},
+               {"bits", info.bits},
+               {"estimated_error", info.estimated_error},
+               {"warnings", info.warnings}});
+  return json;
+}
+
 }  // namespace
 
 std::string summary_text(const Model& model, double seconds) {
@@ -325,14 +380,37 @@ std::string devices_text(std::span<const Device> devices) {
 }
 
 std::string devices_json(std::span<const Device> devices) {
-  Json list = Json::array();
-  for (const Device& device : devices) {
-    list.push_back({{"name", device.name},
-                    {"available", device.available},
-                    {"description", device.description},
-                    {"memory", device.memory}});
+  return dump({{"devices", device_list(devices)}});
+}
+
+std::string bench_text(const BenchReport& report) {
+  const Machine& machine = report.machine;
+  std::vector<Line> lines;
+  std::string errors;
+  for (const BenchResult& result : report.results) {
+    lines.push_back(result_line(result));
+    if (result.measurement) continue;
+    errors += fmt::format("\n{} on {} failed: {}\n", count_of(result.rows, "row"), result.device,
+                          result.error);
   }
-  return dump({{"devices", list}});
+  return line("version", machine.version) + line("system", machine.system) +
+         line("processor", machine.processor) + devices_text(machine.devices) +
+         line("inputs", fmt::to_string(report.inputs)) + '\n' + table_text(std::move(lines)) +
+         errors;
+}
+
+std::string bench_json(const BenchReport& report) {
+  const Machine& machine = report.machine;
+  Json results = Json::array();
+  for (const BenchResult& result : report.results) results.push_back(result_json(result));
+  return dump({{"version", machine.version},
+               {"system", machine.system},
+               {"processor", machine.processor},
+               {"devices", device_list(machine.devices)},
+               {"inputs", report.inputs},
+               {"threads", report.compute.threads},
+               {"memory", report.compute.memory},
+               {"results", results}});
 }
 
 }  // namespace gprelm::cli

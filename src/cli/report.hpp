@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "cli/bench/results.hpp"
 #include "gprelm/gprelm.hpp"
 
 namespace gprelm::cli {
@@ -30,5 +31,8 @@ std::string scores_json(const Scores& scores);
 
 std::string devices_text(std::span<const Device> devices);
 std::string devices_json(std::span<const Device> devices);
+
+std::string bench_text(const BenchReport& report);
+std::string bench_json(const BenchReport& report);
 
 }  // namespace gprelm::cli

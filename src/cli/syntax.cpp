@@ -132,20 +132,17 @@ FitOptions only_point(const ValidationOptions& grid) {
   return options;
 }
 
-/// What `fit` and `cv` share.
-void add_training(const Group& command, TrainingArguments& arguments, FitOptions& options,
-                  Grid& grid, bool lists) {
-  add_json(command, arguments.json);
-  ColumnOptions& columns = arguments.reading.columns;
-  add_columns(command, columns, "What to predict; repeat for several [the last]");
-  command.under(column_heading)
-      .columns("--categorical", columns.categorical, "A column of numbers that are labels");
-  add_weight_column(command, columns);
+void add_task(const Group& command, std::optional<Task>& task, const std::string& help) {
+  command.under(model_heading)
+      .choice<Task>("--task", task,
+                    {{"regression", Task::regression}, {"classification", Task::classification}},
+                    help);
+}
 
+/// The options of a fit that are not about its table.
+void add_fit_options(const Group& command, FitOptions& options,
+                     std::optional<std::string>& layer_file, Grid& grid, bool lists) {
   const Group group = command.under(model_heading);
-  group.choice<Task>("--task", arguments.reading.task,
-                     {{"regression", Task::regression}, {"classification", Task::classification}},
-                     "[classification if the target is text]");
   group.choice<Method>("--method", options.method,
                        {{"correlation", Method::correlation},
                         {"rbf", Method::rbf},
@@ -160,8 +157,7 @@ void add_training(const Group& command, TrainingArguments& arguments, FitOptions
   group.value("--range", "LO,HI", options.range, parse_range, "Of a random layer's weights [0,1]");
   group.choice<bool>("--normalize", options.normalize, {{"on", true}, {"off", false}},
                      "Keep a random layer from saturating [on for correlation]");
-  group.text("--layer-file", "FILE", arguments.layer_file,
-             "Your random layer: D+1 rows by L, biases last");
+  group.text("--layer-file", "FILE", layer_file, "Your random layer: D+1 rows by L, biases last");
   group.choice<Scale>(
       "--scale", options.scale,
       {{"standard", Scale::standard}, {"minmax", Scale::minmax}, {"none", Scale::none}},
@@ -173,6 +169,19 @@ void add_training(const Group& command, TrainingArguments& arguments, FitOptions
       "L x L system, or the paper's N x N [auto]");
   add_compute(command, options.compute);
   add_precision(command, options.precision);
+}
+
+/// What `fit` and `cv` share.
+void add_training(const Group& command, TrainingArguments& arguments, FitOptions& options,
+                  Grid& grid, bool lists) {
+  add_json(command, arguments.json);
+  ColumnOptions& columns = arguments.reading.columns;
+  add_columns(command, columns, "What to predict; repeat for several [the last]");
+  command.under(column_heading)
+      .columns("--categorical", columns.categorical, "A column of numbers that are labels");
+  add_weight_column(command, columns);
+  add_task(command, arguments.reading.task, "[classification if the target is text]");
+  add_fit_options(command, options, arguments.layer_file, grid, lists);
   add_dialect(command, arguments.reading.dialect);
 }
 
@@ -294,6 +303,21 @@ void add_generate(Parser& parser, const Run<GenerateArguments>& run) {
   command.value("--seed", "N", arguments.seed, parse_seed, "Another seed gives other rows [0]");
   command.required().text("-o,--output", "FILE", arguments.output,
                           ".csv, .csv.gz or .npy; - for standard output");
+}
+
+void add_bench(Parser& parser, const Run<BenchArguments>& run) {
+  const Group command = parser.command("bench", "Time fits of generated rows on each device");
+  const auto grid = std::make_shared<Grid>();
+  auto& arguments = arguments_for<BenchArguments>(command, [=](BenchArguments given) {
+    given.options = only_point(with_grid({.fit = given.options}, *grid));
+    run(given);
+  });
+  command.value("--rows", "N,...", arguments.rows, parse_counts,
+                "The sizes to fit [1e6, and on a GPU 1e7 too]");
+  command.value("--inputs", "D", arguments.inputs, parse_count, "Only the first 5 matter [16]");
+  add_json(command, arguments.json);
+  add_task(command, arguments.task, "[regression]");
+  add_fit_options(command, arguments.options, arguments.layer_file, *grid, false);
 }
 
 }  // namespace gprelm::cli

@@ -20,5 +20,6 @@ void add_merge(Parser& parser, const Run<MergeArguments>& run);
 void add_info(Parser& parser, const Run<InfoArguments>& run);
 void add_devices(Parser& parser, const Run<DevicesArguments>& run);
 void add_generate(Parser& parser, const Run<GenerateArguments>& run);
+void add_bench(Parser& parser, const Run<BenchArguments>& run);
 
 }  // namespace gprelm::cli

@@ -1,9 +1,15 @@
 add_executable(gprelm_cli_tests
-  columns_test.cpp commands_test.cpp failures_test.cpp npy_test.cpp real_data_test.cpp support.cpp
+  bench_test.cpp columns_test.cpp commands_test.cpp failures_test.cpp npy_test.cpp
+  real_data_test.cpp support.cpp
   formats_test.cpp methods_test.cpp mpi_test.cpp predictions_test.cpp text_test.cpp update_test.cpp)
 target_link_libraries(gprelm_cli_tests PRIVATE gprelm_tables GTest::gtest_main)
 add_dependencies(gprelm_cli_tests gprelm_cli)
 add_test(NAME cli COMMAND gprelm_cli_tests --gtest_filter=-Mpi.*)
+if(gprelm_has_cuda)
+  add_test(NAME double.bench_command COMMAND gprelm_cli_tests --gtest_filter=BenchWithGpu.*)
+  set_tests_properties(double.bench_command PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED ENVIRONMENT
+    "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/double;OPENBLAS_NUM_THREADS=1")
+endif()
 
 if(TARGET gprelm_mpi)
   add_dependencies(gprelm_cli_tests gprelm_mpi)
