@@ -7,6 +7,7 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <ostream>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -37,6 +38,42 @@ std::optional<Index> parse_shrink(std::string_view argument) {
   return whole && shrink >= 1 && shrink <= most_shrink ? std::optional(shrink) : std::nullopt;
 }
 
+/// Leaves a whole JSON document after every benchmark, so that a program which is stopped keeps
+/// what it has measured. The next benchmark writes over the closing brackets.
+class AlwaysWholeJson final : public benchmark::JSONReporter {
+ public:
+  bool ReportContext(const Context& context) override {
+    const bool go_on = JSONReporter::ReportContext(context);
+    close_for_now();
+    return go_on;
+  }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    JSONReporter::ReportRuns(runs);
+    close_for_now();
+  }
+
+ private:
+  void close_for_now() {
+    std::ostream& out = GetOutputStream();
+    const std::streampos end = out.tellp();
+    if (end < 0) return;  // A pipe cannot go back.
+    Finalize();
+    out.flush().seekp(end);
+  }
+};
+
+/// Whether these arguments ask Google Benchmark for a file in JSON, its default format.
+bool asks_for_json_file(std::span<char*> arguments) {
+  bool file = false;
+  bool json = true;
+  for (const std::string_view argument : arguments) {
+    if (argument.starts_with("--benchmark_out=")) file = argument != "--benchmark_out=";
+    if (argument.starts_with("--benchmark_out_format=")) json = argument.ends_with("=json");
+  }
+  return file && json;
+}
+
 }  // namespace
 
 double seconds_of(const std::function<void()>& work) {
@@ -64,6 +101,11 @@ void race(benchmark::State& state, const Timer& work, const std::vector<Rival>& 
   for (const auto& [name, values] : samples) state.counters[name] = median(values);
 }
 
+void complain(const std::string& message) {
+  any_failed = true;
+  fmt::print(stderr, "FAILED: {}\n", message);
+}
+
 void add(const std::string& name, int rounds, const std::function<void(benchmark::State&)>& body) {
   const auto guarded = [body](benchmark::State& state) {
     try {
@@ -80,6 +122,7 @@ void add(const std::string& name, int rounds, const std::function<void(benchmark
 }
 
 int run(int argc, char** argv, const std::function<void(Index shrink)>& add_all) {
+  const bool json_file = asks_for_json_file({argv + 1, argv + argc});
   benchmark::Initialize(&argc, argv);
   std::optional<Index> shrink = 1;
   for (const char* argument : std::span(argv + 1, argv + argc)) {
@@ -92,7 +135,9 @@ int run(int argc, char** argv, const std::function<void(Index shrink)>& add_all)
   }
   trial = *shrink > 1;
   add_all(*shrink);
-  const bool matched = benchmark::RunSpecifiedBenchmarks() > 0;
+  AlwaysWholeJson file_reporter;
+  const bool matched =
+      benchmark::RunSpecifiedBenchmarks(nullptr, json_file ? &file_reporter : nullptr) > 0;
   benchmark::Shutdown();
   return matched && !any_failed ? 0 : 1;
 }

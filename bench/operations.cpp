@@ -1,5 +1,7 @@
 #include "operations.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
@@ -9,6 +11,7 @@
 
 #include "backend/array.hpp"
 #include "problem.hpp"
+#include "whole_product.hpp"
 
 namespace gprelm::bench {
 namespace {
@@ -27,6 +30,7 @@ class Bench {
       : state_(state), backend_(backend), rates_(rates), order_(order) {}
 
   Backend* operator->() const { return &backend_; }
+  Backend& operator*() const { return backend_; }
 
   /// Uniform on [0, 1). It gets these values back before every round.
   Matrix random(Index rows, Index cols) { return put(uniform(rows * cols, 5), rows, cols); }
@@ -53,6 +57,17 @@ class Bench {
 
   void against_copy(Index values, const Work& work) {
     run(work, {"copy", rates_.copy(values * bytes_per_value)});
+  }
+
+  void against_syrk(Index n, Index rows, const Work& work) {
+    const Matrix block = random(n, rows);
+    const Matrix gram = random(n, n);
+    const Timer syrk = timed([&] {
+      backend_.syrk(Op::plain, block, 1, gram);
+      backend_.synchronize();
+    });
+    syrk();
+    run(work, {"syrk", syrk});
   }
 
   void against_gemm(double flops, const Work& work) {
@@ -176,6 +191,19 @@ void add_block_products(const Add& add, Index rows) {
   }
 }
 
+void add_whole_products(const Add& add, Index rows) {
+  for (const Index n : {width + 1, 4 * nodes + 2}) {
+    for (const int bits : {8, 16}) {
+      add(fmt::format("whole_syrk/{}/bits:{}", n, bits), [=](Bench& on) {
+        const WholeProduct product(*on, n, rows, bits);
+        product.add();
+        product.check_once_added();
+        on.against_syrk(n, rows, [&] { product.add(); });
+      });
+    }
+  }
+}
+
 void add_square_operations(const Add& add, Index n) {
   add("transpose", [=](Bench& on) {
     const Matrix a = on.random(n, n);
@@ -225,6 +253,7 @@ void add_operations(const std::shared_ptr<Backend>& backend, const Rates& rates,
   add_table_operations(add_one, 16 * rows);
   add_elementwise_operations(add_one, rows);
   add_block_products(add_one, rows);
+  add_whole_products(add_one, rows);
   add_square_operations(add_one, n);
 }
 

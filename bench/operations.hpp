@@ -20,6 +20,7 @@ struct Rates {
 /// Registers operation/NAME. Operations on blocks of rows take the back end's own block size, and
 /// factorisations a matrix of `order`; `shrink` divides both. A dense operation is raced against
 /// "gemm", its flops at GEMM's rate, and any other against "copy", a copy of its largest operand.
+/// `whole_syrk` is raced against "syrk", the back end's float64 product of the same shape.
 void add_operations(const std::shared_ptr<detail::Backend>& backend, const Rates& rates,
                     Index order, Index shrink);
 
