@@ -32,6 +32,24 @@ dependencies() {
     grep -Ev "^($glibc|$nvidia|libgprelm)" | sort -u
 }
 
+# The Python package, its tests, and what gpu_arrays.py needs to build it for another Python.
+pack_python() {
+  local module package
+  (cd "$here/.." && tar -c --exclude=__pycache__ include src/python tests/python) | tar -x -C "$stage"
+  for module in "$tree"/lib/_core.*.so; do
+    [[ ! -f $module ]] || cp "$module" "$stage/lib/"
+  done
+  mkdir "$stage/vendor/python"
+  for package in "$tree"/venv/lib/python*/site-packages/{array_api_compat,nanobind}; do
+    if [[ -d $package ]]; then
+      tar -c --exclude=__pycache__ -C "${package%/*}" "${package##*/}" |
+        tar -x -C "$stage/vendor/python"
+    else
+      echo "gpu_pack.sh: $tree/venv lacks ${package##*/}, so the tests of arrays may not run" >&2
+    fi
+  done
+}
+
 if (($# > 2)) || [[ $archive == -* ]]; then
   echo "usage: bench/gpu_pack.sh [ARCHIVE [BUILD_TREE]]" >&2
   exit 2
@@ -48,7 +66,8 @@ for file in "${own[@]}"; do
   cp -L "$tree/$file" "$stage/$file"
 done
 ln -s libgprelm.so.0 "$stage/lib/libgprelm.so"
-(cd "$here" && cp --parents gpu_check.sh gpu_peers.py peers/*.py "$stage/bench/")
+(cd "$here" && cp --parents gpu_check.sh gpu_check/*.sh gpu_{arrays,peers}.py peers/*.py "$stage/bench/")
+pack_python
 
 libraries=$(dependencies)
 while read -r name _ path; do
