@@ -1,8 +1,12 @@
 add_library(gprelm_cpu OBJECT
   cpu/backend.cpp cpu/blas.cpp cpu/dense.cpp cpu/features.cpp cpu/machine.cpp cpu/outputs.cpp
-  cpu/panels.cpp cpu/rounding.cpp cpu/tables.cpp)
-# So that a table's summary has the same bits whichever loop its layout takes.
-set_source_files_properties(cpu/tables.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+  cpu/panels.cpp cpu/rounding.cpp cpu/tables.cpp cpu/whole_syrk.cpp)
+# So that a table's summary has the same bits whichever loop its layout takes, and float32 features
+# those of a GPU's.
+set_source_files_properties(cpu/rounding.cpp cpu/tables.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# These keep vectors in arrays, which needs a width that is known when compiling.
+set_source_files_properties(cpu/rounding.cpp cpu/whole_syrk.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HWY_DISABLED_TARGETS=(HWY_SVE+HWY_SVE2+HWY_SVE_256+HWY_SVE2_128+HWY_RVV)")
 target_link_libraries(gprelm_cpu PUBLIC gprelm_common hwy::hwy)
 if(NOT GPRELM_BLAS_LIBRARIES)
   target_compile_definitions(gprelm_cpu PRIVATE GPRELM_OPENBLAS)

@@ -40,9 +40,9 @@ FeatureMap::FeatureMap(Backend& backend, const Network& network)
   layers_.push_back(transposed(backend, borrow(backend, network.nodes)));
 }
 
-Index FeatureMap::fill_height(const Network& network) {
-  return std::ssize(network.inputs) + pull_back_height(network) + network.width() +
-         network.outputs() + 3;
+Index FeatureMap::fill_height(const Network& network, Depth depth) {
+  return std::ssize(network.inputs) + pull_back_height(network) +
+         (depth == Depth::features ? network.width() : 0) + network.outputs() + 3;
 }
 
 Index FeatureMap::pull_back_height(const Network& network) {
@@ -51,13 +51,14 @@ Index FeatureMap::pull_back_height(const Network& network) {
   return nodes;
 }
 
-void FeatureMap::fill(const Rows& rows, Block& block) const {
+void FeatureMap::fill(const Rows& rows, Block& block, Depth depth) const {
   Backend& lane = block.lane;
+  const Index width = depth == Depth::features ? width_ : 0;
   const Term* targets = terms_.get() + inputs_;
   Matrix inputs = block.take(inputs_);
   block.earlier = block.take(earlier_);
-  block.both = block.take(width_ + outputs_);
-  block.phi = block.both.row_range(0, width_);
+  block.both = block.take(width + outputs_);
+  block.phi = block.both.row_range(0, width);
   block.centring = block.take(2);
 
   Matrix roots;
@@ -66,7 +67,7 @@ void FeatureMap::fill(const Rows& rows, Block& block) const {
     lane.encode(rows.weights, targets + outputs_, {}, roots);
   }
   lane.encode(rows.x, terms_.get(), {}, inputs);
-  lane.encode(rows.y, targets, roots, block.both.row_range(width_, outputs_));
+  lane.encode(rows.y, targets, roots, block.both.row_range(width, outputs_));
 
   Index done = 0;
   for (const Array& layer : std::span(layers_).first(layers_.size() - 1)) {
@@ -76,6 +77,10 @@ void FeatureMap::fill(const Rows& rows, Block& block) const {
     inputs = outputs;
     done += layer.rows;
   }
+  block.inputs = inputs;
+  block.roots = roots;
+  if (depth == Depth::last_inputs) return;
+
   const Array& last = layers_.back();
   lane.gemm(1, Op::plain, weights_of(last), Op::plain, inputs, 0,
             block.phi.row_range(0, last.rows));

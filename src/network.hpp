@@ -49,6 +49,8 @@ struct Block {
   Matrix phi{};
   Matrix centring{};  ///< See `Backend::correlation_features`.
   Matrix earlier{};   ///< The outputs of the network's `stack`, one layer above the other.
+  Matrix inputs{};    ///< What the last layer takes in.
+  Matrix roots{};     ///< Of the rows' weights. Empty where there are none.
 
   /// Room for so many values for each row. It lasts as long as this copy of the block.
   Matrix take(Index height) {
@@ -61,17 +63,23 @@ struct Block {
   static constexpr Index room(Index height, Index count) { return height * count + Index{16} * 8; }
 };
 
+/// How far `FeatureMap::fill` takes the rows.
+enum class Depth {
+  features,
+  last_inputs,  ///< It stops before the last layer, and `Block::phi` has no rows.
+};
+
 /// A network in a back end's memory.
 class FeatureMap {
  public:
   FeatureMap(Backend& backend, const Network& network);
 
   /// How much of each row's room `fill` takes, and how much `pull_back`.
-  [[nodiscard]] static Index fill_height(const Network& network);
+  [[nodiscard]] static Index fill_height(const Network& network, Depth depth = Depth::features);
   [[nodiscard]] static Index pull_back_height(const Network& network);
 
   /// Sets the block's matrices from `rows`.
-  void fill(const Rows& rows, Block& block) const;
+  void fill(const Rows& rows, Block& block, Depth depth = Depth::features) const;
 
   /// Takes derivatives with respect to the features of unweighted rows, which it destroys, to
   /// derivatives with respect to the network's inputs.

@@ -14,9 +14,9 @@ namespace {
 }  // namespace
 
 Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
-    : job_(job), network_(network), rows_(rows) {
+    : job_(job), network_(network), rows_(rows), depth_(needs.depth) {
   Backend& backend = job.backend();
-  const Index row_values = FeatureMap::fill_height(network) + needs.spare_rows;
+  const Index row_values = FeatureMap::fill_height(network, depth_) + needs.spare_rows;
   const auto values = [&](Index lanes) {
     return static_cast<double>(lanes) *
            (needs.lane_values + static_cast<double>(block_rows_ * row_values));
@@ -24,7 +24,7 @@ Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
 
   // Where the rows are few, or a sum for each lane would take too much memory, the threads work
   // together on one larger block.
-  block_rows_ = backend.block_rows();
+  block_rows_ = needs.block_scale * backend.block_rows();
   Index lanes = backend.lanes();
   if (rows < lanes * block_rows_ || !job.has_room(2 * values(lanes))) {
     block_rows_ *= std::exchange(lanes, 1);
@@ -72,7 +72,7 @@ void Pass::run(Source& source, std::string_view stage,
         const Index offset = number * block_rows_;
         const Rows rows = slice(*chunk, start + offset, std::min(block_rows_, count - offset));
         Block block{lane, rows.x.rows, buffers_[slot].data, slot, done + offset};
-        map_->fill(rows, block);
+        map_->fill(rows, block, depth_);
         body(block);
       };
       const Index blocks = ceil_div(count, block_rows_);

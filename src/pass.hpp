@@ -35,6 +35,8 @@ class Pass {
   struct Needs {
     Index spare_rows = 0;    ///< What the body will `Block::take`.
     double lane_values = 0;  ///< What the caller will allocate for each lane.
+    Depth depth = Depth::features;
+    Index block_scale = 1;  ///< Blocks have so many times the back end's usual rows.
   };
 
   /// Plans the blocks for so many rows, and allocates them.
@@ -42,6 +44,8 @@ class Pass {
 
   /// Blocks come with slots from 0 to lanes() - 1.
   [[nodiscard]] int lanes() const { return static_cast<int>(buffers_.size()); }
+  /// The most rows in a block.
+  [[nodiscard]] Index block_rows() const { return block_rows_; }
   [[nodiscard]] const FeatureMap& map() const { return *map_; }
 
   /// Runs `body` on every block. It reports progress if `stage` is not empty.
@@ -53,6 +57,7 @@ class Pass {
   Job& job_;
   const Network& network_;
   Index rows_;
+  Depth depth_;
   Index block_rows_ = 0;
   std::optional<FeatureMap> map_;
   std::vector<Array> buffers_;

@@ -1,18 +1,284 @@
+// backend/float32.hpp defines these kernels' arithmetic. This file is compiled without contraction,
+// so that its results have the CPU's bits.
+
+#include "backend/float32.hpp"
+#include "cuda/grid.cuh"
 #include "cuda/rounding.hpp"
 
-namespace gprelm::detail::cuda {
+// NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot call std::array's members.
 
-void round_rows(cudaStream_t /*stream*/, Backend& /*backend*/, const RowsToRound& /*rows*/,
-                WholeBlock /*out*/) {
-  throw Error(Error::Code::device, "not built yet");
+namespace gprelm::detail::cuda {
+namespace {
+
+// A thread takes four consecutive rows, so that it stores four bytes at once, and every sixteenth
+// node, which is the order of the sums in `float32_centring`. It computes eight of those nodes
+// together, for a load would otherwise stand beside every multiply-add.
+constexpr int tile_rows = 4;
+constexpr int tile_nodes = Float32Layer::padding / feature_group;
+
+/// One value for each of a thread's rows.
+struct alignas(16) Four {
+  float values[tile_rows];
+};
+
+/// What the kernels of `round_rows` hand on. Each matrix has a row for every four of the table's.
+struct Stages {
+  MatrixOf<Four> inputs;
+  /// Each of these has a column for each sixteenth of the nodes.
+  MatrixOf<Four> sums;
+  MatrixOf<Four> squares;
+  MatrixOf<Four> largest;  ///< Of the features' magnitudes; infinite where they are unusable.
+};
+
+__device__ float& cell(MatrixOf<Four> matrix, Index row, Index col) {
+  return matrix(row / tile_rows, col).values[row % tile_rows];
 }
-void scale_sums(cudaStream_t /*stream*/, WholeSums /*parts*/, ConstMatrix /*units*/,
-                Matrix /*out*/) {
-  throw Error(Error::Code::device, "not built yet");
+
+/// The hidden outputs of `Nodes` nodes, 16 apart from `first`, at the four rows of `quad`.
+template <int Nodes>
+__device__ void activate(const Float32Layer& layer, Index first, MatrixOf<Four> inputs, Index quad,
+                         Four (&h)[Nodes]) {
+  const float* weights = layer.data + layer.offset(first);
+  const Index step = layer.offset(feature_group);
+  for (int node = 0; node < Nodes; ++node) {
+    for (float& t : h[node].values) t = weights[node * step + layer.inputs * feature_group];
+  }
+  for (Index input = 0; input < layer.inputs; ++input) {
+    const Four x = inputs(quad, input);
+    for (int node = 0; node < Nodes; ++node) {
+      const float weight = weights[node * step + input * feature_group];
+      for (int row = 0; row < tile_rows; ++row) {
+        h[node].values[row] = std::fma(weight, x.values[row], h[node].values[row]);
+      }
+    }
+  }
+  for (int node = 0; node < Nodes; ++node) {
+    for (float& t : h[node].values) t = float32_sigmoid(t);
+  }
 }
-void score_candidates(cudaStream_t /*stream*/, Backend& /*backend*/,
-                      const CandidateScoring& /*scoring*/) {
-  throw Error(Error::Code::device, "not built yet");
+
+/// Calls visit(node, outputs) for nodes `first`, `first + 16`, ... in turn.
+template <class Visit>
+__device__ void each_node(const Float32Layer& layer, Index first, MatrixOf<Four> inputs, Index quad,
+                          const Visit& visit) {
+  for (; first < layer.nodes; first += Float32Layer::padding) {
+    Four h[tile_nodes];
+    activate(layer, first, inputs, quad, h);
+    for (int at = 0; at < tile_nodes; ++at) {
+      if (first + at * feature_group < layer.nodes) visit(first + at * feature_group, h[at]);
+    }
+  }
+}
+
+__device__ Four first_output(const Float32Layer& layer, MatrixOf<Four> inputs, Index quad) {
+  Four h[1];
+  activate(layer, 0, inputs, quad, h);
+  return h[0];
+}
+
+__global__ void inputs_kernel(ConstMatrix inputs, Stages stages) {
+  const Index rows = stages.inputs.rows * tile_rows;
+  for (Index at = thread_index(); at < rows * inputs.rows; at += thread_count()) {
+    const Index row = at % rows;
+    cell(stages.inputs, row, at / rows) =
+        row < inputs.cols ? float32_input(inputs(at / rows, row)) : 0;
+  }
+}
+
+/// The outputs are not kept for the next kernel: computing them again costs less than the traffic.
+__global__ void sums_kernel(Float32Layer layer, Stages stages) {
+  for (Index at = thread_index(); at < stages.sums.size(); at += thread_count()) {
+    const Index quad = at % stages.sums.rows;
+    const Index share = at / stages.sums.rows;
+    const Four origin = first_output(layer, stages.inputs, quad);
+    Four sums{};
+    Four squares{};
+    each_node(layer, share, stages.inputs, quad, [&](Index /*node*/, const Four& h) {
+      for (int row = 0; row < tile_rows; ++row) {
+        const float offset = h.values[row] - origin.values[row];
+        sums.values[row] += offset;
+        squares.values[row] = std::fma(offset, offset, squares.values[row]);
+      }
+    });
+    stages.sums(quad, share) = sums;
+    stages.squares(quad, share) = squares;
+  }
+}
+
+__device__ void find_centring(const Float32Layer& layer, const Stages& stages, Index quad,
+                              Float32Centring (&centring)[tile_rows]) {
+  const Four origin = first_output(layer, stages.inputs, quad);
+  for (int row = 0; row < tile_rows; ++row) {
+    float sums[feature_group];
+    float squares[feature_group];
+    for (int share = 0; share < feature_group; ++share) {
+      sums[share] = stages.sums(quad, share).values[row];
+      squares[share] = stages.squares(quad, share).values[row];
+    }
+    centring[row] = float32_centring(origin.values[row], sums, squares, layer.nodes);
+  }
+}
+
+/// The two bytes of 256 * high + low, as they lie in memory.
+__device__ std::uint32_t low_byte(int value) { return static_cast<std::uint32_t>(value) & 0xffU; }
+__device__ std::uint32_t high_byte(int value) { return low_byte((value + 128) >> 8); }
+
+__global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out) {
+  auto* words = static_cast<std::uint32_t*>(out.data);
+  for (Index at = thread_index(); at < stages.largest.size(); at += thread_count()) {
+    const Index quad = at % stages.largest.rows;
+    const Index share = at / stages.largest.rows;
+    Float32Centring centring[tile_rows];
+    if (rows.correlates) find_centring(rows.layer, stages, quad, centring);
+    Four roots{};
+    Four largest{};
+    for (int row = 0; row < tile_rows; ++row) {
+      const Index number = quad * tile_rows + row;
+      roots.values[row] = number < out.count ? rows.float32_root(number) : 0;
+      largest.values[row] = centring[row].gain == 0 ? INFINITY : 0;
+    }
+    each_node(rows.layer, share, stages.inputs, quad, [&](Index node, const Four& h) {
+      std::uint32_t lows = 0;
+      std::uint32_t highs = 0;
+      for (int row = 0; row < tile_rows; ++row) {
+        const float value = rows.feature(h.values[row], node, centring[row], roots.values[row]);
+        const float size = std::abs(value);
+        largest.values[row] = size > largest.values[row] ? size : largest.values[row];
+        const int whole = size < 0x1p16F ? static_cast<int>(std::rint(value)) : 0;
+        lows |= low_byte(whole) << (8 * row);
+        highs |= high_byte(whole) << (8 * row);
+      }
+      words[out.cuda_offset(node, 0, 0) / tile_rows + quad] = lows;
+      if (out.bits > 8) words[out.cuda_offset(node, 0, 1) / tile_rows + quad] = highs;
+    });
+    stages.largest(quad, share) = largest;
+  }
+}
+
+/// A thread gives one row its digits and its padding, or zeros throughout.
+__global__ void finish_kernel(RowsToRound rows, Stages stages, WholeBlock out) {
+  auto* bytes = static_cast<std::uint8_t*>(out.data);
+  for (Index row = thread_index(); row < padded(out.count); row += thread_count()) {
+    const auto put = [&](Index position, int value) {
+      bytes[out.cuda_offset(position, row, 0)] = static_cast<std::uint8_t>(low_byte(value));
+      if (out.bits == 8) return;
+      bytes[out.cuda_offset(position, row, 1)] = static_cast<std::uint8_t>(high_byte(value));
+    };
+    bool fits = row < out.count && rows.admits(row, out.bits);
+    for (int share = 0; share < feature_group; ++share) {
+      fits &= cell(stages.largest, row, share) <= static_cast<float>(largest_whole(out.bits));
+    }
+    if (fits) rows.put_digits(row, out.bits, put);
+    for (Index position = fits ? out.width : 0; position < padded(out.width); ++position) {
+      put(position, 0);
+    }
+    if (row < out.count) rows.set_fate(row, fits);
+  }
+}
+
+__global__ void scale_kernel(WholeSums parts, ConstMatrix units, Matrix out) {
+  for (Index at = thread_index(); at < out.size(); at += thread_count()) {
+    const Index i = at % out.rows;
+    const Index j = at / out.rows;
+    std::int64_t total = 0;
+    for (Index col = j; col < parts.cols && i >= j; col += parts.rows) total += parts(i, col);
+    out(i, j) = units(i, 0) * units(j, 0) * static_cast<double>(total);
+  }
+}
+
+/// One target and the 16 probes fit one thread's registers, with a side to spare.
+constexpr int tile_sides = 18;
+
+/// Adds the products of one candidate's outputs with some sides, over a run of rows, to `totals`.
+__device__ void score_run(const CandidateScoring& scoring, Index candidate, Index first_side,
+                          Index first_row, double (&totals)[tile_sides]) {
+  const Float32Layer& layer = scoring.candidates;
+  const float* weights = layer.data + layer.offset(candidate);
+  const Index left = scoring.inputs.cols - first_row;
+  const Index end = first_row + (left < CandidateScoring::run ? left : CandidateScoring::run);
+  const Index sides = scoring.sides.rows - first_side;
+  float sums[tile_sides] = {};
+  for (Index row = first_row; row < end; ++row) {
+    float t = weights[layer.inputs * feature_group];
+    for (Index input = 0; input < layer.inputs; ++input) {
+      t = std::fma(weights[input * feature_group], scoring.inputs(input, row), t);
+    }
+    const float h = float32_sigmoid(t);
+    for (int side = 0; side < tile_sides; ++side) {
+      if (side < sides) sums[side] = std::fma(h, scoring.sides(first_side + side, row), sums[side]);
+    }
+  }
+  for (int side = 0; side < tile_sides; ++side) totals[side] += sums[side];
+}
+
+/// A thread takes one candidate, some of the sides, and every `shares`-th run of rows. `parts` has
+/// a matrix like `scoring.out` for each share, side by side.
+__global__ void score_kernel(CandidateScoring scoring, Index shares, Matrix parts) {
+  const Index sides = scoring.sides.rows;
+  const Index threads = parts.rows * shares * ceil_div(sides, tile_sides);
+  for (Index at = thread_index(); at < threads; at += thread_count()) {
+    const Index candidate = at % parts.rows;
+    const Index share = at / parts.rows % shares;
+    const Index first_side = at / parts.rows / shares * tile_sides;
+    double totals[tile_sides] = {};
+    for (Index row = share * CandidateScoring::run; row < scoring.inputs.cols;
+         row += shares * CandidateScoring::run) {
+      score_run(scoring, candidate, first_side, row, totals);
+    }
+    for (int side = 0; side < tile_sides; ++side) {
+      if (first_side + side < sides) {
+        parts(candidate, share * sides + first_side + side) = totals[side];
+      }
+    }
+  }
+}
+
+__global__ void add_shares_kernel(ConstMatrix parts, Matrix out) {
+  for (Index at = thread_index(); at < out.size(); at += thread_count()) {
+    double total = 0;
+    for (Index col = at / out.rows; col < parts.cols; col += out.cols) {
+      total += parts(at % out.rows, col);
+    }
+    out(at % out.rows, at / out.rows) = total;
+  }
+}
+
+}  // namespace
+
+void round_rows(cudaStream_t stream, Backend& backend, const RowsToRound& rows, WholeBlock out) {
+  if (out.count == 0) return;
+  const Index quads = padded(out.count) / tile_rows;
+  const Index inputs = rows.layer.inputs;
+  const Index columns = inputs + 3 * feature_group;
+  const auto memory = backend.allocate(quads * columns * static_cast<Index>(sizeof(Four)));
+  const MatrixOf<Four> all{static_cast<Four*>(memory.get()), quads, columns, quads};
+  const auto shares = [&](Index number) {
+    return all.col_range(inputs + number * feature_group, feature_group);
+  };
+  const Stages stages{all.col_range(0, inputs), shares(0), shares(1), shares(2)};
+  launch_threads(inputs_kernel, stages.inputs.size() * tile_rows, stream, rows.inputs, stages);
+  if (rows.correlates) launch_threads(sums_kernel, stages.sums.size(), stream, rows.layer, stages);
+  launch_threads(features_kernel, stages.largest.size(), stream, rows, stages, out);
+  launch_threads(finish_kernel, padded(out.count), stream, rows, stages, out);
+}
+
+void scale_sums(cudaStream_t stream, WholeSums parts, ConstMatrix units, Matrix out) {
+  launch_threads(scale_kernel, out.size(), stream, parts, units, out);
+}
+
+void score_candidates(cudaStream_t stream, Backend& backend, const CandidateScoring& scoring) {
+  const Matrix out = scoring.out;
+  if (out.empty()) return;
+  // The candidates alone are too few to fill a card, so the rows are shared out too.
+  const Index threads = out.rows * ceil_div(out.cols, tile_sides);
+  const Index runs = ceil_div(scoring.inputs.cols, CandidateScoring::run);
+  const Index shares = std::max<Index>(1, std::min(runs, 4 * backend.block_rows() / threads));
+  const auto memory = backend.allocate(shares * out.size() * static_cast<Index>(sizeof(double)));
+  const Matrix parts{static_cast<double*>(memory.get()), out.rows, shares * out.cols, out.rows};
+  launch_threads(score_kernel, threads * shares, stream, scoring, shares, parts);
+  launch_threads(add_shares_kernel, out.size(), stream, parts, out);
 }
 
 }  // namespace gprelm::detail::cuda
+
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -117,8 +117,7 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
   const Network head = head_network(network, std::min<Index>(256, network.nodes.cols));
   WholeTable source(sizes.rows());
   const PlainSystem system(job, head, source, count);
-  const Posterior posterior =
-      scan_noise({n, n, outputs}, [&](double noise) { return system.solve(noise); }).posterior;
+  const Posterior posterior = scan_noise({n, n, outputs}, system.solver()).posterior;
   const HostMatrix values =
       leave_out(sizes, residuals_of(job, head, posterior, sizes.rows())).outputs;
 

@@ -7,6 +7,7 @@
 #include "fit/autoencoders.hpp"
 #include "fit/calibrate.hpp"
 #include "fit/importance.hpp"
+#include "fit/precision.hpp"
 #include "fit/random_layer.hpp"
 #include "grow/grow.hpp"
 #include "method.hpp"
@@ -21,6 +22,10 @@ double log_marginal_likelihood(const Posterior& posterior, double rows) {
   const double values = rows * static_cast<double>(outputs);
   const double constant = rows * (1 + std::log(2 * std::numbers::pi / values));
   return -0.5 * static_cast<double>(outputs) * (posterior.cost(rows, outputs) + constant);
+}
+
+bool needs_dual(const FitOptions& options) {
+  return options.solver == Solver::dual || uses_kernel(options.method);
 }
 
 void grow_layer(Job& job, const Survey& survey, Index aside, const FitOptions& options,
@@ -65,6 +70,10 @@ Draft draft_model(Job& job, const Survey& survey, Index aside, const FitOptions&
   model.info.layers = options.layers;
   model.info.degree = options.degree.value_or(0);
 
+  if (options.precision == Precision::fast && needs_dual(options)) {
+    job.warn("fast precision does not apply to the N x N matrix, which took float64");
+  }
+
   const Network network = model.network();
   const Index inputs = std::ssize(network.inputs);
   if (uses_kernel(options.method)) {
@@ -93,11 +102,22 @@ Workload rough_workload(const Survey& survey, const FitOptions& options, Index f
   const auto sample = static_cast<double>(survey.sample.size());
   const auto nodes = static_cast<double>(
       options.hidden.value_or(std::min(most_grown_nodes, 2 * survey.sample.size())));
-  if (options.solver == Solver::dual || uses_kernel(options.method)) {
-    return {times * rows * rows * (rows / 3 + 2 * nodes)};
-  }
-  const double passes = rows + (options.layer == Layer::grown ? 2 * sample : 0);
-  return {times * passes * nodes * (nodes + 2 * static_cast<double>(survey.inputs.size()))};
+  const auto columns = static_cast<double>(survey.inputs.size() + survey.targets.size());
+  const double bytes = times * rows * columns * bytes_per_value;
+  if (needs_dual(options)) return {times * rows * rows * (rows / 3 + 2 * nodes), 0, bytes};
+  const bool grown = options.layer == Layer::grown;
+  const double sums = times * (rows + (grown ? 2 * sample : 0)) * nodes * (nodes + 2 * columns);
+  // The search for sigma and the calibration are in float64 at any precision.
+  const double kept = std::min<double>(sample, grown ? most_held_rows : most_calibration_rows);
+  const double solves = times * nodes * nodes * ((grown ? 2 : 1) * nodes + kept);
+  return prefers_fast(options) ? Workload{solves, sums, bytes} : Workload{solves + sums, 0, bytes};
+}
+
+void describe_precision(ModelData& model) {
+  const Root& root = model.posterior.root;
+  model.info.precision = root.rounding ? "fast" : "float64";
+  model.info.bits = root.rounding ? root.rounding->bits : 0;
+  model.info.rounding_ridge = root.rounding_ridge;
 }
 
 void finish_model(Job& job, const Solution& solution, ModelData& model) {
@@ -113,6 +133,7 @@ void finish_model(Job& job, const Solution& solution, ModelData& model) {
   info.solver = posterior.form == Posterior::Form::primal ? "primal" : "dual";
   info.route = solution.stable ? "stable" : "plain";
   info.device = job.device_name();
+  describe_precision(model);
 
   const double smallest = calibrate(job, solution, model);
   if (!uses_kernel(model.method)) {

@@ -24,6 +24,9 @@ Draft draft_model(Job& job, const Survey& survey, Index aside, const FitOptions&
 /// Of so many whole fits.
 Workload rough_workload(const Survey& survey, const FitOptions& options, Index fits = 1);
 
+/// Sets what the model's `Info` says of its precision, from its posterior.
+void describe_precision(ModelData& model);
+
 /// Calibrates a draft that has its kept rows, and fills in its `Info`.
 void finish_model(Job& job, const Solution& solution, ModelData& model);
 

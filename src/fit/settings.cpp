@@ -135,8 +135,15 @@ void complete_columns(std::vector<Column>& columns, const View& view, std::strin
 
 }  // namespace
 
+void check_precision(Precision precision) {
+  if (precision < Precision::automatic || precision > Precision::fast) {
+    fail(Code::option, "precision is {}, which is none", static_cast<int>(precision));
+  }
+}
+
 FitOptions with_defaults(FitOptions options) {
   check_method(options);
+  check_precision(options.precision);
   const bool grows = options.method == Method::correlation && options.layer_weights.data == nullptr;
   options.layer = options.layer.value_or(grows ? Layer::grown : Layer::random);
   const bool random = options.layer == Layer::random;

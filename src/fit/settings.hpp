@@ -12,6 +12,8 @@ inline constexpr Index most_degree = 100;
 inline constexpr Index most_inputs = Index{1} << 17;   ///< Counting each category as one.
 inline constexpr Index most_outputs = Index{1} << 13;  ///< Targets, or classes.
 
+void check_precision(Precision precision);
+
 /// Checks `options`, and returns them with `layer` and `scale` set, and all that have a default
 /// which does not depend on the rows.
 FitOptions with_defaults(FitOptions options);

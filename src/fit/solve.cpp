@@ -4,10 +4,12 @@
 #include <cmath>
 
 #include "fail.hpp"
+#include "fit/precision.hpp"
 #include "posterior/dual.hpp"
 #include "posterior/noise.hpp"
 #include "posterior/primal.hpp"
 #include "posterior/root.hpp"
+#include "posterior/rounded_gram.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -28,10 +30,10 @@ class Solve {
 
   [[nodiscard]] bool settled() const { return !cut_short_; }
 
-  Solution plain(const PlainSystem& system) {
-    Posterior posterior =
-        choose(lowest_plain_level, [&](double noise) { return system.solve(noise); });
-    posterior.root.plain_trace = problem_.trace;
+  Solution plain(const PlainSystem& system, int lowest = lowest_plain_level) {
+    const bool too_small = problem_.sigma && asked() < at(lowest);
+    Posterior posterior = too_small ? system.solve(at(lowest)) : choose(lowest, system.solver());
+    posterior.root.plain_trace = plain_trace(posterior.root, problem_.trace, lowest);
     return finish(posterior);
   }
 
@@ -54,8 +56,9 @@ class Solve {
     if (problem_.sigma == 0.0) return pseudo_inverse(root);
     // Taking ridge off leaves the same errors as summing that much plainly.
     const double rounded = (root.plain_trace + root.ridge) / problem_.trace;
+    // The allowance keeps a negligible ridge from costing a whole level.
     const auto lowest = static_cast<int>(
-        clip(std::ceil(std::log2(rounded)) + lowest_plain_level, lowest_chosen_level, 0));
+        clip(std::ceil(std::log2(rounded) - 1e-3) + lowest_plain_level, lowest_chosen_level, 0));
     Solution solution = finish(choose(lowest, [&](double noise) {
       return solve_root(job_.backend(), root, std::max(noise, at(lowest_stable_level)));
     }));
@@ -80,10 +83,10 @@ class Solve {
   }
 
   Posterior choose(int lowest, const SolveAt& solve_at) {
-    const SolveAt reporting = [&](double noise) {
+    const SolveAt reporting(SolveAt::Batch([&](std::span<const double> noises) {
       job_.report("solving", 0, 1);
-      return solve_at(noise);
-    };
+      return solve_at.batch(noises);
+    }));
     if (problem_.sigma) return reporting(asked());
     const NoiseSearch search{problem_.trace, problem_.observations, problem_.outputs, lowest};
     const NoiseChoice choice =
@@ -102,13 +105,23 @@ class Solve {
                       "added to its square",
                       *problem_.sigma, jitter));
     }
-    return {posterior, problem_.sigma.value_or(std::sqrt(posterior.noise)), jitter};
+    return {.posterior = posterior,
+            .sigma = problem_.sigma.value_or(std::sqrt(posterior.noise)),
+            .jitter = jitter,
+            .cut_short = cut_short_};
   }
 
   Job& job_;
   Problem problem_;
   bool cut_short_ = false;
 };
+
+PlainSystem plain_system(Job& job, const Network& network, Source& source, const Survey& survey,
+                         const Rounding* rounding) {
+  require_primal_room(job, network);
+  if (rounding == nullptr) return {job, network, source, survey.all_rows, "fitting"};
+  return {job, network, rounded_gram(job, network, *rounding, source, survey.all_rows, "fitting")};
+}
 
 }  // namespace
 
@@ -130,6 +143,9 @@ void require_primal_room(Job& job, const Network& network) {
 
 Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,
                    std::optional<int> level) {
+  // A level is relative to the rows' weight, and growth saw only the sample's.
+  const double share = survey.sample.total_weight() / survey.total_weight();
+  if (level) *level += static_cast<int>(std::lround(std::log2(share)));
   return {static_cast<Index>(survey.weights.count),
           survey.total_weight() * network.row_trace(),
           survey.observations(),
@@ -139,9 +155,8 @@ Problem problem_of(const Survey& survey, const Network& network, const FitOption
 }
 
 Root plain_root(Job& job, const Network& network, Source& source, const Survey& survey,
-                double ridge) {
-  require_primal_room(job, network);
-  Root root = PlainSystem(job, network, source, survey.all_rows, "fitting").solve(ridge).root;
+                double ridge, const Rounding* rounding) {
+  Root root = plain_system(job, network, source, survey, rounding).solve(ridge).root;
   root.plain_trace = survey.total_weight() * network.row_trace();
   return root;
 }
@@ -167,11 +182,18 @@ Solution solve(Job& job, const Network& network, Source& source, const Survey& s
   // An automatic sigma may need the stable route after all, so trying the dual must save a lot.
   const bool dual_is_cheaper = options.solver == Solver::automatic && 2 * rows <= network.width() &&
                                (options.sigma || network.width() > 1024);
+  if (!dual_is_cheaper || options.precision == Precision::fast) {
+    std::optional<Solution> fast = solve_fast(
+        job, network, survey, options, problem, [&](const Rounding& rounding, int lowest) {
+          return routes.plain(plain_system(job, network, source, survey, &rounding), lowest);
+        });
+    if (fast) return std::move(*fast);
+  }
   // A random layer is nearly linear, and its most likely sigma is seldom within the plain bound.
-  if (routes.suits_plain() && (dual_is_cheaper || options.sigma || level)) {
-    if (!dual_is_cheaper) require_primal_room(job, network);
-    Solution solution =
-        dual_is_cheaper ? dual() : routes.plain({job, network, source, rows, "fitting"});
+  if (routes.settled() && routes.suits_plain() && (dual_is_cheaper || options.sigma || level)) {
+    Solution solution = dual_is_cheaper
+                            ? dual()
+                            : routes.plain(plain_system(job, network, source, survey, nullptr));
     if (routes.settled()) return solution;
   }
   return routes.stable(stable_root(job, network, source, survey));

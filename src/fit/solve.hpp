@@ -15,6 +15,7 @@ struct Solution {
   bool stable = false;
   /// Of the kept rows, if the solver had a better way to them than `residuals_of`.
   std::optional<Residuals> residuals{};
+  bool cut_short = false;  ///< See `NoiseChoice`.
 };
 
 /// What choosing the noise needs to know.
@@ -44,9 +45,10 @@ Solution solve(Job& job, const Root& root, const Problem& problem);
 Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,
                    std::optional<int> level);
 
-/// The root of a source's rows by either route. The plain one needs a ridge.
+/// The root of a source's rows by either route. The plain one needs a ridge, and takes fast
+/// precision if `rounding` is not null.
 Root plain_root(Job& job, const Network& network, Source& source, const Survey& survey,
-                double ridge);
+                double ridge, const Rounding* rounding);
 Root stable_root(Job& job, const Network& network, Source& source, const Survey& survey);
 
 }  // namespace gprelm::detail

@@ -7,8 +7,10 @@
 #include "fail.hpp"
 #include "fit/draft.hpp"
 #include "fit/likeness.hpp"
+#include "fit/new_rows.hpp"
+#include "fit/precision.hpp"
+#include "fit/settings.hpp"
 #include "gprelm/gprelm.hpp"
-#include "posterior/primal.hpp"
 #include "posterior/root.hpp"
 
 namespace gprelm {
@@ -46,18 +48,16 @@ Index honest_first(const ModelData& model, Sample& sample) {
 }
 
 /// Adds the rows of `source`, which it reads once. Returns their survey.
-Survey read_rows(Job& job, const ModelData& model, Source& source, Parts& parts) {
-  const Network network = model.network();
+Survey read_rows(Job& job, const ModelData& model, Source& source, Precision precision,
+                 Parts& parts) {
+  check_precision(precision);
   const FitOptions options{.schema = model.schema,
                            .layer = model.layer(),
                            .seed = model.info.seed,
                            .impute = model.impute};
   Surveyor surveyor(job, options);
-  Root root;
-  const auto row_flops = static_cast<double>(2 * network.width() * network.width());
-  // A few seconds' work at a time, so that progress is reported.
-  const auto step = static_cast<Index>(
-      std::max(32.0 * static_cast<double>(whitening_rows(network.width())), 0x1p35 / row_flops));
+  NewRows sums(job, model, precision, parts.rows, parts.weight);
+  const Index step = sums.step();
   source.rewind();
   while (const std::optional<Rows> chunk = source.next()) {
     const Index before = surveyor.so_far().all_rows;
@@ -66,15 +66,7 @@ Survey read_rows(Job& job, const ModelData& model, Source& source, Parts& parts)
     if (so_far.weights.count == 0) continue;
     for (Index first = 0; first < chunk->x.rows; first += step) {
       const Rows rows = slice(*chunk, first, std::min(step, chunk->x.rows - first));
-      job.run({row_flops * static_cast<double>(so_far.all_rows)}, [&] {
-        Backend& backend = job.backend();
-        require_primal_room(job, network);
-        Root more = with_rows(job, network, borrow(backend, root), rows, so_far.weights,
-                              before + first < rows.x.rows);
-        more.factor = to_host(backend, more.factor);
-        more.projected = to_host(backend, more.projected);
-        root = std::move(more);
-      });
+      sums.add(rows, so_far.weights);
       job.report("fitting", before + first + rows.x.rows, 0);
     }
   }
@@ -82,7 +74,8 @@ Survey read_rows(Job& job, const ModelData& model, Source& source, Parts& parts)
 
   Survey survey = surveyor.finish();
   const Index honest = honest_first(model, survey.sample);
-  parts.roots.push_back(root);
+  for (Root& root : sums.roots()) parts.roots.push_back(std::move(root));
+  parts.stable = parts.stable && sums.stable();
   parts.kept.push_back(keep_rows(survey, honest, model.info.seed));
   parts.rows += static_cast<Index>(survey.weights.count);
   parts.weight += survey.total_weight();
@@ -129,7 +122,12 @@ Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_s
     const Root root = join_all(job, parts.roots);
     Solution solution = solve(job, root, problem);
     solution.stable = parts.stable;
-    if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest_plain_level)) {
+    const RoundingJudge judge =
+        judge_of(sample, static_cast<double>(parts.rows), problem.trace, network.nodes.cols);
+    if (!judge.harmless(job.backend(), solution.posterior)) warn_of_rounding(job, solution);
+    // Rounded rows have given up more digits than these already.
+    const int lowest = root.rounding ? lowest_fast_level : lowest_plain_level;
+    if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest)) {
       job.warn(fmt::format(
           "together the plain fits have too many rows for sigma = {:.3g}, which leaves about "
           "{:.0f} digits; parts fitted like another model keep them all",
@@ -150,7 +148,7 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   Job job(options.compute, options.progress);
   Parts parts;
   parts.add(data);
-  if (read_rows(job, data, source, parts).weights.count == 0) return model;
+  if (read_rows(job, data, source, options.precision, parts).weights.count == 0) return model;
   return combine(job, data, parts, data.automatic_sigma);
 }
 
@@ -160,7 +158,7 @@ Model fit_like(const Model& like, Source& source, const UpdateOptions& options) 
   require_additive(data, "like");
   Job job(options.compute, options.progress);
   Parts parts;
-  require_rows(read_rows(job, data, source, parts));
+  require_rows(read_rows(job, data, source, options.precision, parts));
   return combine(job, data, parts, false);
 }
 

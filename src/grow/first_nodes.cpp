@@ -1,10 +1,12 @@
 #include "grow/first_nodes.hpp"
 
+#include <cmath>
 #include <optional>
 #include <utility>
 
+#include "fit/precision.hpp"
 #include "posterior/evaluate.hpp"
-#include "posterior/primal.hpp"
+#include "posterior/rounded_gram.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -54,7 +56,7 @@ class Pilot {
       }
       append(nodes, spread_.node(direction, own, column_of(rows_.x, random.below(rows_.size()))));
     }
-    NoiseChoice fit = fit_sample(job_, rows_, rows_.y.rows, nodes, level_);
+    NoiseChoice fit = fit_sample(job_, rows_, rows_.y.rows, nodes, level_, false);
     level_ = fit.level;
     if (!best_ || fit.cost < best_->fit.cost - least_gain) {
       best_ = {std::move(nodes), steepness, std::move(fit)};
@@ -80,14 +82,30 @@ class Pilot {
   std::optional<Attempt> best_;
 };
 
+/// Growth needs only to tell good nodes from bad, and its noise stays within the plain bound. So
+/// even 16 bits too few would do no harm, and nothing is checked afterwards.
+Gram rounded_sample(Job& job, const Network& network, const Sample& rows, int level) {
+  Rounding rounding = measure_rounding(job, network, rows.rows());
+  const double weight = rows.total_weight();
+  RoundingJudge judge = judge_of(rows, rows.total_count(), weight, network.nodes.cols);
+  judge.rows = judge.distinct_rows;  // A row's copies come as one here.
+  rounding.bits =
+      judge.choose_bits(rounding, std::ldexp(weight, level), 12).value_or(bit_choices.back());
+  WholeTable source(rows.rows());
+  return rounded_gram(job, network, rounding, source, rows.size());
+}
+
 }  // namespace
 
 NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
-                       int level) {
+                       int level, bool fast) {
+  const Network network = encoded_network(nodes.view(), rows.y.rows);
   WholeTable source(rows.rows());
-  const PlainSystem system(job, encoded_network(nodes.view(), rows.y.rows), source, rows.size());
+  const PlainSystem system =
+      fast ? PlainSystem(job, network, rounded_sample(job, network, rows, level))
+           : PlainSystem(job, network, source, rows.size());
   return walk_noise({rows.total_weight(), rows.total_observations(), outputs}, level,
-                    [&](double noise) { return system.solve(noise); });
+                    system.solver());
 }
 
 FirstNodes first_nodes(Job& job, const Sample& rows, const Spread& spread, Index count,

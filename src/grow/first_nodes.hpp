@@ -9,9 +9,10 @@
 
 namespace gprelm::detail {
 
-/// Fits all the outputs of `rows`, at the noise that is most likely for the first `outputs`.
+/// Fits all the outputs of `rows`, at the noise that is most likely for the first `outputs`. The
+/// search starts at `level`.
 NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
-                       int level);
+                       int level, bool fast);
 
 /// Where growth starts.
 struct FirstNodes {

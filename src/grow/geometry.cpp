@@ -5,6 +5,14 @@
 #include <numeric>
 
 namespace gprelm::detail {
+namespace {
+
+/// Gradients differ in their last bits from device to device. Nodes drawn from them would differ
+/// too, and now and then round to another float32. So the metric keeps only the bits that all
+/// share.
+double coarse(double value) { return std::round(value * 0x1p16) * 0x1p-16; }
+
+}  // namespace
 
 double dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
@@ -35,7 +43,7 @@ Metric::Metric(Job& job, const HostMatrix& gradients)
   }
   const double unit =
       static_cast<double>(inputs) / std::accumulate(diagonal_.begin(), diagonal_.end(), 0.0);
-  for (double& value : diagonal_) value = std::lerp(unit * value, 1.0, to_identity);
+  for (double& value : diagonal_) value = coarse(std::lerp(unit * value, 1.0, to_identity));
   if (to_diagonal == 1) {
     std::ranges::transform(diagonal_, diagonal_.begin(), stretch);
     set_relevance(diagonal_);
@@ -45,6 +53,7 @@ Metric::Metric(Job& job, const HostMatrix& gradients)
   HostMatrix vectors(inputs, inputs);
   job.cpu().gemm(unit * (1 - to_diagonal) * (1 - to_identity), Op::plain, gradients.view(),
                  Op::transposed, gradients.view(), 0, vectors.view());
+  std::ranges::transform(vectors.values, vectors.values.begin(), coarse);
   for (Index i = 0; i < inputs; ++i) vectors(i, i) = diagonal_[i];
   // V f(values) V' does not depend on the eigenvectors' signs, nor on their choice among ties.
   const Vector values = job.cpu().eigendecompose(vectors.view(), true);

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "encoding.hpp"
-#include "fit/solve.hpp"
+#include "fit/precision.hpp"
 #include "grow/select.hpp"
 #include "posterior/evaluate.hpp"
 
@@ -124,7 +124,7 @@ Growth grow(Job& job, const Survey& survey, Index held, const FitOptions& option
   while (most > start && !job.has_room(primal_values(most, rows.x.rows, rows.y.rows))) {
     most = std::max(start, most * 7 / 8);
   }
-  Selector selector(job, rows, spread, first, options.seed);
+  Selector selector(job, rows, spread, first, options.seed, prefers_fast(options));
   Judge judge(sample.first(held), survey.schema.classifies());
   Growth best{first.nodes, first.level};
   HostMatrix nodes = first.nodes;

@@ -6,6 +6,7 @@
 
 #include "backend/parallel.hpp"
 #include "posterior/evaluate.hpp"
+#include "posterior/rounding.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -24,12 +25,13 @@ Sample with_room_for_probes(Sample rows) {
 }  // namespace
 
 Selector::Selector(Job& job, const Sample& rows, const Spread& spread, const FirstNodes& first,
-                   std::uint64_t seed)
+                   std::uint64_t seed, bool fast)
     : job_(job),
       outputs_(rows.y.rows),
       rows_(with_room_for_probes(rows)),
       candidates_(rows_, outputs_, spread, first),
       seed_(seed),
+      fast_(fast),
       probes_(seed, Random::Purpose::probes) {}
 
 NoiseChoice Selector::fit(const HostMatrix& nodes, int level) {
@@ -38,16 +40,34 @@ NoiseChoice Selector::fit(const HostMatrix& nodes, int level) {
       rows_.y(probe, row) = probes_.sign() / std::sqrt(rows_.weights[row]);
     }
   }
-  return fit_sample(job_, rows_, outputs_, nodes, level);
+  return fit_sample(job_, rows_, outputs_, nodes, level, fast_);
 }
 
-HostMatrix Selector::products(const HostMatrix& pool, const HostMatrix& sides) {
+Array Selector::float32_products(const HostMatrix& pool, const HostMatrix& sides) {
+  Backend& backend = job_.backend();
+  const auto in_float32 = [&](const HostMatrix& matrix) {
+    std::vector<float> values(matrix.values.size());
+    std::ranges::transform(matrix.values, values.begin(), float32_input);
+    return upload<float>(backend, values);
+  };
+  const Float32Nodes candidates(backend, pool.view());
+  const auto x = in_float32(rows_.x);
+  const auto resident_sides = in_float32(sides);
+  Array result = make_array(backend, pool.cols, sides.rows);
+  backend.score_candidates({candidates.layer(),
+                            {x.get(), rows_.x.rows, rows_.size(), rows_.x.rows},
+                            {resident_sides.get(), sides.rows, sides.cols, sides.rows},
+                            result});
+  return result;
+}
+
+Array Selector::float64_products(const HostMatrix& pool, const HostMatrix& sides) {
   Backend& backend = job_.backend();
   const Index inputs = rows_.x.rows;
   const ConstArray x = borrow(backend, rows_.x.view());
   const ConstArray resident_sides = borrow(backend, sides.view());
   const Array nodes = transposed(backend, borrow(backend, pool.view()));
-  const Array result = zeros(backend, pool.cols, sides.rows);
+  Array result = zeros(backend, pool.cols, sides.rows);
 
   constexpr Index tile = 192;
   const Index block = std::min(backend.block_rows(), x.cols);
@@ -65,7 +85,7 @@ HostMatrix Selector::products(const HostMatrix& pool, const HostMatrix& sides) {
                 result.row_range(first, count));
     }
   });
-  return download(backend, transposed(backend, result));
+  return result;
 }
 
 void Selector::extend(HostMatrix& nodes, const Posterior& posterior, Index count) {
@@ -94,12 +114,13 @@ void Selector::extend(HostMatrix& nodes, const Posterior& posterior, Index count
   });
   drawn_ += static_cast<std::uint32_t>(pool.cols);
 
-  const HostMatrix all = products(pool, sides);
+  const HostMatrix all = download(
+      job_.backend(), fast_ ? float32_products(pool, sides) : float64_products(pool, sides));
   for (Index number = 0; number < pool.cols; ++number) {
     double explained = 1e-300;
     double unexplained = 0;
     for (Index output = 0; output < sides.rows; ++output) {
-      const double product = all(output, number) - halves[output];
+      const double product = all(number, output) - halves[output];
       (output < outputs_ ? explained : unexplained) += product * product;
     }
     gains[number] *= explained / (unexplained / probe_count + posterior.noise);

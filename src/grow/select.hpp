@@ -12,9 +12,9 @@ namespace gprelm::detail {
 /// signs, the *probes*: what the layer cannot fit of those tells what it cannot fit of c, in O(N).
 class Selector {
  public:
-  /// `rows` are the encoded shaping rows.
+  /// `rows` are the encoded shaping rows. `fast` is for the precision.
   Selector(Job& job, const Sample& rows, const Spread& spread, const FirstNodes& first,
-           std::uint64_t seed);
+           std::uint64_t seed, bool fast);
 
   /// Fits `nodes` to the rows and to new probes. The posterior's first outputs are the rows' own.
   NoiseChoice fit(const HostMatrix& nodes, int level);
@@ -23,14 +23,16 @@ class Selector {
   void extend(HostMatrix& nodes, const Posterior& posterior, Index count);
 
  private:
-  /// Each candidate's products with `sides`, one to a column.
-  HostMatrix products(const HostMatrix& pool, const HostMatrix& sides);
+  /// Each candidate's products with `sides`, one to a row.
+  Array float64_products(const HostMatrix& pool, const HostMatrix& sides);
+  Array float32_products(const HostMatrix& pool, const HostMatrix& sides);
 
   Job& job_;
   Index outputs_;
   Sample rows_;  ///< With the probes as further outputs.
   Candidates candidates_;
   std::uint64_t seed_;
+  bool fast_;
   Random probes_;
   std::uint32_t drawn_ = 0;
 };

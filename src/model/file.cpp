@@ -10,11 +10,13 @@
 
 #include "checks.hpp"
 #include "fail.hpp"
+#include "fit/draft.hpp"
 #include "fit/settings.hpp"
 #include "io/atomic_file.hpp"
 #include "method.hpp"
 #include "model/data.hpp"
 #include "model/tensor_file.hpp"
+#include "posterior/rounding.hpp"
 
 namespace gprelm {
 
@@ -198,6 +200,21 @@ void take_posterior(Tensors& tensors, ModelData& model) {
   root.projected = share(tensors.take("projected", root.factor.cols, info.outputs));
 }
 
+/// Only a model whose rows took fast precision has this part.
+void take_rounding(Tensors& tensors, const json& description, ModelData& model) {
+  const Rounding rounding{tensors.take("spans", 2, model.info.hidden + model.info.outputs),
+                          description.at("weight").get<double>(),
+                          description.at("float32_variance").get<double>(),
+                          description.at("bits").get<int>()};
+  Root& root = model.posterior.root;
+  description.at("ridge").get_to(root.rounding_ridge);
+  require(model.info.solver == "primal" && model.info.has_variance && root.rounding_ridge > 0 &&
+              rounding.usable(model.info.hidden),
+          "rounding");
+  root.rounding = std::make_shared<Rounding>(rounding);
+  describe_precision(model);
+}
+
 void take_calibration(Tensors& tensors, ModelData& model) {
   Calibration& calibration = model.calibration;
   const Info& info = model.info;
@@ -239,6 +256,7 @@ ModelData read(std::istream& stream, std::uint64_t size) {
   check_description(model, network);
   take_layers(tensors, std::ssize(network.inputs), model);
   take_posterior(tensors, model);
+  if (description.contains("rounding")) take_rounding(tensors, description.at("rounding"), model);
   take_calibration(tensors, model);
   const std::vector<Rule> rules =
       rules_of(model.schema.inputs, {.missing = model.impute, .unknown_code = true});
@@ -277,6 +295,13 @@ void write(const ModelData& model, const Sink& sink) {
       {"scores", calibration.scores.view()}};
   for (std::size_t layer = 0; layer < model.stack.size(); ++layer) {
     tensors[fmt::format("layer_{}", layer + 1)] = model.stack[layer].view();
+  }
+  if (const auto& rounding = posterior.root.rounding) {
+    tensors["spans"] = rounding->spans.view();
+    description["rounding"] = {{"weight", rounding->weight},
+                               {"float32_variance", rounding->float32_variance},
+                               {"bits", rounding->bits},
+                               {"ridge", posterior.root.rounding_ridge}};
   }
   std::erase_if(tensors, [](const auto& entry) { return entry.second.empty(); });
   write_tensor_file(sink, description.dump(), tensors);

@@ -11,17 +11,21 @@ namespace {
 /// Noise 16 times the rows' whole weight leaves next to nothing of the fit.
 constexpr int highest = 4;
 
+using Steps = std::initializer_list<int>;
+
 class Searcher {
  public:
-  Searcher(const NoiseSearch& search, const SolveAt& solve, int start)
-      : search_(search), solve_(solve), best_(at(std::clamp(start, search.lowest, highest))) {
+  /// `next` are the levels most likely to be tried next, as steps from `start`.
+  Searcher(const NoiseSearch& search, const SolveAt& solve, int start, Steps next)
+      : search_(search), solve_(solve) {
+    best_ = at(std::clamp(start, search.lowest, highest), next);
     costs_[best_.level] = best_.cost;
   }
 
   /// Moves to `level` if it is better.
-  bool try_level(int level) {
-    if (level < search_.lowest || level > highest || costs_.contains(level)) return false;
-    NoiseChoice trial = at(level);
+  bool try_level(int level, Steps next) {
+    if (!untried(level)) return false;
+    NoiseChoice trial = at(level, next);
     costs_[level] = trial.cost;
     if (trial.cost > best_.cost - least_gain) return false;
     best_ = std::move(trial);
@@ -31,7 +35,7 @@ class Searcher {
   void walk(int step) {
     const int start = best_.level;
     for (const int direction : {-step, step}) {
-      while (try_level(best_.level + direction)) {
+      while (try_level(best_.level + direction, {direction, -2 * direction, 2 * direction})) {
       }
       if (best_.level != start) return;
     }
@@ -45,8 +49,26 @@ class Searcher {
   }
 
  private:
-  [[nodiscard]] NoiseChoice at(int level) const {
-    Posterior posterior = solve_(std::ldexp(search_.weight, level));
+  [[nodiscard]] bool untried(int level) const {
+    return level >= search_.lowest && level <= highest && !costs_.contains(level);
+  }
+
+  /// What is solved ahead counts only once it is asked for, so batches do not change the choice.
+  NoiseChoice at(int level, Steps next) {
+    if (!ahead_.contains(level)) {
+      std::vector<int> levels{level};
+      for (const int step : next) {
+        if (untried(level + step)) levels.push_back(level + step);
+      }
+      std::vector<double> noises(levels.size());
+      std::ranges::transform(levels, noises.begin(),
+                             [&](int each) { return std::ldexp(search_.weight, each); });
+      ahead_.clear();
+      for (auto each = levels.begin(); Posterior & solved : solve_.batch(noises)) {
+        ahead_[*each++] = std::move(solved);
+      }
+    }
+    Posterior posterior = std::move(ahead_.extract(level).mapped());
     return {level, posterior.cost(search_.observations, search_.outputs), std::move(posterior)};
   }
 
@@ -54,12 +76,13 @@ class Searcher {
   const SolveAt& solve_;
   NoiseChoice best_;
   std::map<int, double> costs_;
+  std::map<int, Posterior> ahead_;
 };
 
 }  // namespace
 
 NoiseChoice walk_noise(const NoiseSearch& search, int start, const SolveAt& solve, int stride) {
-  Searcher searcher(search, solve, start);
+  Searcher searcher(search, solve, start, {-stride, stride, -2 * stride});
   searcher.walk(stride);
   searcher.walk(1);
   return searcher.result();
@@ -67,8 +90,10 @@ NoiseChoice walk_noise(const NoiseSearch& search, int start, const SolveAt& solv
 
 NoiseChoice scan_noise(const NoiseSearch& search, const SolveAt& solve) {
   constexpr int stride = 6;
-  Searcher searcher(search, solve, 0);
-  for (int level = -stride; level >= search.lowest; level -= stride) searcher.try_level(level);
+  const Steps next{-stride, -2 * stride, -3 * stride};
+  Searcher searcher(search, solve, 0, next);
+  for (int level = -stride; level >= search.lowest; level -= stride)
+    searcher.try_level(level, next);
   searcher.walk(1);
   return searcher.result();
 }

@@ -2,6 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "posterior/posterior.hpp"
 
@@ -24,7 +28,23 @@ struct NoiseChoice {
   bool cut_short = false;
 };
 
-using SolveAt = std::function<Posterior(double noise)>;
+/// Gives the posterior at the first of some noises. The search expects to ask for the others next,
+/// so a solver for which a batch costs less than its parts may return theirs too, in order.
+class SolveAt {
+ public:
+  using Batch = std::function<std::vector<Posterior>(std::span<const double> noises)>;
+
+  explicit SolveAt(Batch solve) : solve_(std::move(solve)) {}
+  template <class One>
+  requires std::is_invocable_v<One, double> SolveAt(One solve)  // NOLINT(*-explicit-*)
+      : solve_([solve](auto noises) { return std::vector<Posterior>{solve(noises.front())}; }) {}
+
+  std::vector<Posterior> batch(std::span<const double> noises) const { return solve_(noises); }
+  Posterior operator()(double noise) const { return solve_({&noise, 1}).front(); }
+
+ private:
+  Batch solve_;
+};
 
 /// A difference in cost that is beyond rounding.
 inline constexpr double least_gain = 0.01;

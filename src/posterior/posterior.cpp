@@ -37,13 +37,19 @@ double Posterior::cost(double observations, Index outputs) const {
 
 void set_evidence(Backend& backend, ConstMatrix factor, std::vector<double> misfit,
                   const std::vector<double>& target_squares, Posterior& posterior) {
+  set_evidence(download(backend, factor.diagonal()).values, std::move(misfit), target_squares,
+               posterior);
+}
+
+void set_evidence(std::span<const double> pivots, std::vector<double> misfit,
+                  const std::vector<double>& target_squares, Posterior& posterior) {
   // A misfit is known only to a small multiple of the rounding error in y'y.
   for (std::size_t output = 0; output < misfit.size(); ++output) {
     misfit[output] = std::max(misfit[output], 1e-12 * target_squares[output]);
   }
   posterior.misfit = std::move(misfit);
   posterior.log_determinant = 0;
-  for (const double pivot : download(backend, factor.diagonal()).values) {
+  for (const double pivot : pivots) {
     posterior.log_determinant += std::log(pivot * pivot / posterior.noise);
   }
 }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "backend/array.hpp"
 
 namespace gprelm::detail {
+
+struct Rounding;
 
 /// All that a posterior needs to know of some rows, in a form that adds up: with G = Phi' W Phi,
 /// factor * factor' = G + ridge I, and factor * projected = Phi' W Y.
@@ -14,7 +17,14 @@ struct Root {
   ConstArray projected{};
   std::vector<double> target_squares{};
   double ridge = 0;
-  double plain_trace = 0;  ///< Of the part of G that was summed plainly. See `lowest_plain_level`.
+  /// Of the part of G that was summed plainly. Rounding errors forbid a noise below
+  /// 2^lowest_plain_level times this. Rows that may go down to `lowest_fast_level` count for less.
+  double plain_trace = 0;
+
+  /// Set if any rows took fast precision: how the coarsest of them were rounded.
+  std::shared_ptr<const Rounding> rounding{};
+  /// What the squares of their rounding errors have added to each diagonal entry of G, on average.
+  double rounding_ridge = 0;
 };
 
 struct KernelBasis;
@@ -52,7 +62,9 @@ struct Posterior {
 };
 
 /// Fills in `misfit` and `log_determinant`. `factor` is triangular with factor * factor' equal to
-/// the Gram matrix plus noise I, in either form.
+/// the Gram matrix plus noise I, in either form, and `pivots` is its diagonal.
+void set_evidence(std::span<const double> pivots, std::vector<double> misfit,
+                  const std::vector<double>& target_squares, Posterior& posterior);
 void set_evidence(Backend& backend, ConstMatrix factor, std::vector<double> misfit,
                   const std::vector<double>& target_squares, Posterior& posterior);
 
@@ -67,6 +79,8 @@ double digits_left(double condition);
 /// A Gram matrix of trace T carries rounding errors near 2^-52 T. They spoil a solve unless
 /// noise >= 2^lowest_plain_level T.
 inline constexpr int lowest_plain_level = -32;
+/// Fast precision promises fewer digits, so for it the same errors allow a smaller noise.
+inline constexpr int lowest_fast_level = -40;
 /// Below 2^this of the trace, the noise is lost in the rounding errors of Phi itself.
 inline constexpr int lowest_stable_level = -88;
 

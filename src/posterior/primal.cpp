@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "fail.hpp"
 #include "posterior/ridge_qr.hpp"
@@ -11,22 +12,29 @@
 namespace gprelm::detail {
 namespace {
 
-/// The Gram matrix of [whitener^-1 Phi'; Y']. `whitener` may be empty.
-Array accumulate(Job& job, const Network& network, Source& source, Index rows,
-                 std::string_view stage, ConstMatrix whitener) {
+/// Past this order a factor takes so long that one solved in vain costs more than a wait.
+constexpr Index largest_solved_ahead = 1100;
+
+/// Adds to `gram` the Gram matrix of [whitener^-1 Phi'; Y']. `whitener` may be empty.
+void accumulate(Job& job, const Network& network, Source& source, Index rows,
+                std::string_view stage, ConstMatrix whitener, Matrix gram) {
   Backend& backend = job.backend();
-  const Index size = network.width() + network.outputs();
-  Pass pass(job, network, rows, {.lane_values = static_cast<double>(size * size)});
-  std::vector<Array> sums(static_cast<std::size_t>(pass.lanes()));
-  for (Array& sum : sums) sum = zeros(backend, size, size);
+  Pass pass(job, network, rows, {.lane_values = static_cast<double>(gram.size())});
+  std::vector<Array> others(static_cast<std::size_t>(pass.lanes() - 1));
+  for (Array& sum : others) sum = zeros(backend, gram.rows, gram.cols);
   pass.run(source, stage, [&](const Block& block) {
     if (!whitener.empty()) block.lane.trsm(Op::plain, whitener, block.phi);
-    block.lane.syrk(Op::plain, block.both, 1, sums[block.slot]);
+    block.lane.syrk(Op::plain, block.both, 1, block.slot == 0 ? gram : others[block.slot - 1]);
   });
-  for (std::size_t lane = 1; lane < sums.size(); ++lane) {
-    backend.add(1, Op::plain, sums[lane], 1, sums.front());
-  }
-  return sums.front();
+  for (const Array& sum : others) backend.add(1, Op::plain, sum, 1, gram);
+}
+
+Array accumulate(Job& job, const Network& network, Source& source, Index rows,
+                 std::string_view stage, ConstMatrix whitener) {
+  const Index size = network.width() + network.outputs();
+  Array gram = zeros(job.backend(), size, size);
+  accumulate(job, network, source, rows, stage, whitener, gram);
+  return gram;
 }
 
 // The parts of such a Gram matrix.
@@ -45,13 +53,11 @@ Array moments(Backend& backend, ConstMatrix gram, Index width) {
   return transposed(backend, gram.block(width, 0, gram.rows - width, width));
 }
 
-/// The Cholesky factor of the features' part plus shift * I, or nothing if there is none.
-Array shifted_factor(Backend& backend, ConstMatrix gram, Index width, double shift) {
-  Array factor = clone(backend, gram.block(0, 0, width, width));
-  backend.shift(shift, 1, factor.diagonal());
-  if (!backend.cholesky(factor)) return {};
-  backend.clear_upper(factor);
-  return factor;
+/// The features' part plus shift * I.
+Array shifted(Backend& backend, ConstMatrix gram, Index width, double shift) {
+  Array sum = clone(backend, gram.block(0, 0, width, width));
+  backend.shift(shift, 1, sum.diagonal());
+  return sum;
 }
 
 /// Adds a root's rows, whitened, to a Gram matrix.
@@ -68,29 +74,82 @@ void add_root(Backend& backend, const Root& root, ConstMatrix whitener, Matrix g
 /// makes it definite, and is as harmless as they are.
 Array whitened_factor(Backend& backend, ConstMatrix gram, Index width, double shift) {
   for (int attempt = 0; attempt < 6; ++attempt, shift *= 16) {
-    if (Array factor = shifted_factor(backend, gram, width, shift); !factor.empty()) return factor;
+    Array factor = shifted(backend, gram, width, shift);
+    if (!backend.cholesky(factor)) continue;
+    backend.clear_upper(factor);
+    return factor;
   }
   fail(Code::numerical, "the whitened Gram matrix has no Cholesky factor; did the rows change?");
 }
 
 }  // namespace
 
+void add_to_gram(Job& job, const Network& network, Source& source, Index rows, Matrix gram) {
+  accumulate(job, network, source, rows, {}, {}, gram);
+}
+
 PlainSystem::PlainSystem(Job& job, const Network& network, Source& source, Index rows,
                          std::string_view stage)
-    : backend_(job.backend()),
-      width_(network.width()),
-      gram_(accumulate(job, network, source, rows, stage, {})),
-      target_squares_(target_squares(backend_, gram_, width_)) {}
+    : PlainSystem(job, network, {accumulate(job, network, source, rows, stage, {})}) {}
 
-Posterior PlainSystem::solve(double noise) const {
-  const Array factor = shifted_factor(backend_, gram_, width_, noise);
-  if (factor.empty()) {
-    fail(Code::numerical, "the Gram matrix plus {} I has no Cholesky factor; did the rows change?",
-         noise);
+PlainSystem::PlainSystem(Job& job, const Network& network, Gram gram)
+    : job_(job),
+      width_(network.width()),
+      gram_(std::move(gram)),
+      target_squares_(target_squares(job.backend(), gram_.matrix, width_)) {}
+
+Posterior PlainSystem::solve(double noise) const { return solve_all({&noise, 1}).front(); }
+
+SolveAt PlainSystem::solver() const {
+  return SolveAt([this](std::span<const double> noises) {
+    // On a GPU, waiting for a small factor takes as long as computing it. The CPU does not wait.
+    const bool ahead = job_.backend().device() != host && width_ <= largest_solved_ahead &&
+                       job_.has_room(static_cast<double>(2 * std::ssize(noises) * width_ * width_));
+    return solve_all(ahead ? noises : noises.first(1));
+  });
+}
+
+std::vector<Posterior> PlainSystem::solve_all(std::span<const double> noises) const {
+  Backend& backend = job_.backend();
+  const Index outputs = std::ssize(target_squares_);
+  // All that the host needs of each solve, for a single download: the factor's diagonal, and then
+  // how much of each output's squares the fit explains.
+  const Array evidence = make_array(backend, width_ + outputs, std::ssize(noises));
+  std::vector<Posterior> posteriors;
+  for (const double noise : noises) {
+    const Array factor = shifted(backend, gram_.matrix, width_, noise);
+    backend.queue_cholesky(factor);
+    backend.clear_upper(factor);
+    const Array projected = moments(backend, gram_.matrix, width_);
+    backend.trsm(Op::plain, factor, projected);
+    const Array coefficients = clone(backend, projected);
+    backend.trsm(Op::transposed, factor, coefficients);
+
+    double* column = &evidence(0, std::ssize(posteriors));
+    copy(backend, factor.diagonal(), {column, 1, width_, 1});
+    backend.column_squares(1, projected, 0, {column + width_, 1, outputs, 1});
+    const Root root{factor, projected,      target_squares_,     noise,
+                    0,      gram_.rounding, gram_.rounding_ridge};
+    posteriors.push_back(
+        {.noise = noise, .coefficients = coefficients, .factor = factor, .root = root});
   }
-  const Array projected = moments(backend_, gram_, width_);
-  backend_.trsm(Op::plain, factor, projected);
-  return back_substitute(backend_, {factor, projected, target_squares_, noise});
+
+  const HostMatrix found = download(backend, evidence);
+  for (Index at = 0; at < found.cols; ++at) {
+    const auto pivots = column_of(found, at).first(width_);
+    if (!std::ranges::all_of(pivots, [](double each) { return std::isfinite(each) && each > 0; })) {
+      if (at == 0) {
+        fail(Code::numerical,
+             "the Gram matrix plus {} I has no Cholesky factor; did the rows change?", noises[0]);
+      }
+      posteriors.resize(static_cast<std::size_t>(at));  // Nobody has asked for this one yet.
+      break;
+    }
+    std::vector<double> misfit = target_squares_;
+    for (Index output = 0; output < outputs; ++output) misfit[output] -= found(width_ + output, at);
+    set_evidence(pivots, std::move(misfit), target_squares_, posteriors[at]);
+  }
+  return posteriors;
 }
 
 Root stable_root(Job& job, const Network& network, Source& source, Index rows, ConstMatrix sample,

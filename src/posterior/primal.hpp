@@ -6,23 +6,40 @@
 #include <vector>
 
 #include "pass.hpp"
-#include "posterior/posterior.hpp"
+#include "posterior/noise.hpp"
 
 namespace gprelm::detail {
 
-/// The plain route: the Gram matrix of [Phi Y], summed by SYRK in one pass.
+/// The lower triangle of the Gram matrix of [Phi Y] over some rows.
+struct Gram {
+  Array matrix{};
+  /// As in `Root`.
+  std::shared_ptr<const Rounding> rounding{};
+  double rounding_ridge = 0;
+};
+
+/// Adds the rows to such a matrix, in float64.
+void add_to_gram(Job& job, const Network& network, Source& source, Index rows, Matrix gram);
+
+/// The plain route: the Gram matrix, summed in one pass, and its Cholesky factors.
 class PlainSystem {
  public:
   PlainSystem(Job& job, const Network& network, Source& source, Index rows,
               std::string_view stage = {});
+  /// `gram` is on the job's back end.
+  PlainSystem(Job& job, const Network& network, Gram gram);
 
-  /// By Cholesky. See `lowest_plain_level` for how small the noise may be.
+  /// See `lowest_plain_level` for how small the noise may be.
   [[nodiscard]] Posterior solve(double noise) const;
+  /// The same for a search, which must not outlive the system.
+  [[nodiscard]] SolveAt solver() const;
 
  private:
-  Backend& backend_;
+  [[nodiscard]] std::vector<Posterior> solve_all(std::span<const double> noises) const;
+
+  Job& job_;
   Index width_;
-  Array gram_;
+  Gram gram_;
   std::vector<double> target_squares_;
 };
 

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "posterior/ridge_qr.hpp"
+#include "posterior/rounding.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -31,8 +32,12 @@ Root lessened(Backend& backend, const Root& root, double ridge) {
   backend.clear_upper(middle);
   const Array projected = clone(backend, root.projected);
   backend.trsm(Op::plain, middle, projected);
-  return {product(backend, Op::plain, root.factor, middle), projected, root.target_squares, ridge,
-          root.plain_trace + root.ridge};
+  Root less = root;
+  less.factor = product(backend, Op::plain, root.factor, middle);
+  less.projected = projected;
+  less.ridge = ridge;
+  less.plain_trace += root.ridge;
+  return less;
 }
 
 }  // namespace
@@ -64,6 +69,10 @@ Root join(Backend& backend, const Root& a, const Root& b) {
                            std::plus());
     sum.ridge += part->ridge;
     sum.plain_trace += part->plain_trace;
+    sum.rounding_ridge += part->rounding_ridge;
+    if (part->rounding && (!sum.rounding || part->rounding->bits < sum.rounding->bits)) {
+      sum.rounding = part->rounding;
+    }
     top += height;
   }
   backend.qr(stack);

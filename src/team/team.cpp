@@ -2,10 +2,12 @@
 
 #include "team/team.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "fail.hpp"
 #include "fit/draft.hpp"
+#include "fit/precision.hpp"
 #include "fit/settings.hpp"
 #include "method.hpp"
 #include "posterior/root.hpp"
@@ -32,9 +34,13 @@ struct Plan {
   Features features = Features::correlation;
   /// Above 0 for the plain route: the ridge that each unit of weight brings.
   double ridge = 0;
+  bool fast = false;
+  Rounding rounding{};
 
   std::string carry(Wire wire) {
-    return wire(inputs, targets, stack, nodes, features, ridge).bytes();
+    return wire(inputs, targets, stack, nodes, features, ridge, fast, rounding.spans,
+                rounding.weight, rounding.float32_variance, rounding.bits)
+        .bytes();
   }
 
   [[nodiscard]] Network network() const {
@@ -44,15 +50,6 @@ struct Plan {
   }
 };
 
-Plan plan_of(const ModelData& model, const Survey& all, const FitOptions& options) {
-  const Network network = model.network();
-  const double share = std::pow(options.sigma.value_or(0), 2) / all.total_weight();
-  const bool plain = share >= std::ldexp(network.row_trace(), lowest_plain_level);
-  // Half the noise makes each rank's Gram matrix definite, and the solve adds the other half.
-  return {network.inputs, network.targets,  model.stack,
-          model.nodes,    network.features, plain ? share / 2 : 0};
-}
-
 /// A root in host memory. It is empty for a rank without rows.
 struct Part {
   HostMatrix factor;
@@ -60,10 +57,12 @@ struct Part {
   std::vector<double> target_squares;
   double ridge = 0;
   double plain_trace = 0;
+  double rounding_ridge = 0;
   std::vector<std::string> warnings;
 
   std::string carry(Wire wire) {
-    return wire(factor, projected, target_squares, ridge, plain_trace, warnings).bytes();
+    return wire(factor, projected, target_squares, ridge, plain_trace, rounding_ridge, warnings)
+        .bytes();
   }
 
   void set(Backend& backend, const Root& root) {
@@ -72,12 +71,18 @@ struct Part {
              root.target_squares,
              root.ridge,
              root.plain_trace,
+             root.rounding_ridge,
              {}};
   }
 
   [[nodiscard]] Root on(Backend& backend) const {
-    return {borrow(backend, factor.view()), borrow(backend, projected.view()), target_squares,
-            ridge, plain_trace};
+    return {borrow(backend, factor.view()),
+            borrow(backend, projected.view()),
+            target_squares,
+            ridge,
+            plain_trace,
+            nullptr,
+            rounding_ridge};
   }
 };
 
@@ -86,7 +91,8 @@ Part sum_rows(Job& job, const Plan& plan, Source& source, const Survey& own) {
   if (own.weights.count == 0) return part;
   const Network network = plan.network();
   part.set(job.backend(),
-           plan.ridge > 0 ? plain_root(job, network, source, own, plan.ridge * own.total_weight())
+           plan.ridge > 0 ? plain_root(job, network, source, own, plan.ridge * own.total_weight(),
+                                       plan.fast ? &plan.rounding : nullptr)
                           : stable_root(job, network, source, own));
   return part;
 }
@@ -97,6 +103,66 @@ void add_part(Job& job, const Part& other, Part& part) {
   Backend& backend = job.backend();
   part.set(backend, join(backend, part.factor.values.empty() ? Root{} : part.on(backend),
                          other.on(backend)));
+}
+
+/// Every rank sums its rows, and rank 0 is left with the root of them all.
+Part sum_all_rows(Team& team, Job& job, const Plan& plan, Source& source, const Survey& own) {
+  Part part = sum_rows(job, plan, source, own);
+  reduce(
+      team,
+      [&](std::string_view bytes) {
+        Part other;
+        other.carry(Wire(bytes));
+        add_part(job, other, part);
+      },
+      [&] {
+        part.warnings = job.warnings();
+        return part.carry({});
+      });
+  return part;
+}
+
+/// What the other ranks do meanwhile: a pass for each plan, until an empty message ends them.
+void follow(Team& team, Job& job, Source& source, const Survey& own) {
+  for (std::string bytes; !(bytes = broadcast(team, {})).empty();) {
+    Plan plan;
+    plan.carry(Wire(bytes));
+    sum_all_rows(team, job, plan, source, own);
+  }
+}
+
+/// Rank 0's solve. `all` is the survey of every rank's rows.
+Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Survey& all,
+              const Draft& draft, const FitOptions& options) {
+  const Network network = draft.model.network();
+  const Problem problem = problem_of(all, network, options, draft.level);
+  const double asked = std::pow(options.sigma.value_or(0), 2);
+  // A noise of 0 takes the stable route. Half of any other makes each rank's Gram matrix definite,
+  // and the solve adds the rest.
+  const auto pass = [&](double noise, const Rounding* rounding, int lowest) {
+    Plan plan{network.inputs,     network.targets,  draft.model.stack,
+              draft.model.nodes,  network.features, noise / 2 / all.total_weight(),
+              rounding != nullptr};
+    if (plan.fast) plan.rounding = *rounding;
+    broadcast(team, plan.carry({}));
+    const Part part = sum_all_rows(team, job, plan, source, own);
+    Root root = part.on(job.backend());
+    if (root.rounding_ridge > 0) root.rounding = std::make_shared<Rounding>(plan.rounding);
+    root.plain_trace = plain_trace(root, root.plain_trace, lowest);
+    Solution solution = solve(job, root, problem);
+    solution.stable = noise == 0;
+    return solution;
+  };
+  std::optional<Solution> solution =
+      solve_fast(job, network, all, options, problem, [&](const Rounding& rounding, int lowest) {
+        return pass(std::max(asked, std::ldexp(problem.trace, lowest)), &rounding, lowest);
+      });
+  if (!solution) {
+    const bool plain = asked >= std::ldexp(problem.trace, lowest_plain_level);
+    solution = pass(plain ? asked : 0, nullptr, lowest_plain_level);
+  }
+  broadcast(team, {});
+  return std::move(*solution);
 }
 
 }  // namespace
@@ -125,37 +191,19 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
       },
       [&] { return carry({}, all); });
 
-  Draft draft;
-  Plan plan;
-  if (team.rank() == 0) {
-    require_rows(all);
-    learn_scaling(job, settings, all);
-    const Index aside = set_rows_aside(job, all, settings);
-    draft = draft_model(job, all, aside, settings);
-    plan = plan_of(draft.model, all, settings);
+  if (team.rank() != 0) {
+    follow(team, job, source, own);
+    return std::nullopt;
   }
-  plan.carry(Wire(broadcast(team, plan.carry({}))));
 
-  Part part = sum_rows(job, plan, source, own);
-  reduce(
-      team,
-      [&](std::string_view bytes) {
-        Part other;
-        other.carry(Wire(bytes));
-        add_part(job, other, part);
-      },
-      [&] {
-        part.warnings = job.warnings();
-        return part.carry({});
-      });
-  if (team.rank() != 0) return std::nullopt;
-
+  require_rows(all);
+  learn_scaling(job, settings, all);
+  const Index aside = set_rows_aside(job, all, settings);
+  Draft draft = draft_model(job, all, aside, settings);
+  const Solution solution = lead(team, job, source, own, all, draft, settings);
   ModelData& model = draft.model;
   KeptRows& kept = model.calibration;
   kept = keep_rows(all, draft.honest, settings.seed);
-  Solution solution =
-      solve(job, part.on(job.backend()), problem_of(all, model.network(), settings, draft.level));
-  solution.stable = plan.ridge == 0;
   finish_model(job, solution, model);
   return ModelData::wrap(std::move(model));
 }

@@ -1,0 +1,113 @@
+#include "fit/new_rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fit/precision.hpp"
+#include "posterior/root.hpp"
+#include "posterior/rounded_gram.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+Root on_host(Backend& backend, Root root) {
+  root.factor = to_host(backend, root.factor);
+  root.projected = to_host(backend, root.projected);
+  return root;
+}
+
+}  // namespace
+
+NewRows::NewRows(Job& job, const ModelData& model, Precision precision, Index earlier_rows,
+                 double earlier_weight)
+    : job_(job),
+      model_(model),
+      network_(model.network()),
+      fast_asked_(precision == Precision::fast),
+      earlier_rows_(earlier_rows),
+      earlier_weight_(earlier_weight) {
+  if (precision == Precision::float64) return;
+  if (!model.info.has_variance) {
+    if (fast_asked_) warn_of_pseudo_inverse(job);
+  } else if (model.posterior.root.rounding) {
+    rounding_ = *model.posterior.root.rounding;
+  } else if (fast_asked_) {
+    rounding_ = measure_rounding(job, network_, model.calibration.rows);
+    rounding_->bits = 12;
+  }
+}
+
+Index NewRows::step() const {
+  const auto width = static_cast<double>(network_.width());
+  const auto least = static_cast<double>(32 * whitening_rows(network_.width()));
+  return static_cast<Index>(std::max(least, 0x1p34 / (width * width)));
+}
+
+std::optional<int> NewRows::choose_bits(const Moments& weights) const {
+  if (!rounding_) return std::nullopt;
+  // The noise stays about the same as rows are added, while the ridge that rounding brings grows.
+  // So the bits are those that would suit all the rows so far, and they may rise along the way.
+  const double noise = model_.posterior.noise;
+  const double trace = (earlier_weight_ + weights.count * weights.mean) * network_.row_trace();
+  const std::optional<int> bits =
+      judge_of(model_.calibration.rows, static_cast<double>(earlier_rows_) + weights.count, trace,
+               network_.nodes.cols)
+          .choose_bits(*rounding_, noise, rounding_->bits);
+  if (fast_asked_) return bits.value_or(bit_choices.back());
+  return noise >= std::ldexp(trace, lowest_fast_level) ? bits : std::nullopt;
+}
+
+void NewRows::add(const Rows& rows, const Moments& weights) {
+  const std::optional<int> bits = choose_bits(weights);
+  added_ += rows.x.rows;
+  // All the rows seen so far count, for they are the best guess at how many are still to come.
+  const double seen = std::max(static_cast<double>(added_), weights.count);
+  const double flops = seen * static_cast<double>(network_.width() * network_.width());
+  const double bytes =
+      rows.x.device == host ? seen * static_cast<double>(8 * (rows.x.cols + rows.y.cols)) : 0;
+  job_.run(bits ? Workload{0, flops, bytes} : Workload{2 * flops, 0, bytes}, [&] {
+    require_primal_room(job_, network_);
+    if (!bits) return add_stably(rows, weights);
+    rounding_->bits = *bits;
+    add_rounded(rows);
+    rounded_weight_ = weights.count * weights.mean;
+  });
+}
+
+void NewRows::add_stably(const Rows& rows, const Moments& weights) {
+  Backend& backend = job_.backend();
+  stable_ = on_host(backend, with_rows(job_, network_, borrow(backend, stable_), rows, weights,
+                                       stable_rows_ < rows.x.rows));
+  stable_rows_ += rows.x.rows;
+}
+
+void NewRows::add_rounded(const Rows& rows) {
+  WholeTable source(rows);
+  const Gram more = rounded_gram(job_, network_, *rounding_, source, rows.x.rows);
+  HostMatrix sums = download(job_.backend(), more.matrix);
+  if (!gram_.values.empty()) job_.cpu().add(1, Op::plain, gram_.view(), 1, sums.view());
+  gram_ = std::move(sums);
+  if (!rounded_.rounding) rounded_.rounding = more.rounding;
+  rounded_.rounding_ridge += more.rounding_ridge;
+}
+
+std::vector<Root> NewRows::roots() {
+  std::vector<Root> all;
+  if (stable_rows_ > 0) all.push_back(stable_);
+  if (gram_.values.empty()) return all;
+  const double trace = rounded_weight_ * network_.row_trace();
+  job_.run({std::pow(network_.width(), 3) / 3}, [&] {
+    Backend& backend = job_.backend();
+    Gram gram = rounded_;
+    gram.matrix = clone(backend, borrow(backend, gram_.view()));
+    // This ridge is just enough for a Cholesky factor, so the solve will seldom take any off.
+    Root root = PlainSystem(job_, network_, std::move(gram))
+                    .solve(std::ldexp(trace, lowest_fast_level - 1))
+                    .root;
+    root.plain_trace = plain_trace(root, trace, lowest_fast_level);
+    all.push_back(on_host(backend, root));
+  });
+  return all;
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,100 @@
+#include "fit/precision.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "method.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+/// The noise that the fit will probably end with, if there is any way to tell.
+std::optional<double> expected_noise(const Problem& problem, int lowest) {
+  if (problem.sigma) return *problem.sigma * *problem.sigma;
+  if (!problem.level) return std::nullopt;
+  // The layer's last nodes may lower it by a level.
+  return std::ldexp(problem.trace, std::max(*problem.level - 1, lowest));
+}
+
+}  // namespace
+
+bool prefers_fast(const FitOptions& options) {
+  return options.precision == Precision::fast ||
+         (options.precision == Precision::automatic && options.layer == Layer::grown &&
+          !uses_kernel(options.method));
+}
+
+RoundingJudge judge_of(const Sample& sample, double rows, double trace, Index nodes) {
+  const double scale = rows / sample.total_count();
+  const double total = sample.total_weight();
+  double squares = 0;
+  for (const double weight : sample.weights) squares += (weight / total) * (weight / total);
+  return {rows, scale * static_cast<double>(sample.size()), scale / squares, trace, nodes};
+}
+
+Rounding measure_rounding(Job& job, const Network& network, const Sample& sample) {
+  // The copies of a row come one at a time.
+  std::vector<double> each(sample.weights.size());
+  std::ranges::transform(sample.weights, sample.counts, each.begin(), std::divides());
+  Rows rows = sample.rows();
+  rows.weights.data = each.data();
+  return measure_rounding(job, network, rows);
+}
+
+double plain_trace(const Root& root, double trace, int lowest) {
+  return root.rounding ? std::ldexp(trace, lowest - lowest_plain_level) : trace;
+}
+
+std::optional<Solution> solve_fast(Job& job, const Network& network, const Survey& survey,
+                                   const FitOptions& options, const Problem& problem,
+                                   const FastAttempt& attempt) {
+  if (!prefers_fast(options)) return std::nullopt;
+  const bool asked = options.precision == Precision::fast;
+  if (problem.sigma == 0.0) {
+    if (asked) warn_of_pseudo_inverse(job);
+    return std::nullopt;
+  }
+  // Left to itself, fast precision looks for sigma over the same range as float64 would.
+  const int lowest = asked || problem.sigma ? lowest_fast_level : lowest_plain_level;
+  const double least_noise = std::ldexp(problem.trace, lowest);
+  std::optional<double> noise = expected_noise(problem, lowest);
+  if (!asked && noise.value_or(0) < least_noise) return std::nullopt;
+
+  const RoundingJudge judge =
+      judge_of(survey.sample, survey.weights.count, problem.trace, network.nodes.cols);
+  Rounding rounding = measure_rounding(job, network, survey.sample);
+  // The CPU gains nothing from 8 bits, and a GPU's time goes on products only if rows are many.
+  int least_bits = problem.rows >= (Index{1} << 18) ? 8 : 12;
+  for (;;) {
+    const auto bits = noise ? judge.choose_bits(rounding, *noise, least_bits) : std::nullopt;
+    if (!bits && !asked) return std::nullopt;
+    rounding.bits = bits.value_or(bit_choices.back());
+    Solution solution = attempt(rounding, lowest);
+    noise = solution.posterior.noise;
+    // An automatic sigma that wants to be smaller still is a case for the stable route.
+    const bool held_up = asked ? !problem.sigma && *noise <= least_noise : solution.cut_short;
+    if (!held_up && judge.harmless(job.backend(), solution.posterior)) return solution;
+    if (held_up || rounding.bits == bit_choices.back()) {
+      if (!asked) return std::nullopt;
+      warn_of_rounding(job, solution);
+      return solution;
+    }
+    least_bits = rounding.bits + 1;
+  }
+}
+
+void warn_of_pseudo_inverse(Job& job) {
+  job.warn("fast precision does not apply to sigma 0, the pseudo-inverse, which took float64");
+}
+
+void warn_of_rounding(Job& job, const Solution& solution) {
+  job.warn(fmt::format(
+      "sigma = {:.3g} is too small for fast precision: rounding may have moved the predictions by "
+      "more than {:.0f}% of their error, or spoilt their variances; use precision float64",
+      solution.sigma, 100 * RoundingJudge::harmless_movement));
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,39 @@
+// When a fit takes fast precision, and with how many bits.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "fit/solve.hpp"
+#include "posterior/rounding.hpp"
+
+namespace gprelm::detail {
+
+/// Whether the options ask for fast precision, or leave it open where it is the default.
+bool prefers_fast(const FitOptions& options);
+
+/// The judge of a fit of so many rows, which `sample` stands for. `trace` is as in `Problem`.
+RoundingJudge judge_of(const Sample& sample, double rows, double trace, Index nodes);
+
+/// The spans of the rows that `sample` stands for.
+Rounding measure_rounding(Job& job, const Network& network, const Sample& sample);
+
+/// What rows of this trace count for in `Root::plain_trace`, if they may be solved down to the
+/// noise level `lowest`.
+double plain_trace(const Root& root, double trace, int lowest);
+
+/// Sums all the rows with this rounding, and solves at a noise level of at least `lowest`.
+using FastAttempt = std::function<Solution(const Rounding& rounding, int lowest)>;
+
+/// Makes attempts with more and more bits until rounding is harmless. Mostly one is enough. It
+/// returns nothing where the fit should take float64.
+std::optional<Solution> solve_fast(Job& job, const Network& network, const Survey& survey,
+                                   const FitOptions& options, const Problem& problem,
+                                   const FastAttempt& attempt);
+
+/// For a fit that was asked for fast precision.
+void warn_of_pseudo_inverse(Job& job);
+/// Warns that the rounding of a solution's rows is not harmless.
+void warn_of_rounding(Job& job, const Solution& solution);
+
+}  // namespace gprelm::detail
