@@ -102,7 +102,7 @@ class Tally:
 def run_tests(library: str, tree: Path, site: Path) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         raise CannotRunError("the package needs Python 3.11 or later")
-    for name in (library, "numpy", "pandas", "pytest", "sklearn"):
+    for name in (library, "numpy", "pytest", "sklearn"):
         if find_spec(name) is None:
             raise CannotRunError(f"{name} is not installed")
     install(tree, site)
@@ -110,8 +110,6 @@ def run_tests(library: str, tree: Path, site: Path) -> int:
     import pytest
 
     sys.path.insert(0, str(site))
-    # Left to itself, JAX takes three quarters of the card's memory.
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     # Our own settings take warnings as errors, which suits only the versions that we have tried.
     settings = ["-c", os.devnull, "--rootdir", str(TESTS.parent), "-p", "no:cacheprovider"]
