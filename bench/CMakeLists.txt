@@ -32,7 +32,7 @@ endif()
 
 # These show only that the benchmarks run, at a size where their times mean nothing.
 if(GPRELM_TESTS)
-  add_test(NAME benchmarks COMMAND gprelm_bench --shrink=1000 "--benchmark_filter=-hidden:1024|whole_syrk")
+  add_test(NAME benchmarks COMMAND gprelm_bench --shrink=1000 --benchmark_filter=-hidden:1024)
   add_test(NAME benchmarks.stopped
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/stopped_test.sh $<TARGET_FILE:gprelm_bench>)
   add_test(NAME gpu_check COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check_test.sh)
