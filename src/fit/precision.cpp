@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <functional>
 
 #include "method.hpp"
 
@@ -28,11 +28,7 @@ bool prefers_fast(const FitOptions& options) {
 }
 
 RoundingJudge judge_of(const Sample& sample, double rows, double trace, Index nodes) {
-  const double scale = rows / sample.total_count();
-  const double total = sample.total_weight();
-  double squares = 0;
-  for (const double weight : sample.weights) squares += (weight / total) * (weight / total);
-  return {rows, scale * static_cast<double>(sample.size()), scale / squares, trace, nodes};
+  return {rows, rows * static_cast<double>(sample.size()) / sample.total_count(), trace, nodes};
 }
 
 Rounding measure_rounding(Job& job, const Network& network, const Sample& sample) {

@@ -185,7 +185,7 @@ Float32Nodes::Float32Nodes(Backend& backend, ConstMatrix nodes)
 }
 
 double RoundingJudge::mean_leverage() const {
-  return std::min(1.0, static_cast<double>(nodes) / effective_rows);
+  return std::min(1.0, static_cast<double>(nodes) / distinct_rows);
 }
 
 double RoundingJudge::most_ridge_for_variances(double noise) const {

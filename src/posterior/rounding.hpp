@@ -54,9 +54,7 @@ struct RoundingJudge {
   static constexpr double harmless_movement = 0.02;
 
   double rows = 0;
-  double distinct_rows = 0;
-  /// How many rows of equal weight would average errors out as well as these do.
-  double effective_rows = 0;
+  double distinct_rows = 0;  ///< The copies of a row are rounded alike, so they average nothing out.
   double trace = 0;
   Index nodes = 0;
 
