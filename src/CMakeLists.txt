@@ -20,6 +20,10 @@ target_include_directories(gprelm PUBLIC
 target_compile_features(gprelm INTERFACE $<$<NOT:$<CXX_COMPILER_ID:>>:cxx_std_20>)
 target_link_libraries(gprelm PRIVATE
   gprelm_cpu gprelm_loader gprelm_atomic_file gprelm_fmt nlohmann_json::nlohmann_json ${gprelm_blas})
+if(NOT GPRELM_BLAS_LIBRARIES)
+  target_sources(gprelm PRIVATE ${PROJECT_SOURCE_DIR}/kernels/cpu/openblas_kernel.cpp)
+  target_link_options(gprelm PRIVATE LINKER:--wrap=getenv)
+endif()
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
 target_link_options(gprelm PRIVATE LINKER:--version-script=${exports})

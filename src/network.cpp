@@ -79,10 +79,13 @@ void FeatureMap::fill(const Rows& rows, Block& block, Depth depth) const {
   }
   block.inputs = inputs;
   block.roots = roots;
-  if (depth == Depth::last_inputs) return;
+  if (depth == Depth::features) activate(block, roots);
+}
 
+void FeatureMap::activate(Block& block, ConstMatrix roots) const {
+  Backend& lane = block.lane;
   const Array& last = layers_.back();
-  lane.gemm(1, Op::plain, weights_of(last), Op::plain, inputs, 0,
+  lane.gemm(1, Op::plain, weights_of(last), Op::plain, block.inputs, 0,
             block.phi.row_range(0, last.rows));
   if (correlates_) {
     lane.correlation_features(biases_of(last), roots, block.phi, block.centring);

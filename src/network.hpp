@@ -81,6 +81,9 @@ class FeatureMap {
   /// Sets the block's matrices from `rows`.
   void fill(const Rows& rows, Block& block, Depth depth = Depth::features) const;
 
+  /// The last layer: sets `phi`, which must have its room, and `centring`. `roots` may be empty.
+  void activate(Block& block, ConstMatrix roots) const;
+
   /// Takes derivatives with respect to the features of unweighted rows, which it destroys, to
   /// derivatives with respect to the network's inputs.
   void pull_back(Block block, Matrix slopes, Matrix out) const;

@@ -1,12 +1,26 @@
+#include <cblas.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
 #include "cpu/cpu.hpp"
 #include "cpu/floors.hpp"
+#include "cpu/openblas_kernel.hpp"
 #include "cpu/suites.hpp"
 #include "harness.hpp"
 
 int main(int argc, char** argv) {
   using namespace gprelm;
+  // The floors come from the system's OpenBLAS, which must have as good a kernel as the library's
+  // own. It reads the variable only as it loads, so the program starts again.
+  const char* kernel = detail::cpu::openblas_kernel();
+  if (kernel != nullptr && std::getenv("OPENBLAS_CORETYPE") == nullptr) {
+    setenv("OPENBLAS_CORETYPE", kernel, 1);
+    execv("/proc/self/exe", argv);
+  }
   return bench::run(argc, argv, [](Index shrink) {
     benchmark::AddCustomContext("cpu", devices().front().description);
+    benchmark::AddCustomContext("floors_kernel", openblas_get_corename());
     bench::add_fits(shrink);
     bench::add_predictions(shrink);
     bench::add_matrices(shrink);

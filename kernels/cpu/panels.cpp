@@ -15,29 +15,29 @@ HWY_BEFORE_NAMESPACE();
 namespace gprelm::detail::cpu::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
 namespace {
 
-#if HWY_TARGET == HWY_AVX2
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<double> tag;
 using Vector = hn::Vec<decltype(tag)>;
 
-// A panel is four rows of a matrix, column after column. A tile of three panels by one takes 12 of
-// the 16 registers, and its operands take the rest.
-constexpr Index side = 4;
+// A panel is one vector's worth of rows of a matrix, column after column. A tile of three panels by
+// one takes 12 of AVX2's 16 registers, or 24 of AVX-512's 32, and its operands take the rest.
+constexpr auto side = static_cast<Index>(hn::MaxLanes(tag));
 constexpr Index height = 3 * side;
 using Square = std::array<Vector, side>;
 using Tile = std::array<Square, 3>;
 
 /// Three panels of this many columns fit the first-level cache.
-constexpr Index longest_run = 256;
+constexpr Index longest_run = 1024 / side;
 /// How many columns ahead the fourth is fetched.
-constexpr Index lookahead = 32;
+constexpr Index lookahead = 128 / side;
 /// Past these orders the panels outgrow the cache, and BLAS's deeper blocking does as well.
 constexpr Index largest_gram = 2100;
 constexpr Index largest_triangle = 320;
 
 /// One column of a panel.
-struct alignas(32) Four {
+struct alignas(sizeof(Vector)) Column {
   std::array<double, side> values;
   [[nodiscard]] HWY_INLINE Vector load() const { return hn::Load(tag, values.data()); }
   HWY_INLINE void store(Vector vector) { hn::Store(vector, tag, values.data()); }
@@ -45,23 +45,24 @@ struct alignas(32) Four {
 
 /// Room for so many columns of panels, until the next call. The thread keeps it, at most 4.4 MB,
 /// for fresh pages would cost as much as the products.
-Four* workspace(Index columns) {
-  thread_local std::vector<Four> memory;
+Column* workspace(Index columns) {
+  thread_local std::vector<Column> memory;
   if (std::ssize(memory) < columns + lookahead) memory.assign(columns + lookahead, {});
   return memory.data();
 }
 
 /// The three panels at `a`, `step` apart, times the transpose of the panel at `b`.
-HWY_INLINE Tile product(const Four* a, Index step, const Four* b, Index depth) {
-  const Vector zero = hn::Zero(tag);
-  Tile sum{{{zero, zero, zero, zero}, {zero, zero, zero, zero}, {zero, zero, zero, zero}}};
+HWY_INLINE Tile product(const Column* a, Index step, const Column* b, Index depth) {
+  Tile sum;
+#pragma GCC unroll 8
+  for (Index j = 0; j < side; ++j) sum[0][j] = sum[1][j] = sum[2][j] = hn::Zero(tag);
 #pragma GCC unroll 4
   for (Index k = 0; k < depth; ++k) {
     hwy::Prefetch(b + k + lookahead);
     const Vector top = a[k].load();
     const Vector middle = a[step + k].load();
     const Vector low = a[2 * step + k].load();
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (Index j = 0; j < side; ++j) {
       const Vector factor = hn::Set(tag, b[k].values[j]);
       sum[0][j] = hn::MulAdd(top, factor, sum[0][j]);
@@ -72,8 +73,8 @@ HWY_INLINE Tile product(const Four* a, Index step, const Four* b, Index depth) {
   return sum;
 }
 
-/// Copies rows `row` to `row + 3` of `a` to a panel. Those above the first row are 0.
-HWY_INLINE void pack(ConstMatrix a, Index row, Four* panel) {
+/// Copies the rows of `a` from `row` to a panel. Those above the first row are 0.
+HWY_INLINE void pack(ConstMatrix a, Index row, Column* panel) {
   for (Index k = 0; k < a.cols; ++k) {
     if (row >= 0) {
       panel[k].store(hn::LoadU(tag, &a(row, k)));
@@ -85,7 +86,7 @@ HWY_INLINE void pack(ConstMatrix a, Index row, Four* panel) {
 
 /// Adds to `c` the part of a tile at (row, col) that lies in its lower triangle.
 HWY_INLINE void add_lower(const Tile& tile, Index row, Index col, Matrix c) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (Index j = 0; j < side; ++j) {
 #pragma GCC unroll 3
     for (Index part = 0; part < 3; ++part) {
@@ -95,7 +96,7 @@ HWY_INLINE void add_lower(const Tile& tile, Index row, Index col, Matrix c) {
         double* at = &c(top, col + j);
         hn::StoreU(hn::Add(hn::LoadU(tag, at), tile[part][j]), tag, at);
       } else if (top == col) {
-        Four sums;
+        Column sums;
         sums.store(tile[part][j]);
         for (Index i = j; i < side; ++i) c(top + i, col + j) += sums.values[i];
       }
@@ -105,7 +106,8 @@ HWY_INLINE void add_lower(const Tile& tile, Index row, Index col, Matrix c) {
 
 HWY_INLINE void prefetch_tile(ConstMatrix c, Index row, Index col) {
   for (Index j = col; j < col + side; ++j) {
-    for (const Index i : {row, row + height / 2, row + height - 1}) hwy::Prefetch(&c(i, j));
+    for (Index i = 0; i < height; i += 8) hwy::Prefetch(&c(row + i, j));
+    hwy::Prefetch(&c(row + height - 1, j));
   }
 }
 
@@ -117,7 +119,7 @@ bool panel_syrk(ConstMatrix a, Matrix c) {
   const Index step = run + 2;
   // The rows that round n up to whole tiles go on top, where the triangle is narrow.
   const Index top = n - ceil_div(n, height) * height;
-  Four* panels = workspace((n - top) / side * step);
+  Column* panels = workspace((n - top) / side * step);
   const auto panel = [&](Index row) { return panels + (row - top) / side * step; };
   for (Index first = 0; first < a.cols; first += run) {
     const Index depth = std::min(run, a.cols - first);
@@ -135,17 +137,33 @@ bool panel_syrk(ConstMatrix a, Matrix c) {
   return true;
 }
 
-HWY_INLINE Square transposed(const Square& s) {
-  const Vector even01 = hn::InterleaveLower(tag, s[0], s[1]);
-  const Vector odd01 = hn::InterleaveUpper(tag, s[0], s[1]);
-  const Vector even23 = hn::InterleaveLower(tag, s[2], s[3]);
-  const Vector odd23 = hn::InterleaveUpper(tag, s[2], s[3]);
-  return {hn::ConcatLowerLower(tag, even23, even01), hn::ConcatLowerLower(tag, odd23, odd01),
-          hn::ConcatUpperUpper(tag, even23, even01), hn::ConcatUpperUpper(tag, odd23, odd01)};
+/// Swaps the off-diagonal quarters of ever larger squares.
+HWY_INLINE Square transposed(Square s) {
+#pragma GCC unroll 8
+  for (Index i = 0; i < side; i += 2) {
+    const Vector first = hn::InterleaveLower(tag, s[i], s[i + 1]);
+    s[i + 1] = hn::InterleaveUpper(tag, s[i], s[i + 1]);
+    s[i] = first;
+  }
+  if constexpr (side == 8) {
+#pragma GCC unroll 4
+    for (const Index i : {0, 1, 4, 5}) {
+      const Vector first = hn::OddEvenBlocks(hn::SwapAdjacentBlocks(s[i + 2]), s[i]);
+      s[i + 2] = hn::OddEvenBlocks(s[i + 2], hn::SwapAdjacentBlocks(s[i]));
+      s[i] = first;
+    }
+  }
+#pragma GCC unroll 4
+  for (Index i = 0; i < side / 2; ++i) {
+    const Vector first = hn::ConcatLowerLower(tag, s[i + side / 2], s[i]);
+    s[i + side / 2] = hn::ConcatUpperUpper(tag, s[i + side / 2], s[i]);
+    s[i] = first;
+  }
+  return s;
 }
 
-/// Copies four columns of `b`, from `col`, to a panel of b'.
-HWY_INLINE void pack_transposed(ConstMatrix b, Index col, Four* panel) {
+/// Copies the columns of `b` from `col` to a panel of b'.
+HWY_INLINE void pack_transposed(ConstMatrix b, Index col, Column* panel) {
   for (Index next = 0; next < b.rows; next += side) {
     const Index row = std::min(next, b.rows - side);
     Square square;
@@ -155,7 +173,7 @@ HWY_INLINE void pack_transposed(ConstMatrix b, Index col, Four* panel) {
   }
 }
 
-HWY_INLINE void unpack_transposed(const Four* panel, Index col, Matrix b) {
+HWY_INLINE void unpack_transposed(const Column* panel, Index col, Matrix b) {
   for (Index next = 0; next < b.rows; next += side) {
     const Index row = std::min(next, b.rows - side);
     Square square;
@@ -167,9 +185,9 @@ HWY_INLINE void unpack_transposed(const Four* panel, Index col, Matrix b) {
 
 /// The factor's panels, each up to the diagonal, where it has reciprocals. The first `padding` rows
 /// and columns are 0.
-void pack_triangle(ConstMatrix factor, Index padding, Four* panel) {
+void pack_triangle(ConstMatrix factor, Index padding, Column* panel) {
   for (Index row = -padding; row < factor.rows; row += side) {
-    std::fill_n(panel, padding, Four{});
+    std::fill_n(panel, padding, Column{});
     pack(factor.col_range(0, row + side), row, panel + padding);
     for (Index i = std::max<Index>(0, -row); i < side; ++i) {
       panel[padding + row + i].values[i] = 1 / factor(row + i, row + i);
@@ -179,15 +197,15 @@ void pack_triangle(ConstMatrix factor, Index padding, Four* panel) {
 }
 
 /// Forward substitution in three panels of b', each of `size` columns.
-HWY_INLINE void substitute(const Four* triangle, Four* x, Index size) {
+HWY_INLINE void substitute(const Column* triangle, Column* x, Index size) {
   for (Index row = 0; row < size; row += side) {
     Tile tile = product(x, size, triangle, row);
-    const Four* diagonal = triangle + row;
-#pragma GCC unroll 4
+    const Column* diagonal = triangle + row;
+#pragma GCC unroll 8
     for (Index i = 0; i < side; ++i) {
 #pragma GCC unroll 3
       for (Index part = 0; part < 3; ++part) {
-        Four& entry = x[part * size + row + i];
+        Column& entry = x[part * size + row + i];
         const Vector solved =
             hn::Mul(hn::Sub(entry.load(), tile[part][i]), hn::Set(tag, diagonal[i].values[i]));
         entry.store(solved);
@@ -205,13 +223,13 @@ bool panel_trsm(ConstMatrix factor, Matrix b) {
   if (n < 2 * height || n > largest_triangle || b.cols < height) return false;
   const Index size = ceil_div(n, side) * side;
   const Index padding = size - n;
-  Four* x = workspace(3 * size + size * (size + side) / (2 * side));
-  Four* triangle = x + 3 * size;
+  Column* x = workspace(3 * size + size * (size + side) / (2 * side));
+  Column* triangle = x + 3 * size;
   pack_triangle(factor, padding, triangle);
-  std::fill_n(x, 3 * size, Four{});
+  std::fill_n(x, 3 * size, Column{});
   const auto panel = [&](Index part) { return x + part * size + padding; };
   for (Index end = b.cols, width = 0; end > 0; end -= width) {
-    // Panels may overlap within a tile, but none can be narrower than four columns.
+    // Panels may overlap within a tile, but none can be narrower than a vector.
     width = end > height && end < height + side ? 2 * side : std::min(end, height);
     const auto at = [&](Index part) { return std::min(end - width + part * side, end - side); };
     for (Index part = 0; part < 3; ++part) pack_transposed(b, at(part), panel(part));

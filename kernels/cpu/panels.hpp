@@ -1,4 +1,4 @@
-// The two products of the primal solver's loop, for processors whose widest vectors are AVX2's.
+// The two products of the primal solver's loop, for AVX2 and AVX-512.
 // BLAS packs a block once for each side of a Gram matrix, and solves triangles slowly; these pack
 // it once. Each returns false, having done nothing, where BLAS is the better choice.
 #pragma once

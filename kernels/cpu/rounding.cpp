@@ -187,6 +187,21 @@ HWY_INLINE std::array<float, 2> round_pair(const RowsToRound& rows, Tile& tile, 
           hn::GetLane(hn::MaxOfLanes(tag, odd.largest))};
 }
 
+/// Sets a rounded row's `RowsToRound::features`.
+HWY_INLINE void restore(const RowsToRound rows, WholeBlock block, Index row) {
+  const double share = 1 / rows.root(row);
+  const auto* values = static_cast<const std::int16_t*>(block.data) + block.cpu_offset(0, row);
+  const Index group_step = block.cpu_offset(feature_group, 0);
+  for (Index first = 0; first < rows.layer.nodes; first += feature_group, values += group_step) {
+    const auto restore_some = [&](Index count) HWY_ATTR {
+#pragma GCC ivdep
+      for (Index i = 0; i < count; ++i) rows.set_feature(first + i, row, values[2 * i], share);
+    };
+    const Index left = rows.layer.nodes - first;
+    left >= feature_group ? restore_some(feature_group) : restore_some(left);
+  }
+}
+
 /// Rows `first` to `last - 1`. Both are multiples of 16.
 void round_range(const RowsToRound& rows, WholeBlock out, Index first, Index last) {
   auto* values = static_cast<std::int16_t*>(out.data);
@@ -204,6 +219,7 @@ void round_range(const RowsToRound& rows, WholeBlock out, Index first, Index las
       };
       if (fits) {
         rows.put_digits(row, out.bits, put);
+        if (!rows.features.empty()) restore(rows, out, row);
       } else {
         for (Index node = 0; node < rows.layer.nodes; ++node) put(node, 0);
       }

@@ -176,6 +176,18 @@ __global__ void finish_kernel(RowsToRound rows, Stages stages, WholeBlock out) {
   }
 }
 
+__global__ void restore_kernel(RowsToRound rows, WholeBlock block) {
+  const auto* bytes = static_cast<const std::int8_t*>(block.data);
+  for (Index at = thread_index(); at < rows.layer.nodes * block.count; at += thread_count()) {
+    const Index node = at % rows.layer.nodes;
+    const Index row = at / rows.layer.nodes;
+    if (rows.fates[row] != Fate::rounded) continue;
+    const int high = block.bits > 8 ? bytes[block.cuda_offset(node, row, 1)] : 0;
+    rows.set_feature(node, row, 256 * high + bytes[block.cuda_offset(node, row, 0)],
+                     rows.roots.empty() ? 1 : 1 / rows.root(row));
+  }
+}
+
 __global__ void scale_kernel(WholeSums parts, ConstMatrix units, Matrix out) {
   for (Index at = thread_index(); at < out.size(); at += thread_count()) {
     const Index i = at % out.rows;
@@ -260,6 +272,8 @@ void round_rows(cudaStream_t stream, Backend& backend, const RowsToRound& rows, 
   if (rows.correlates) launch_threads(sums_kernel, stages.sums.size(), stream, rows.layer, stages);
   launch_threads(features_kernel, stages.largest.size(), stream, rows, stages, out);
   launch_threads(finish_kernel, padded(out.count), stream, rows, stages, out);
+  if (rows.features.empty()) return;
+  launch_threads(restore_kernel, rows.layer.nodes * out.count, stream, rows, out);
 }
 
 void scale_sums(cudaStream_t stream, WholeSums parts, ConstMatrix units, Matrix out) {

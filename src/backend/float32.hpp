@@ -137,6 +137,11 @@ struct RowsToRound {
   ConstMatrix targets{};  ///< Times u.
   Fate* fates = nullptr;  ///< The result for each row.
 
+  /// Unless this is empty, the column of each rounded row gets the unweighted features that its
+  /// whole numbers stand for. `units` has what a 1 is worth for each node, times u.
+  Matrix features{};
+  const double* units = nullptr;
+
   /// How many whole numbers a row has.
   GPRELM_ANYWHERE static constexpr Index width(Index nodes, Index outputs, int bits) {
     return nodes + Digits::beside(bits).count * (1 + outputs);
@@ -153,6 +158,11 @@ struct RowsToRound {
   [[nodiscard]] GPRELM_ANYWHERE float feature(float h, Index node, Float32Centring centring,
                                               float root32) const {
     return std::fma(h - centring.mean, centring.gain, -centres[node]) * (gains[node] * root32);
+  }
+
+  /// `share` is 1 / u.
+  GPRELM_ANYWHERE void set_feature(Index node, Index row, int whole, double share) const {
+    features(node, row) = centres[node] + units[node] * share * whole;
   }
 
   /// Extra number `index`, in the units of its first digit.

@@ -174,8 +174,9 @@ double calibrate(Job& job, const Solution& solution, ModelData& model) {
   const Sample all = result.rows.encoded(job.cpu(), raw.inputs, raw.targets);
   const bool noise_head = !classes && model.info.has_variance;
   Sample rows = all.first(noise_head ? all.size() : result.honest);
-  Residuals residuals =
-      solution.residuals ? *solution.residuals : residuals_of(job, network, posterior, rows.rows());
+  Residuals residuals = solution.residuals
+                            ? *solution.residuals
+                            : residuals_of(job, network, posterior, rows.rows(), rows.counts);
   if (!solution.residuals && all.total_count() == static_cast<double>(model.info.rows) &&
       all.size() <= network.width() && std::ranges::min(residuals.shares) < 1e-6) {
     model.posterior.misfit = refine_residuals(job, network, posterior.noise, all.rows(), residuals);

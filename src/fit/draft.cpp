@@ -114,10 +114,10 @@ Workload rough_workload(const Survey& survey, const FitOptions& options, Index f
 }
 
 void describe_precision(ModelData& model) {
-  const Root& root = model.posterior.root;
-  model.info.precision = root.rounding ? "fast" : "float64";
-  model.info.bits = root.rounding ? root.rounding->bits : 0;
-  model.info.rounding_ridge = root.rounding_ridge;
+  const Rounded& rounded = model.posterior.root.rounded;
+  model.info.precision = rounded.coarsest ? "fast" : "float64";
+  model.info.bits = rounded.coarsest ? rounded.coarsest->bits : 0;
+  model.info.rounding_ridge = rounded.ridge;
 }
 
 void finish_model(Job& job, const Solution& solution, ModelData& model) {

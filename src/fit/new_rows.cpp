@@ -29,8 +29,8 @@ NewRows::NewRows(Job& job, const ModelData& model, Precision precision, Index ea
   if (precision == Precision::float64) return;
   if (!model.info.has_variance) {
     if (fast_asked_) warn_of_pseudo_inverse(job);
-  } else if (model.posterior.root.rounding) {
-    rounding_ = *model.posterior.root.rounding;
+  } else if (model.posterior.root.rounded.coarsest) {
+    rounding_ = *model.posterior.root.rounded.coarsest;
   } else if (fast_asked_) {
     rounding_ = measure_rounding(job, network_, model.calibration.rows);
     rounding_->bits = 12;
@@ -85,10 +85,13 @@ void NewRows::add_rounded(const Rows& rows) {
   WholeTable source(rows);
   const Gram more = rounded_gram(job_, network_, *rounding_, source, rows.x.rows);
   HostMatrix sums = download(job_.backend(), more.matrix);
-  if (!gram_.values.empty()) job_.cpu().add(1, Op::plain, gram_.view(), 1, sums.view());
+  if (gram_.values.empty()) {
+    rounded_ = more.rounded;
+  } else {
+    job_.cpu().add(1, Op::plain, gram_.view(), 1, sums.view());
+    rounded_.join(more.rounded);
+  }
   gram_ = std::move(sums);
-  if (!rounded_.rounding) rounded_.rounding = more.rounding;
-  rounded_.rounding_ridge += more.rounding_ridge;
 }
 
 std::vector<Root> NewRows::roots() {
@@ -98,8 +101,7 @@ std::vector<Root> NewRows::roots() {
   const double trace = rounded_weight_ * network_.row_trace();
   job_.run({std::pow(network_.width(), 3) / 3}, [&] {
     Backend& backend = job_.backend();
-    Gram gram = rounded_;
-    gram.matrix = clone(backend, borrow(backend, gram_.view()));
+    Gram gram{clone(backend, borrow(backend, gram_.view())), rounded_};
     // This ridge is just enough for a Cholesky factor, so the solve will seldom take any off.
     Root root = PlainSystem(job_, network_, std::move(gram))
                     .solve(std::ldexp(trace, lowest_fast_level - 1))

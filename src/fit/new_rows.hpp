@@ -48,7 +48,7 @@ class NewRows {
 
   std::optional<Rounding> rounding_;  ///< Unset where no row may take fast precision.
   HostMatrix gram_;
-  Gram rounded_;               ///< Without its matrix, which is `gram_`.
+  Rounded rounded_;
   double rounded_weight_ = 0;  ///< A bound on that of the rows in `gram_`.
 };
 

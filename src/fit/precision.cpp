@@ -41,7 +41,7 @@ Rounding measure_rounding(Job& job, const Network& network, const Sample& sample
 }
 
 double plain_trace(const Root& root, double trace, int lowest) {
-  return root.rounding ? std::ldexp(trace, lowest - lowest_plain_level) : trace;
+  return root.rounded.coarsest ? std::ldexp(trace, lowest - lowest_plain_level) : trace;
 }
 
 std::optional<Solution> solve_fast(Job& job, const Network& network, const Survey& survey,

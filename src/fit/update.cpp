@@ -126,7 +126,7 @@ Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_s
         judge_of(sample, static_cast<double>(parts.rows), problem.trace, network.nodes.cols);
     if (!judge.harmless(job.backend(), solution.posterior)) warn_of_rounding(job, solution);
     // Rounded rows have given up more digits than these already.
-    const int lowest = root.rounding ? lowest_fast_level : lowest_plain_level;
+    const int lowest = root.rounded.coarsest ? lowest_fast_level : lowest_plain_level;
     if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest)) {
       job.warn(fmt::format(
           "together the plain fits have too many rows for sigma = {:.3g}, which leaves about "

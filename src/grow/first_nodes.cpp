@@ -82,8 +82,8 @@ class Pilot {
   std::optional<Attempt> best_;
 };
 
-/// Growth needs only to tell good nodes from bad, and its noise stays within the plain bound. So
-/// even 16 bits too few would do no harm, and nothing is checked afterwards.
+/// Growth needs only to tell good nodes from bad, and its noise stays within the plain bound, where
+/// 16 bits are about enough for any fit. So nothing is checked afterwards.
 Gram rounded_sample(Job& job, const Network& network, const Sample& rows, int level) {
   Rounding rounding = measure_rounding(job, network, rows.rows());
   const double weight = rows.total_weight();

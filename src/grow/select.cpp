@@ -5,8 +5,7 @@
 #include <numeric>
 
 #include "backend/parallel.hpp"
-#include "posterior/evaluate.hpp"
-#include "posterior/rounding.hpp"
+#include "posterior/rounder.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -90,8 +89,8 @@ Array Selector::float64_products(const HostMatrix& pool, const HostMatrix& sides
 
 void Selector::extend(HostMatrix& nodes, const Posterior& posterior, Index count) {
   // A candidate's column is about gain * (h - 1/2), if the rows' centring stays as it is.
-  const Evaluation fitted = evaluate(job_, encoded_network(nodes.view(), rows_.y.rows), posterior,
-                                     rows_.x.table(), Wanted::mean);
+  const Evaluation fitted = evaluate_as_fitted(job_, encoded_network(nodes.view(), rows_.y.rows),
+                                               posterior, rows_.rows(), Wanted::mean);
   HostMatrix sides = rows_.y;
   Vector halves(static_cast<std::size_t>(sides.rows));
   Vector errors(static_cast<std::size_t>(rows_.size()));

@@ -206,12 +206,13 @@ void take_rounding(Tensors& tensors, const json& description, ModelData& model) 
                           description.at("weight").get<double>(),
                           description.at("float32_variance").get<double>(),
                           description.at("bits").get<int>()};
-  Root& root = model.posterior.root;
-  description.at("ridge").get_to(root.rounding_ridge);
-  require(model.info.solver == "primal" && model.info.has_variance && root.rounding_ridge > 0 &&
+  Rounded& rounded = model.posterior.root.rounded;
+  description.at("ridge").get_to(rounded.ridge);
+  description.at("mixed").get_to(rounded.mixed);
+  require(model.info.solver == "primal" && model.info.has_variance && rounded.ridge > 0 &&
               rounding.usable(model.info.hidden),
           "rounding");
-  root.rounding = std::make_shared<Rounding>(rounding);
+  rounded.coarsest = std::make_shared<Rounding>(rounding);
   describe_precision(model);
 }
 
@@ -296,12 +297,13 @@ void write(const ModelData& model, const Sink& sink) {
   for (std::size_t layer = 0; layer < model.stack.size(); ++layer) {
     tensors[fmt::format("layer_{}", layer + 1)] = model.stack[layer].view();
   }
-  if (const auto& rounding = posterior.root.rounding) {
+  if (const auto& rounding = posterior.root.rounded.coarsest) {
     tensors["spans"] = rounding->spans.view();
     description["rounding"] = {{"weight", rounding->weight},
                                {"float32_variance", rounding->float32_variance},
                                {"bits", rounding->bits},
-                               {"ridge", posterior.root.rounding_ridge}};
+                               {"ridge", posterior.root.rounded.ridge},
+                               {"mixed", posterior.root.rounded.mixed}};
   }
   std::erase_if(tensors, [](const auto& entry) { return entry.second.empty(); });
   write_tensor_file(sink, description.dump(), tensors);

@@ -23,7 +23,7 @@ Posterior Posterior::on_host(Backend& backend) const {
 
 Posterior Posterior::on(Backend& backend) const {
   Posterior result = *this;
-  result.root = {};
+  result.root = {.rounded = root.rounded};
   if (backend.device() == host) return result;
   result.coefficients = borrow(backend, coefficients);
   result.factor = borrow(backend, factor);

@@ -10,6 +10,18 @@ namespace gprelm::detail {
 
 struct Rounding;
 
+/// What fast precision did to some rows. It is all unset if they took float64.
+struct Rounded {
+  std::shared_ptr<const Rounding> coarsest{};
+  /// What the squares of the rounding errors have added to each diagonal entry of G, on average.
+  double ridge = 0;
+  /// Whether some rows took another rounding, or none for a reason that a row does not show.
+  bool mixed = false;
+
+  /// Takes in other rows. There must be some on both sides.
+  void join(const Rounded& other);
+};
+
 /// All that a posterior needs to know of some rows, in a form that adds up: with G = Phi' W Phi,
 /// factor * factor' = G + ridge I, and factor * projected = Phi' W Y.
 struct Root {
@@ -20,11 +32,7 @@ struct Root {
   /// Of the part of G that was summed plainly. Rounding errors forbid a noise below
   /// 2^lowest_plain_level times this. Rows that may go down to `lowest_fast_level` count for less.
   double plain_trace = 0;
-
-  /// Set if any rows took fast precision: how the coarsest of them were rounded.
-  std::shared_ptr<const Rounding> rounding{};
-  /// What the squares of their rounding errors have added to each diagonal entry of G, on average.
-  double rounding_ridge = 0;
+  Rounded rounded{};
 };
 
 struct KernelBasis;
@@ -52,7 +60,8 @@ struct Posterior {
   std::vector<double> misfit{};
   double log_determinant = 0;  ///< Of I + G / noise.
 
-  /// The same posterior in host memory, without its `basis`; or on `backend`, without its `root`.
+  /// The same posterior in host memory, without its `basis`; or on `backend`, with no more of
+  /// its `root` than `rounded`.
   [[nodiscard]] Posterior on_host(Backend& backend) const;
   [[nodiscard]] Posterior on(Backend& backend) const;
 

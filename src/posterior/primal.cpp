@@ -128,8 +128,7 @@ std::vector<Posterior> PlainSystem::solve_all(std::span<const double> noises) co
     double* column = &evidence(0, std::ssize(posteriors));
     copy(backend, factor.diagonal(), {column, 1, width_, 1});
     backend.column_squares(1, projected, 0, {column + width_, 1, outputs, 1});
-    const Root root{factor, projected,      target_squares_,     noise,
-                    0,      gram_.rounding, gram_.rounding_ridge};
+    const Root root{factor, projected, target_squares_, noise, 0, gram_.rounded};
     posteriors.push_back(
         {.noise = noise, .coefficients = coefficients, .factor = factor, .root = root});
   }

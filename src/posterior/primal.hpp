@@ -13,9 +13,7 @@ namespace gprelm::detail {
 /// The lower triangle of the Gram matrix of [Phi Y] over some rows.
 struct Gram {
   Array matrix{};
-  /// As in `Root`.
-  std::shared_ptr<const Rounding> rounding{};
-  double rounding_ridge = 0;
+  Rounded rounded{};
 };
 
 /// Adds the rows to such a matrix, in float64.

@@ -3,15 +3,28 @@
 #include <algorithm>
 #include <cmath>
 
-#include "posterior/evaluate.hpp"
 #include "posterior/ridge_qr.hpp"
+#include "posterior/rounder.hpp"
 
 namespace gprelm::detail {
 
 Residuals residuals_of(Job& job, const Network& network, const Posterior& posterior,
-                       const Rows& rows) {
-  const Evaluation fitted = evaluate(job, network, posterior, rows.x, Wanted::leverage);
+                       const Rows& rows, std::span<const double> counts) {
   const HostMatrix weights = job.fetch_weights(rows);
+  const auto copies = [&](Index row) { return counts.empty() ? 1 : counts[row]; };
+  // The fit saw each copy of a row by itself.
+  HostMatrix each = weights;
+  for (Index row = 0; row < each.cols; ++row) each(0, row) /= copies(row);
+  const Evaluation fitted =
+      evaluate_as_fitted(job, network, posterior, {rows.x, rows.y, each.table()}, Wanted::leverage);
+  // Where it is not known how a row was rounded, its leverage is about this uncertain, and a
+  // smaller share would blow its residual up.
+  const Rounded& rounded = posterior.root.rounded;
+  const Index nodes = network.nodes.cols;
+  const double doubt = rounded.mixed ? 4 * static_cast<double>(nodes) *
+                                           rounded.coarsest->row_ridge(nodes) / posterior.noise
+                                     : 0;
+
   Residuals result{{network.outputs(), rows.x.rows}, {}, {}};
   const HostMatrix y = job.fetch(rows.y);
   job.cpu().encode(y.table(), network.targets.data(), {}, result.values.view());
@@ -20,7 +33,8 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
       result.values(output, row) -= fitted.mean(output, row);
     }
     result.leverage.push_back(fitted.leverage(row));
-    result.shares.push_back(std::max(1 - weights(0, row) * fitted.leverage(row), least_share));
+    result.shares.push_back(std::max(1 - weights(0, row) * fitted.leverage(row),
+                                     clip(copies(row) * doubt, least_share, 0.5)));
   }
   return result;
 }

@@ -1,6 +1,7 @@
 // What leave-one-out residuals are made of.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "pass.hpp"
@@ -17,8 +18,9 @@ struct Residuals {
 
 inline constexpr double least_share = 1e-12;
 
+/// A row may stand for several copies, as many as `counts` says, with their summed weight.
 Residuals residuals_of(Job& job, const Network& network, const Posterior& posterior,
-                       const Rows& rows);
+                       const Rows& rows, std::span<const double> counts = {});
 
 /// With fewer rows than nodes and a tiny sigma, the fit passes through its rows, and their
 /// residuals and shares are lost in rounding. This recomputes those of the first rows of `all`, the

@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "posterior/ridge_qr.hpp"
-#include "posterior/rounding.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -69,9 +68,10 @@ Root join(Backend& backend, const Root& a, const Root& b) {
                            std::plus());
     sum.ridge += part->ridge;
     sum.plain_trace += part->plain_trace;
-    sum.rounding_ridge += part->rounding_ridge;
-    if (part->rounding && (!sum.rounding || part->rounding->bits < sum.rounding->bits)) {
-      sum.rounding = part->rounding;
+    if (top == 0) {
+      sum.rounded = part->rounded;
+    } else {
+      sum.rounded.join(part->rounded);
     }
     top += height;
   }

@@ -148,6 +148,19 @@ bool Rounding::usable(Index nodes) const {
   return weight > 0 && float32_variance >= 0 && std::ranges::count(bit_choices, bits) == 1;
 }
 
+void Rounded::join(const Rounded& other) {
+  const bool alike = coarsest && other.coarsest
+                         ? coarsest->bits == other.coarsest->bits &&
+                               coarsest->weight == other.coarsest->weight &&
+                               coarsest->spans.values == other.coarsest->spans.values
+                         : coarsest == other.coarsest;
+  mixed = mixed || other.mixed || !alike;
+  ridge += other.ridge;
+  if (other.coarsest && (!coarsest || other.coarsest->bits < coarsest->bits)) {
+    coarsest = other.coarsest;
+  }
+}
+
 Rounding measure_rounding(Job& job, const Network& network, const Rows& rows) {
   const Index nodes = network.nodes.cols;
   Rounding rounding{{2, nodes + network.outputs()}, heavy_weight(rows)};
@@ -214,7 +227,7 @@ std::optional<int> RoundingJudge::choose_bits(Rounding rounding, double noise, i
 }
 
 bool RoundingJudge::harmless(Backend& backend, const Posterior& posterior) const {
-  const double ridge = posterior.root.rounding_ridge;
+  const double ridge = posterior.root.rounded.ridge;
   if (ridge == 0) return true;
   if (!(ridge <= most_ridge_for_variances(posterior.noise))) return false;
   const double ratio = ridge / posterior.noise;

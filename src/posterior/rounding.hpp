@@ -22,7 +22,7 @@ struct Rounding {
   double float32_variance = 0;
   int bits = 16;
 
-  /// The mean square of a weighted feature's error: what each row adds to `Root::rounding_ridge`.
+  /// The mean square of a weighted feature's error: what each row adds to `Rounded::ridge`.
   /// `nodes` is how many of the spans are the features'.
   [[nodiscard]] double row_ridge(Index nodes) const;
   /// Whether `measure_rounding` could have given this. Other values might overflow float32.
@@ -54,7 +54,8 @@ struct RoundingJudge {
   static constexpr double harmless_movement = 0.02;
 
   double rows = 0;
-  double distinct_rows = 0;  ///< The copies of a row are rounded alike, so they average nothing out.
+  double distinct_rows =
+      0;  ///< The copies of a row are rounded alike, so they average nothing out.
   double trace = 0;
   Index nodes = 0;
 

@@ -71,7 +71,7 @@ struct Part {
              root.target_squares,
              root.ridge,
              root.plain_trace,
-             root.rounding_ridge,
+             root.rounded.ridge,
              {}};
   }
 
@@ -81,8 +81,7 @@ struct Part {
             target_squares,
             ridge,
             plain_trace,
-            nullptr,
-            rounding_ridge};
+            {.ridge = rounding_ridge}};
   }
 };
 
@@ -147,7 +146,7 @@ Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Sur
     broadcast(team, plan.carry({}));
     const Part part = sum_all_rows(team, job, plan, source, own);
     Root root = part.on(job.backend());
-    if (root.rounding_ridge > 0) root.rounding = std::make_shared<Rounding>(plan.rounding);
+    if (root.rounded.ridge > 0) root.rounded.coarsest = std::make_shared<Rounding>(plan.rounding);
     root.plain_trace = plain_trace(root, root.plain_trace, lowest);
     Solution solution = solve(job, root, problem);
     solution.stable = noise == 0;
