@@ -43,7 +43,7 @@ endif()
 if(gprelm_has_cuda)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # PTX for sm_80 serves every later card that has no machine code here.
-    set(CMAKE_CUDA_ARCHITECTURES 80 90-real 120)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80 90-real 120)
   endif()
   enable_language(CUDA)
   if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION) # CMake 3.25.1 does not know it.

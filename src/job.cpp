@@ -1,6 +1,7 @@
 #include "job.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <numeric>
 #include <utility>
@@ -47,19 +48,12 @@ Job::Job(const Compute& compute, Listener listener)
     : compute_(compute),
       listener_(std::move(listener)),
       threads_(thread_count(compute.threads)),
-      cpu_(cpu::open(threads_)) {
+      cpu_(cpu::open(threads_)),
+      choice_(threads_) {
   if (compute.memory < 0) {
     fail(Code::option, "memory is {}; give a number of bytes, or 0 for no limit", compute.memory);
   }
-  if (const auto gpu = named_gpu(compute.device)) open_gpu(*gpu);
-}
-
-void Job::open_gpu(int device) {
-  try {
-    gpu_ = cuda_module().open(device, threads_);
-  } catch (const Error& error) {
-    fail(error.code(), "cannot use the GPU cuda:{}: {}", device, error.what());
-  }
+  if (const auto gpu = named_gpu(compute.device)) gpu_ = open_gpu(*gpu, threads_);
 }
 
 std::string Job::device_name() const {
@@ -68,7 +62,12 @@ std::string Job::device_name() const {
 
 Backend& Job::home_of(const View& view) {
   if (view.device == host) return *cpu_;
-  if (!gpu_ && compute_.device == "auto") open_gpu(view.device);
+  if (copied_rows_.expired() && compute_.device == "auto") {
+    // They are the caller's rows, and cannot follow the job elsewhere.
+    const bool moves = !gpu_ || (may_leave_gpu_ && gpu_->device() != view.device);
+    if (moves) gpu_ = open_gpu(view.device, threads_);
+    may_leave_gpu_ = false;
+  }
   if (backend().device() != view.device) {
     fail(Code::option, "the rows are on cuda:{} but device is {}; use that GPU, or auto",
          view.device, device_name());
@@ -86,23 +85,54 @@ HostMatrix Job::fetch_weights(const Rows& rows) {
   return rows.weights.data == nullptr ? HostMatrix(1, rows.x.rows, 1) : fetch(rows.weights);
 }
 
+void Job::expect(const Workload& workload) {
+  if (gpu_ || compute_.device != "auto") return;
+  gpu_ = choice_.open_best(workload);
+  may_leave_gpu_ = gpu_ != nullptr;
+  if (!choice_.warning().empty()) warn(choice_.warning());
+}
+
 void Job::run(const Workload& workload, const std::function<void()>& work) {
-  const double flops = workload.float64_flops + workload.whole_flops;
-  // Starting a GPU takes about a second, in which a CPU thread does about this many flops.
-  constexpr double flops_per_start = 3e10;
-  if (gpu_ || compute_.device != "auto" || flops < flops_per_start * threads_) return work();
   const std::size_t earlier_warnings = warnings_.size();
-  try {
-    open_gpu(0);
-    return work();
-  } catch (const Error& error) {
-    const bool no_gpu = !gpu_ && error.code() == Code::device;
-    if (!no_gpu && error.code() != Code::memory) throw;
+  for (;;) {
+    expect(workload);
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (!may_leave_gpu_ || error.code() != Code::memory) throw;
+      // A limit that the caller set would hold on any other card too.
+      const Index free = gpu_->free_memory();
+      const bool limited = compute_.memory != 0 && compute_.memory < free;
+      choice_.ran_out(limited ? std::nullopt : std::optional(free), error);
+    }
     gpu_.reset();
+    may_leave_gpu_ = false;
     warnings_.resize(earlier_warnings);
-    if (!no_gpu) warn(fmt::format("the CPU took over from the GPU: {}", error.what()));
   }
-  work();
+}
+
+std::optional<CopiedRows> Job::copy_to_gpu(const Rows& rows) {
+  // The host surveys this many values in the time of a few waits for the GPU.
+  constexpr Index fewest_values = Index{1} << 15;
+  const auto room_for = [](const View& view) {
+    return view.data == nullptr ? 0
+                                : ceil_div(view.rows * view.cols * element_bytes(view), 256) * 256;
+  };
+  if (!gpu_ || rows.x.device != host) return std::nullopt;
+  const double values =
+      static_cast<double>(rows.x.rows) * static_cast<double>(rows.x.cols + rows.y.cols + 1);
+  if (values < fewest_values || !has_room(4 * values)) return std::nullopt;
+
+  CopiedRows copy{rows,
+                  gpu_->allocate(room_for(rows.x) + room_for(rows.y) + room_for(rows.weights))};
+  auto* next = static_cast<std::byte*>(copy.memory.get());
+  for (View* view : std::array{&copy.rows.x, &copy.rows.y, &copy.rows.weights}) {
+    if (view->data == nullptr) continue;
+    *view = gpu_->upload_table(*view, next);
+    next += room_for(*view);
+  }
+  copied_rows_ = copy.memory;
+  return copy;
 }
 
 double Job::room() {

@@ -8,15 +8,15 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "device_choice.hpp"
 #include "gprelm/options.hpp"
 
 namespace gprelm::detail {
 
-/// About how much a job computes, from which `Job::run` expects its time on each device.
-struct Workload {
-  double float64_flops = 0;
-  double whole_flops = 0;  ///< In fast precision: a product and a sum of whole numbers count as 2.
-  double host_bytes = 0;   ///< Of rows and results that would have to travel to or from a GPU.
+/// A copy of host rows on a GPU.
+struct CopiedRows {
+  Rows rows;
+  std::shared_ptr<void> memory;
 };
 
 /// What one call into the library runs with: its back ends, memory, progress and warnings.
@@ -42,8 +42,15 @@ class Job {
   HostMatrix fetch_weights(const Rows& rows);
 
   /// Runs `work`. Under "auto" it takes a GPU if that is expected to finish the workload sooner,
-  /// and starts again on the CPU if the GPU turns out to lack the memory.
+  /// and starts again elsewhere if a GPU that it chose turns out to lack the memory. So `work`
+  /// may rely on nothing that was on the GPU before it.
   void run(const Workload& workload, const std::function<void()>& work);
+  /// The same choice, for work that `run` has begun and that learns its size as it goes.
+  void expect(const Workload& workload);
+
+  /// Host rows whose shapes have been checked, on the GPU that computes. Nothing if there is none,
+  /// or if they are too few to repay the journey, or too many to leave the job its room.
+  std::optional<CopiedRows> copy_to_gpu(const Rows& rows);
 
   /// Whether `values` doubles fit on the back end that computes.
   [[nodiscard]] bool has_room(double values);
@@ -58,7 +65,6 @@ class Job {
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  void open_gpu(int device);
   double room();
 
   Compute compute_;
@@ -66,6 +72,9 @@ class Job {
   int threads_;
   std::unique_ptr<Backend> cpu_;
   std::unique_ptr<Backend> gpu_;
+  DeviceChoice choice_;
+  bool may_leave_gpu_ = false;  ///< It was `choice_`'s, and holds none of the caller's rows.
+  std::weak_ptr<void> copied_rows_;
   std::vector<std::string> warnings_;
 };
 

@@ -1,10 +1,8 @@
 // The GPU beside the CPU, and what happens when it fails.
 
-#include <dlfcn.h>
-
 #include <cmath>
 
-#include "support/backends.hpp"
+#include "support/on_double.hpp"
 #include "support/tables.hpp"
 
 namespace gprelm::test {
@@ -60,19 +58,8 @@ TEST_F(Agreement, AViewThatIsNotOnItsDeviceIsRefusedOn_cuda) {
 }
 
 /// Only the test double can be made to fail on demand.
-class Faults : public WithGpu {
+class Faults : public OnDouble {
  protected:
-  void SetUp() override {
-    WithGpu::SetUp();
-    if (!IsSkipped() && !on_double()) GTEST_SKIP() << "needs the test double";
-  }
-
-  template <class Result = void, class... Args>
-  static Result control(const char* name, Args... args) {
-    void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    return reinterpret_cast<Result (*)(Args...)>(dlsym(driver, name))(args...);
-  }
-
   /// Makes the first call of some kind fail, then a later one, until a fit has none left to fail.
   static void fail_in_turn(const char* name, Code code, const std::string& words) {
     const Table table = friedman(30);
@@ -101,7 +88,9 @@ class Faults : public WithGpu {
         EXPECT_EQ(error.code(), code) << error.what();
         EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
       }
-      ASSERT_EQ(control<long>("cuda_double_live_resources"), 0) << "at call " << failures;
+      ASSERT_EQ(cuda_double::count("loans"), 0) << "at call " << failures;
+      // What is kept between calls: a segment, 2 streams, 8 events, 4 buffers and 3 handles.
+      ASSERT_LE(control<long>("cuda_double_live_resources"), 18) << "at call " << failures;
     }
     control(name, -1L);
     EXPECT_GT(failures, 50);
@@ -116,19 +105,22 @@ TEST_F(Faults, EveryLaunchMayFailOn_cuda) {
   fail_in_turn("cuda_double_fail_launch", Code::device, "failed on the GPU");
 }
 
-TEST_F(Faults, AutoTakesTheGpuOnlyWhenItPaysAndFitsOn_cuda) {
-  FitOptions options = random_layer(20, 1, {.threads = 1});
-  EXPECT_EQ(fit(friedman(500).rows(), options).info().device, "cpu");
-
-  const Table table = friedman(4600);
-  options.solver = Solver::dual;
-  EXPECT_EQ(fit(table.rows(), options).info().device, "cuda:0");
-  const long before = control<long>("cuda_double_set_memory", 1L << 24);
-  const Info info = fit(table.rows(), options).info();
-  control<long>("cuda_double_set_memory", before);
-  EXPECT_EQ(info.device, "cpu");
-  ASSERT_EQ(info.warnings.size(), 1);
-  EXPECT_NE(info.warnings[0].find("the CPU took over"), std::string::npos);
+TEST_F(Faults, CholeskysStandInForARefusedEigendecompositionOn_cuda) {
+  ValidationOptions options{
+      .fit = {.method = Method::rbf, .hidden = 5, .compute = on_gpu, .lambda2 = 1}, .folds = 2};
+  for (int power = -10; power < 3; ++power) options.sigma.push_back(std::ldexp(1.0, power));
+  const Table table = friedman(40);
+  const auto validate = [&](long limit, long decompositions) {
+    set_eigensolver_limit(limit);
+    const long before = cuda_double::count("eigendecompositions");
+    Values errors;
+    for (const Trial& trial : cross_validate(table.rows(), options).trials) {
+      errors.push_back(*trial.test.rmse);
+    }
+    EXPECT_EQ(cuda_double::count("eigendecompositions") - before, decompositions);
+    return errors;
+  };
+  EXPECT_LE(largest_relative_difference(validate(19, 0), validate(20, 2)), 1e-6);
 }
 
 }  // namespace

@@ -54,6 +54,19 @@ class CpuBackend final : public Backend {
   }
   void download(const void* from, void* to, Index bytes) override { upload(from, to, bytes); }
 
+  View upload_table(const View& table, void* to) override {
+    const auto copy_as = [&]<class T>(T* values) {
+      for (Index row = 0; row < table.rows; ++row) {
+        for (Index col = 0; col < table.cols; ++col) {
+          values[row * table.cols + col] = static_cast<T>(element(table, row, col));
+        }
+      }
+      return View::row_major(values, table.rows, table.cols);
+    };
+    return table.type == View::Type::float32 ? copy_as(static_cast<float*>(to))
+                                             : copy_as(static_cast<double*>(to));
+  }
+
   Scan scan(const View& table, std::span<const Rule> rules, const View& weights) override {
     // The parts do not depend on the number of threads, so neither do the bits.
     const Index block = std::clamp<Index>(16384 / std::max<Index>(table.cols, 1), 64, 2048);

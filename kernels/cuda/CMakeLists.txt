@@ -1,13 +1,14 @@
 # Host code, which the test double shares as it is.
 add_library(gprelm_cuda_host OBJECT
-  backend.cpp dense.cpp runtime.cpp staging.cpp)
-target_link_libraries(gprelm_cuda_host PUBLIC gprelm_common)
+  backend.cpp cards.cpp context.cpp dense.cpp driver.cpp libraries.cpp pool.cpp runtime.cpp
+  staging.cpp whole_gram.cpp)
+target_link_libraries(gprelm_cuda_host PUBLIC gprelm_common ${CMAKE_DL_LIBS})
 # The module may depend on no library but CUDA's.
 target_compile_definitions(gprelm_cuda_host PUBLIC FMT_HEADER_ONLY)
 target_include_directories(gprelm_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 add_library(gprelm_cuda MODULE elementwise.cu features.cu outputs.cu
-  rounding.cu tables.cu)
+  rounding.cu tables.cu whole_sums.cu launch/platform.cu)
 # Its float32 arithmetic must round where the CPU's does, so only explicit fmaf calls may fuse.
 set_source_files_properties(rounding.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_include_directories(gprelm_cuda PRIVATE launch)

@@ -1,70 +1,35 @@
-#include <algorithm>
-#include <optional>
+#include <memory>
 
+#include "backend/array.hpp"
 #include "backend/module.hpp"
 #include "build_id.hpp"
+#include "cuda/cards.hpp"
+#include "cuda/context.hpp"
 #include "cuda/dense.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/outputs.hpp"
 #include "cuda/rounding.hpp"
-#include "cuda/runtime.hpp"
-#include "cuda/staging.hpp"
+#include "cuda/whole_gram.hpp"
 #include "fail.hpp"
 
 namespace gprelm::detail::cuda {
 namespace {
 
-int device_count() {
-  int count = 0;  // A failure leaves it unwritten.
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    static_cast<void>(cudaGetLastError());
-    fail(Code::device, "{} (CUDA error {})", cudaGetErrorString(status), static_cast<int>(status));
-  }
-  if (count == 0) fail(Code::device, "the NVIDIA driver sees no GPU");
-  return count;
-}
-
-int attribute(cudaDeviceAttr which, int device) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
-  return value;
-}
-
-Index free_bytes(int device) {
-  const DeviceScope scope(device);
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return static_cast<Index>(free);
-}
-
-/// A card older than the module's code opens well, and fails only at a launch.
-void try_a_kernel(int device) {
-  const DeviceScope scope(device);
-  const Stream stream = make_stream();
-  const auto memory = allocate(sizeof(double));
-  shift(stream.get(), 0, 0, {static_cast<double*>(memory.get()), 1, 1, 1});
-  check(cudaStreamSynchronize(stream.get()), "a kernel");
-}
-
-/// One lane: a compute stream, fed by `Staging`'s copy stream.
+/// One job's use of a `Context`. It has one lane.
 class CudaBackend final : public Backend {
  public:
-  /// `device` must be current.
-  CudaBackend(int device, int threads)
-      : device_(device),
-        block_rows_(Index{512} * attribute(cudaDevAttrMultiProcessorCount, device)),
-        work_(std::in_place, threads) {}
+  /// The context's device must be current.
+  CudaBackend(Context& context, int threads)
+      : context_(context),
+        device_(context.device()),
+        threads_(threads),
+        block_rows_(Index{512} * attribute(cudaDevAttrMultiProcessorCount, device_)),
+        equipment_(context.check_out().release(), CheckIn{context}),
+        dense_(context.stream(), equipment_->libraries, context.pool()),
+        whole_gram_(context.stream(), equipment_->libraries, context.pool()) {}
 
-  ~CudaBackend() override {
-    try {
-      const DeviceScope scope(device_);
-      static_cast<void>(cudaStreamSynchronize(work_->stream.get()));
-      work_.reset();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-      // The runtime has shut down; the handles are released unseen.
-    }
-  }
+  /// The queued work ends before `dense_` does.
+  ~CudaBackend() override { equipment_.reset(); }
 
   [[nodiscard]] int device() const override { return device_; }
   [[nodiscard]] int lanes() const override { return 1; }
@@ -76,41 +41,39 @@ class CudaBackend final : public Backend {
 
   void synchronize() override { check(cudaStreamSynchronize(here().stream), "queued work"); }
 
-  Index free_memory() override { return free_bytes(device_); }
+  Index free_memory() override { return here().pool.free_memory(); }
 
-  std::shared_ptr<void> allocate(Index bytes) override {
-    const DeviceScope scope(device_);
-    return cuda::allocate(bytes);
-  }
+  std::shared_ptr<void> allocate(Index bytes) override { return here().pool.allocate(bytes); }
   void upload(const void* from, void* to, Index bytes) override {
-    copy_and_wait(here().stream, from, to, bytes, cudaMemcpyHostToDevice);
+    here().staging.upload(threads_, from, to, bytes);
   }
   void download(const void* from, void* to, Index bytes) override {
-    copy_and_wait(here().stream, from, to, bytes, cudaMemcpyDeviceToHost);
+    cuda::download(here().stream, from, to, bytes);
   }
 
+  View upload_table(const View& table, void* to) override {
+    View copy = here().staging.upload(threads_, table, to);
+    copy.device = device_;
+    return copy;
+  }
   Scan scan(const View& table, std::span<const Rule> rules, const View& weights) override {
     const Call call = here();
     require_resident(table);
-    Scan result{{}, moments(call.stream, table, weights)};
-    if (const Index at = first_invalid(call.stream, table, rules); at != no_cell) {
-      result.invalid = Cell{at / table.cols, at % table.cols};
-    }
-    return result;
+    return cuda::scan(call.stream, *this, table, rules, weights);
   }
   std::vector<KeyedRow> low_keys(const Rows& rows, std::uint64_t seed,
                                  std::uint64_t limit) override {
-    return cuda::low_keys(here().stream, rows, seed, limit);
+    return cuda::low_keys(here().stream, *this, rows, seed, limit);
   }
   HostMatrix gather(const View& table, std::span<const Index> rows) override {
-    return cuda::gather(here().stream, table, rows);
+    return cuda::gather(here().stream, *this, table, rows);
   }
   void encode(const View& table, const Term* terms, ConstMatrix scale, Matrix out) override {
     if (out.empty()) return;
     const Call call = here();
     const auto run = [&](const View& view) { cuda::encode(call.stream, view, terms, scale, out); };
     if (table.device == host) {
-      call.staging.with_copy(table, device_, run);
+      call.staging.with_copy(threads_, table, device_, run);
     } else {
       run(table);
     }
@@ -138,9 +101,7 @@ class CudaBackend final : public Backend {
   void round_rows(const RowsToRound& rows, WholeBlock out) override {
     cuda::round_rows(here().stream, *this, rows, out);
   }
-  void whole_syrk(WholeBlock /*a*/, WholeSums /*sums*/) override {
-    fail(Code::device, "whole_syrk is not built yet");
-  }
+  void whole_syrk(WholeBlock a, WholeSums sums) override { here().whole_gram.add(a, sums); }
   void scale_sums(WholeSums parts, ConstMatrix units, Matrix out) override {
     cuda::scale_sums(here().stream, parts, units, out);
   }
@@ -169,9 +130,7 @@ class CudaBackend final : public Backend {
   }
   void trsm(Op op, ConstMatrix factor, Matrix b) override { here().dense.trsm(op, factor, b); }
   bool cholesky(Matrix a) override { return here().dense.cholesky(a); }
-  void queue_cholesky(Matrix a) override {
-    if (!cholesky(a)) shift(0, 0, a.diagonal());
-  }
+  void queue_cholesky(Matrix a) override { here().dense.queue_cholesky(a); }
   void cholesky_solve(ConstMatrix factor, Matrix b) override {
     here().dense.cholesky_solve(factor, b);
   }
@@ -181,11 +140,16 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  struct Work {
-    explicit Work(int threads) : dense(stream.get()), staging(stream.get(), threads) {}
-    Stream stream = make_stream();
-    Dense dense;
-    Staging staging;
+  struct CheckIn {
+    Context& context;
+    void operator()(Equipment* equipment) const {
+      try {
+        const DeviceScope scope(context.device());
+        context.check_in(std::unique_ptr<Equipment>(equipment));
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+        // The runtime has shut down, and took the equipment with it.
+      }
+    }
   };
 
   /// The device is current only for the length of an operation, since the caller's own code (a
@@ -193,11 +157,16 @@ class CudaBackend final : public Backend {
   struct Call {
     DeviceScope scope;
     cudaStream_t stream;
-    Dense& dense;
+    Pool& pool;
     Staging& staging;
+    Dense& dense;
+    WholeGram& whole_gram;
   };
 
-  Call here() { return {DeviceScope(device_), work_->stream.get(), work_->dense, work_->staging}; }
+  Call here() {
+    return {DeviceScope(device_), context_.stream(), context_.pool(), equipment_->staging, dense_,
+            whole_gram_};
+  }
 
   /// A kernel that read a wrong pointer would poison the whole process.
   void require_resident(const View& table) const {
@@ -210,45 +179,24 @@ class CudaBackend final : public Backend {
     }
   }
 
+  Context& context_;
   int device_;
+  int threads_;
   Index block_rows_;
-  std::optional<Work> work_;
+  std::unique_ptr<Equipment, CheckIn> equipment_;
+  Dense dense_;
+  WholeGram whole_gram_;
 };
-
-Device describe(int device) {
-  Device result{.name = fmt::format("cuda:{}", device)};
-  try {
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties");
-    int driver = 0;
-    check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
-    result.description =
-        fmt::format("{}, sm_{}{}, float64 at 1/{} of the float32 rate, driver for CUDA {}.{}",
-                    static_cast<const char*>(properties.name), properties.major, properties.minor,
-                    attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device), driver / 1000,
-                    driver % 1000 / 10);
-    result.memory = free_bytes(device);
-    try_a_kernel(device);
-    result.available = true;
-  } catch (const Error& error) {
-    result.description = error.what();
-  }
-  return result;
-}
-
-std::vector<Device> list_devices() {
-  std::vector<Device> result(static_cast<std::size_t>(device_count()));
-  for (int device = 0; Device & entry : result) entry = describe(device++);
-  return result;
-}
 
 std::unique_ptr<Backend> open(int device, int threads) {
   if (const int count = device_count(); device >= count) {
     fail(Code::device, "the GPUs here are numbered 0 to {}", count - 1);
   }
-  try_a_kernel(device);
   const DeviceScope scope(device);
-  return std::make_unique<CudaBackend>(device, threads);
+  auto backend = std::make_unique<CudaBackend>(Context::current(device), threads);
+  // A card that the module has no code for opens well, and fails only at a launch.
+  zeros(*backend, 1, 1);
+  return backend;
 }
 
 }  // namespace
@@ -257,6 +205,6 @@ std::unique_ptr<Backend> open(int device, int threads) {
 const gprelm::detail::CudaModule* gprelm_cuda_module() {
   namespace detail = gprelm::detail;
   static const detail::CudaModule module{detail::build_id, detail::cuda::list_devices,
-                                         detail::cuda::open};
+                                         detail::cuda::list_cards, detail::cuda::open};
   return &module;
 }

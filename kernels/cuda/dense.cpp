@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 
 #include "cuda/kernels.hpp"
@@ -17,21 +18,21 @@ constexpr cudaDataType real = CUDA_R_64F;
 constexpr double one = 1;
 constexpr double zero = 0;
 
-void check(cublasStatus_t status, const char* what) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  fail(status == CUBLAS_STATUS_ALLOC_FAILED ? Code::memory : Code::device,
-       "{} failed on the GPU: {}", what, cublasGetStatusString(status));
-}
-
-void check(cusolverStatus_t status, const char* what) {
-  if (status == CUSOLVER_STATUS_SUCCESS) return;
-  fail(status == CUSOLVER_STATUS_ALLOC_FAILED ? Code::memory : Code::device,
-       "{} failed on the GPU with cuSOLVER status {}", what, static_cast<int>(status));
-}
-
 cublasOperation_t operation(Op op) { return op == Op::plain ? CUBLAS_OP_N : CUBLAS_OP_T; }
 Index depth(Op op, ConstMatrix a) { return op == Op::plain ? a.cols : a.rows; }
 Index leading(ConstMatrix a) { return std::max<Index>(a.stride, 1); }
+
+std::shared_ptr<int> allocate_info(Pool& pool) {
+  return std::static_pointer_cast<int>(pool.allocate(sizeof(int)));
+}
+
+/// The limit went with cuSOLVER 12, which is CUDA 13's.
+bool is_beyond_old_eigensolver(Index order) {
+  if (order <= 32768) return false;
+  int major = 0;
+  check(cusolverGetProperty(MAJOR_VERSION, &major), "cusolverGetProperty");
+  return major < 12;
+}
 
 }  // namespace
 
@@ -45,53 +46,41 @@ Dense::Gram Dense::chosen_gram() {
   fail(Code::option, "GPRELM_CUDA_GRAM is \"{}\"; use auto, syrk, gemm or batched", name);
 }
 
-Dense::Dense(cudaStream_t stream) : stream_(stream) {
-  cublasHandle_t blas = nullptr;
-  check(cublasCreate(&blas), "cublasCreate");
-  blas_.reset(blas);
-  check(cublasSetStream(blas, stream), "cublasSetStream");
-  cusolverDnHandle_t solver = nullptr;
-  check(cusolverDnCreate(&solver), "cusolverDnCreate");
-  solver_.reset(solver);
-  check(cusolverDnSetStream(solver, stream), "cusolverDnSetStream");
-  cusolverDnParams_t params = nullptr;
-  check(cusolverDnCreateParams(&params), "cusolverDnCreateParams");
-  params_.reset(params);
-}
+Dense::Dense(cudaStream_t stream, const Libraries& libraries, Pool& pool)
+    : stream_(stream),
+      blas_(libraries.blas.get()),
+      solver_(libraries.solver.get()),
+      params_(libraries.params.get()),
+      pool_(pool) {}
 
-void* Dense::scratch(std::size_t bytes) {
-  if (!scratch_ || bytes > scratch_bytes_) {
-    scratch_.reset();
-    scratch_ = allocate(static_cast<Index>(bytes));
-    scratch_bytes_ = bytes;
+void* Dense::host_workspace(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  // One wait frees many.
+  if (constexpr std::size_t most_bytes = std::size_t{32} << 20; host_bytes_ > most_bytes) {
+    check(cudaStreamSynchronize(stream_), "queued work");
+    host_workspaces_.clear();
+    host_bytes_ = 0;
   }
-  return scratch_.get();
-}
-
-int Dense::finish(const char* routine) {
-  int result = 0;
-  copy_and_wait(stream_, info(), &result, sizeof result, cudaMemcpyDeviceToHost);
-  if (result < 0) fail(Code::numerical, "{} rejected its argument {}", routine, -result);
-  return result;
+  host_bytes_ += bytes;
+  return host_workspaces_.emplace_back(bytes).data();
 }
 
 void Dense::gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep,
                  Matrix c) {
   if (c.empty()) return;
-  check(
-      cublasDgemm_64(blas_.get(), operation(op_a), operation(op_b), c.rows, c.cols, depth(op_a, a),
-                     &alpha, a.data, leading(a), b.data, leading(b), &keep, c.data, leading(c)),
-      "cublasDgemm");
+  check(cublasDgemm_64(blas_, operation(op_a), operation(op_b), c.rows, c.cols, depth(op_a, a),
+                       &alpha, a.data, leading(a), b.data, leading(b), &keep, c.data, leading(c)),
+        "cublasDgemm");
 }
 
 void Dense::batched_gram(ConstMatrix a, Index batches, double keep, Matrix c) {
   const Index n = c.rows;
   const Index each = a.cols / batches;
-  auto* memory = scratch(static_cast<std::size_t>(batches * n * n) * sizeof(double));
-  const Matrix parts{static_cast<double*>(memory), n, batches * n, n};
-  check(cublasDgemmStridedBatched_64(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, n, n, each, &one,
-                                     a.data, a.stride, each * a.stride, a.data, a.stride,
-                                     each * a.stride, &zero, parts.data, n, n * n, batches),
+  const auto memory = pool_.allocate(batches * n * n * Index{sizeof(double)});
+  const Matrix parts{static_cast<double*>(memory.get()), n, batches * n, n};
+  check(cublasDgemmStridedBatched_64(blas_, CUBLAS_OP_N, CUBLAS_OP_T, n, n, each, &one, a.data,
+                                     a.stride, each * a.stride, a.data, a.stride, each * a.stride,
+                                     &zero, parts.data, n, n * n, batches),
         "cublasDgemmStridedBatched");
   sum_parts(stream_, parts, keep, c);
   const ConstMatrix rest = a.col_range(batches * each, a.cols - batches * each);
@@ -109,7 +98,7 @@ void Dense::syrk(Op op, ConstMatrix a, double keep, Matrix c) {
   } else if (gram_ == Gram::gemm) {
     gemm(1, op, a, op == Op::plain ? Op::transposed : Op::plain, a, keep, c);
   } else {
-    check(cublasDsyrk_64(blas_.get(), lower, operation(op), c.rows, depth(op, a), &one, a.data,
+    check(cublasDsyrk_64(blas_, lower, operation(op), c.rows, depth(op, a), &one, a.data,
                          leading(a), &keep, c.data, leading(c)),
           "cublasDsyrk");
   }
@@ -117,77 +106,99 @@ void Dense::syrk(Op op, ConstMatrix a, double keep, Matrix c) {
 
 void Dense::trsm(Op op, ConstMatrix factor, Matrix b) {
   if (b.empty()) return;
-  check(cublasDtrsm_64(blas_.get(), CUBLAS_SIDE_LEFT, lower, operation(op), CUBLAS_DIAG_NON_UNIT,
-                       b.rows, b.cols, &one, factor.data, factor.stride, b.data, b.stride),
+  check(cublasDtrsm_64(blas_, CUBLAS_SIDE_LEFT, lower, operation(op), CUBLAS_DIAG_NON_UNIT, b.rows,
+                       b.cols, &one, factor.data, factor.stride, b.data, b.stride),
         "cublasDtrsm");
+}
+
+void Dense::queue_cholesky(Matrix a) {
+  if (a.empty()) return;
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXpotrf_bufferSize(solver_, params_, lower, a.rows, real, a.data, a.stride, real,
+                                    &device_bytes, &host_bytes),
+        "cusolverDnXpotrf_bufferSize");
+  const auto work = pool_.allocate(static_cast<Index>(device_bytes));
+  const auto info = allocate_info(pool_);
+  check(cusolverDnXpotrf(solver_, params_, lower, a.rows, real, a.data, a.stride, real, work.get(),
+                         device_bytes, host_workspace(host_bytes), host_bytes, info.get()),
+        "cusolverDnXpotrf");
+  clear_on_failure(stream_, info.get(), a.diagonal());
 }
 
 bool Dense::cholesky(Matrix a) {
   if (a.empty()) return true;
-  std::size_t device_bytes = 0;
-  std::size_t host_bytes = 0;
-  check(cusolverDnXpotrf_bufferSize(solver_.get(), params_.get(), lower, a.rows, real, a.data,
-                                    a.stride, real, &device_bytes, &host_bytes),
-        "cusolverDnXpotrf_bufferSize");
-  std::vector<std::byte> work(host_bytes);
-  check(cusolverDnXpotrf(solver_.get(), params_.get(), lower, a.rows, real, a.data, a.stride, real,
-                         scratch(device_bytes), device_bytes, work.data(), host_bytes, info()),
-        "cusolverDnXpotrf");
-  if (finish("cusolverDnXpotrf") != 0) return false;
-
-  // NaN can pass as success.
+  queue_cholesky(a);
+  // NaN can pass as success, so the pivots tell more than `info` does.
   std::vector<double> pivots(static_cast<std::size_t>(a.rows));
-  const std::size_t bytes = pivots.size() * sizeof(double);
-  const Matrix row{static_cast<double*>(scratch(bytes)), 1, a.rows, 1};
-  add(stream_, 1, Op::plain, a.diagonal(), 0, row);
-  copy_and_wait(stream_, row.data, pivots.data(), static_cast<Index>(bytes),
-                cudaMemcpyDeviceToHost);
+  const Index bytes = a.rows * Index{sizeof(double)};
+  const auto memory = pool_.allocate(bytes);
+  add(stream_, 1, Op::plain, a.diagonal(), 0, {static_cast<double*>(memory.get()), 1, a.rows, 1});
+  download(stream_, memory.get(), pivots.data(), bytes);
   return std::ranges::all_of(pivots,
                              [](double pivot) { return std::isfinite(pivot) && pivot > 0; });
 }
 
+// The `info` of potrs and geqrf can only name a bad argument, which the status reports too. So
+// nothing waits to read it.
+
 void Dense::cholesky_solve(ConstMatrix factor, Matrix b) {
   if (b.empty()) return;
-  check(cusolverDnXpotrs(solver_.get(), params_.get(), lower, b.rows, b.cols, real, factor.data,
-                         factor.stride, real, b.data, b.stride, info()),
+  const auto info = allocate_info(pool_);
+  check(cusolverDnXpotrs(solver_, params_, lower, b.rows, b.cols, real, factor.data, factor.stride,
+                         real, b.data, b.stride, info.get()),
         "cusolverDnXpotrs");
-  finish("cusolverDnXpotrs");
 }
 
 void Dense::qr(Matrix a) {
   if (a.empty()) return;
-  const auto tau = allocate(std::min(a.rows, a.cols) * Index{sizeof(double)});
+  const auto tau = pool_.allocate(std::min(a.rows, a.cols) * Index{sizeof(double)});
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
-  check(cusolverDnXgeqrf_bufferSize(solver_.get(), params_.get(), a.rows, a.cols, real, a.data,
-                                    a.stride, real, tau.get(), real, &device_bytes, &host_bytes),
+  check(cusolverDnXgeqrf_bufferSize(solver_, params_, a.rows, a.cols, real, a.data, a.stride, real,
+                                    tau.get(), real, &device_bytes, &host_bytes),
         "cusolverDnXgeqrf_bufferSize");
-  std::vector<std::byte> work(host_bytes);
-  check(cusolverDnXgeqrf(solver_.get(), params_.get(), a.rows, a.cols, real, a.data, a.stride, real,
-                         tau.get(), real, scratch(device_bytes), device_bytes, work.data(),
-                         host_bytes, info()),
+  const auto work = pool_.allocate(static_cast<Index>(device_bytes));
+  const auto info = allocate_info(pool_);
+  check(cusolverDnXgeqrf(solver_, params_, a.rows, a.cols, real, a.data, a.stride, real, tau.get(),
+                         real, work.get(), device_bytes, host_workspace(host_bytes), host_bytes,
+                         info.get()),
         "cusolverDnXgeqrf");
-  finish("cusolverDnXgeqrf");
 }
 
 std::vector<double> Dense::eigendecompose(Matrix a, bool vectors) {
-  std::vector<double> values(static_cast<std::size_t>(a.rows));
-  if (a.empty()) return values;
-  const Index bytes = a.rows * Index{sizeof(double)};
-  const auto found = allocate(bytes);
+  if (a.empty()) return {};
+  // `info` follows the values, so that one copy brings both.
+  std::vector<double> values(static_cast<std::size_t>(a.rows + 1));
+  const Index bytes = a.rows * Index{sizeof(double)} + Index{sizeof(int)};
+  const auto memory = pool_.allocate(bytes);
+  auto* found = static_cast<double*>(memory.get());
   const cusolverEigMode_t mode = vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
-  check(cusolverDnXsyevd_bufferSize(solver_.get(), params_.get(), mode, lower, a.rows, real, a.data,
-                                    a.stride, real, found.get(), real, &device_bytes, &host_bytes),
-        "cusolverDnXsyevd_bufferSize");
-  std::vector<std::byte> work(host_bytes);
-  check(cusolverDnXsyevd(solver_.get(), params_.get(), mode, lower, a.rows, real, a.data, a.stride,
-                         real, found.get(), real, scratch(device_bytes), device_bytes, work.data(),
-                         host_bytes, info()),
+  const cusolverStatus_t status =
+      cusolverDnXsyevd_bufferSize(solver_, params_, mode, lower, a.rows, real, a.data, a.stride,
+                                  real, found, real, &device_bytes, &host_bytes);
+  if (status == CUSOLVER_STATUS_INVALID_VALUE || status == CUSOLVER_STATUS_NOT_SUPPORTED ||
+      is_beyond_old_eigensolver(a.rows)) {
+    fail(Code::memory, "this cuSOLVER's eigensolver does not take order {}; CUDA 13 has no limit",
+         a.rows);
+  }
+  check(status, "cusolverDnXsyevd_bufferSize");
+  auto work = pool_.allocate(static_cast<Index>(device_bytes));
+  check(cusolverDnXsyevd(solver_, params_, mode, lower, a.rows, real, a.data, a.stride, real, found,
+                         real, work.get(), device_bytes, host_workspace(host_bytes), host_bytes,
+                         reinterpret_cast<int*>(found + a.rows)),
         "cusolverDnXsyevd");
-  if (finish("cusolverDnXsyevd") != 0) fail(Code::numerical, "cusolverDnXsyevd did not converge");
-  copy_and_wait(stream_, found.get(), values.data(), bytes, cudaMemcpyDeviceToHost);
+  // It is about three times the matrix, and nothing else is likely to want a piece of that size.
+  work.reset();
+  download(stream_, found, values.data(), bytes);
+  pool_.trim();
+
+  int info = 0;
+  std::memcpy(&info, &values.back(), sizeof info);
+  if (info != 0) fail(Code::numerical, "cusolverDnXsyevd did not converge (info {})", info);
+  values.pop_back();
   return values;
 }
 

@@ -1,25 +1,26 @@
 #pragma once
 
-#include <cublas_v2.h>
-#include <cusolverDn.h>
-
+#include <cstddef>
 #include <memory>
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "cuda/runtime.hpp"
+#include "cuda/libraries.hpp"
+#include "cuda/pool.hpp"
 
 namespace gprelm::detail::cuda {
 
-/// The dense operations of `Backend`, through cuBLAS and cuSOLVER on one stream.
+/// The dense operations of `Backend`, through cuBLAS and cuSOLVER on one stream. It must outlive
+/// the work that it queues.
 class Dense {
  public:
-  explicit Dense(cudaStream_t stream);
+  Dense(cudaStream_t stream, const Libraries& libraries, Pool& pool);
 
   void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c);
   void syrk(Op op, ConstMatrix a, double keep, Matrix c);
   void trsm(Op op, ConstMatrix factor, Matrix b);
   bool cholesky(Matrix a);
+  void queue_cholesky(Matrix a);
   void cholesky_solve(ConstMatrix factor, Matrix b);
   void qr(Matrix a);
   std::vector<double> eigendecompose(Matrix a, bool vectors);
@@ -30,20 +31,17 @@ class Dense {
 
   static Gram chosen_gram();
   void batched_gram(ConstMatrix a, Index batches, double keep, Matrix c);
-  /// Device memory that stays valid until the next call.
-  void* scratch(std::size_t bytes);
-  [[nodiscard]] int* info() const { return static_cast<int*>(info_.get()); }
-  /// Waits for a cuSOLVER call, and returns its `info`.
-  int finish(const char* routine);
+  /// A cuSOLVER call's workspace on the host, which lasts until the call has finished.
+  void* host_workspace(std::size_t bytes);
 
   cudaStream_t stream_;
+  cublasHandle_t blas_;
+  cusolverDnHandle_t solver_;
+  cusolverDnParams_t params_;
+  Pool& pool_;
   Gram gram_ = chosen_gram();
-  Handle<cublasHandle_t, cublasDestroy> blas_;
-  Handle<cusolverDnHandle_t, cusolverDnDestroy> solver_;
-  Handle<cusolverDnParams_t, cusolverDnDestroyParams> params_;
-  std::shared_ptr<void> info_ = allocate(sizeof(int));
-  std::shared_ptr<void> scratch_;
-  std::size_t scratch_bytes_ = 0;
+  std::vector<std::vector<std::byte>> host_workspaces_;
+  std::size_t host_bytes_ = 0;
 };
 
 }  // namespace gprelm::detail::cuda

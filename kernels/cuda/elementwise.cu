@@ -71,6 +71,12 @@ struct SumOfParts {
   }
 };
 
+struct UnlessFailed {
+  ConstMatrix a;
+  const int* info;
+  __device__ double operator()(Index i, Index j) const { return *info == 0 ? a(i, j) : 0; }
+};
+
 }  // namespace
 
 void shift(cudaStream_t stream, double value, double keep, Matrix a) {
@@ -96,6 +102,10 @@ void clear_upper(cudaStream_t stream, Matrix a) { update(stream, LowerPart{a}, 0
 
 void sum_parts(cudaStream_t stream, ConstMatrix parts, double keep, Matrix c) {
   update(stream, SumOfParts{parts, c.cols}, keep, c);
+}
+
+void clear_on_failure(cudaStream_t stream, const int* info, Matrix a) {
+  update(stream, UnlessFailed{a, info}, 0, a);
 }
 
 }  // namespace gprelm::detail::cuda

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#include <limits>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -11,14 +11,13 @@
 
 namespace gprelm::detail::cuda {
 
-// tables.cu. Each table is on the device.
-inline constexpr Index no_cell = std::numeric_limits<Index>::max();
-/// The two halves of `Backend::scan`. Cells are numbered row by row.
-Index first_invalid(cudaStream_t stream, const View& table, std::span<const Rule> rules);
-std::vector<Moments> moments(cudaStream_t stream, const View& table, const View& weights);
-std::vector<KeyedRow> low_keys(cudaStream_t stream, const Rows& rows, std::uint64_t seed,
-                               std::uint64_t limit);
-HostMatrix gather(cudaStream_t stream, const View& table, std::span<const Index> rows);
+// tables.cu. Each table is on the device, and `backend` gives memory and makes copies.
+Scan scan(cudaStream_t stream, Backend& backend, const View& table, std::span<const Rule> rules,
+          const View& weights);
+std::vector<KeyedRow> low_keys(cudaStream_t stream, Backend& backend, const Rows& rows,
+                               std::uint64_t seed, std::uint64_t limit);
+HostMatrix gather(cudaStream_t stream, Backend& backend, const View& table,
+                  std::span<const Index> rows);
 void encode(cudaStream_t stream, const View& table, const Term* terms, ConstMatrix scale,
             Matrix out);
 
@@ -39,5 +38,16 @@ void kernel_values(cudaStream_t stream, const Kernel& kernel, ConstMatrix produc
 void clear_upper(cudaStream_t stream, Matrix a);
 /// c = keep * c + the sum of the matrices of c's shape that lie side by side in `parts`.
 void sum_parts(cudaStream_t stream, ConstMatrix parts, double keep, Matrix c);
+/// Zeroes `a` unless `*info`, which is on the device, is 0.
+void clear_on_failure(cudaStream_t stream, const int* info, Matrix a);
+
+// whole_sums.cu
+/// out = a' * b. The sides of all three are multiples of 16.
+void byte_product(cudaStream_t stream, MatrixOf<const std::int8_t> a, MatrixOf<const std::int8_t> b,
+                  MatrixOf<std::int32_t> out);
+/// Adds to the lower triangle of `sums` `factor` times each of the square matrices that lie side by
+/// side in `parts`, and if `mirrored` their transposes too.
+void add_whole_parts(cudaStream_t stream, MatrixOf<const std::int32_t> parts, std::int64_t factor,
+                     bool mirrored, WholeSums sums);
 
 }  // namespace gprelm::detail::cuda

@@ -1,7 +1,5 @@
 #include "cuda/runtime.hpp"
 
-#include <algorithm>
-
 #include "fail.hpp"
 
 namespace gprelm::detail::cuda {
@@ -14,16 +12,18 @@ void check(cudaError_t status, const char* what) {
        static_cast<int>(status));
 }
 
-DeviceScope::DeviceScope(int device) : device_(device) {
-  check(cudaGetDevice(&previous_), "cudaGetDevice");
-  if (previous_ != device_) check(cudaSetDevice(device_), "cudaSetDevice");
+DeviceScope::DeviceScope(int device) {
+  int current = host;
+  if (previous_ != nullptr) check(cudaGetDevice(&current), "cudaGetDevice");
+  switched_ = current != device;
+  if (!switched_) return;
+  const cudaError_t status = cudaSetDevice(device);
+  if (status != cudaSuccess) set_current_context(previous_);
+  check(status, "cudaSetDevice");
 }
 
 DeviceScope::~DeviceScope() {
-  // A failure must not stay behind, to be blamed on the next launch.
-  if (previous_ != device_ && cudaSetDevice(previous_) != cudaSuccess) {
-    static_cast<void>(cudaGetLastError());
-  }
+  if (switched_) set_current_context(previous_);
 }
 
 Stream make_stream() {
@@ -45,26 +45,17 @@ PinnedMemory allocate_pinned(Index bytes) {
   return PinnedMemory(memory);
 }
 
-std::shared_ptr<void> allocate(Index bytes) {
-  int device = 0;
-  check(cudaGetDevice(&device), "cudaGetDevice");
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, static_cast<std::size_t>(std::max<Index>(bytes, 1))),
-        fmt::format("allocating {} bytes", bytes).c_str());
-  return {memory, [device](void* pointer) {
-            try {
-              const DeviceScope scope(device);
-              static_cast<void>(cudaFree(pointer));
-            } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-              // The runtime has shut down, and took the memory with it.
-            }
-          }};
+Index free_device_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  return static_cast<Index>(free);
 }
 
-void copy_and_wait(cudaStream_t stream, const void* from, void* to, Index bytes,
-                   cudaMemcpyKind kind) {
+void download(cudaStream_t stream, const void* from, void* to, Index bytes) {
   if (bytes == 0) return;
-  check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), kind, stream), "a copy");
+  check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDeviceToHost, stream),
+        "a copy");
   check(cudaStreamSynchronize(stream), "queued work");
 }
 

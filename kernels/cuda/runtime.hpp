@@ -6,13 +6,15 @@
 #include <memory>
 #include <type_traits>
 
+#include "cuda/driver.hpp"
 #include "gprelm/view.hpp"
 
 namespace gprelm::detail::cuda {
 
 void check(cudaError_t status, const char* what);
 
-/// Makes a device current, and then restores the host program's choice.
+/// Makes a device current, and then gives the thread back the context that it had, or none. To go
+/// back by cudaSetDevice would create a context on a device that the program may never use.
 class DeviceScope {
  public:
   explicit DeviceScope(int device);
@@ -21,8 +23,8 @@ class DeviceScope {
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
-  int device_;
-  int previous_ = 0;
+  CUctx_st* previous_ = current_context();
+  bool switched_ = false;
 };
 
 template <auto Destroy>
@@ -45,11 +47,10 @@ Stream make_stream();
 Event make_event();
 PinnedMemory allocate_pinned(Index bytes);
 
-/// On the current device. Freeing it waits for queued work.
-std::shared_ptr<void> allocate(Index bytes);
+/// Of the current device.
+Index free_device_memory();
 
-/// Copies between ordinary host memory and the device, after what `stream` holds, and waits.
-void copy_and_wait(cudaStream_t stream, const void* from, void* to, Index bytes,
-                   cudaMemcpyKind kind);
+/// Copies from the device to ordinary host memory, after what `stream` holds, and waits.
+void download(cudaStream_t stream, const void* from, void* to, Index bytes);
 
 }  // namespace gprelm::detail::cuda

@@ -1,37 +1,57 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <functional>
 #include <memory>
 
-#include "cuda/runtime.hpp"
+#include "cuda/pool.hpp"
 
 namespace gprelm::detail::cuda {
 
-/// Brings host tables to the device through pinned buffers and a stream of its own, so that the
-/// next block travels while this one is computed.
+/// Brings host memory to the device through a ring of pinned buffers. The caller's memory is free
+/// when a call returns, and the host waits only when it is a whole ring ahead of the device.
+/// `threads` of the host share in filling a buffer.
 class Staging {
  public:
-  Staging(cudaStream_t compute, int threads);
+  Staging(cudaStream_t compute, Pool& pool) : compute_(compute), pool_(pool) {}
 
-  /// Calls `use` with a device copy of `table`, for work that it queues on the compute stream.
-  void with_copy(const View& table, int device, const std::function<void(const View&)>& use);
+  /// These two copy in the compute stream's order.
+  void upload(int threads, const void* from, void* to, Index bytes);
+  /// Returns the view of the dense copy, but for its device.
+  View upload(int threads, const View& table, void* to);
+
+  /// Calls `use` with a device copy of `table`, for work that it queues on the compute stream. The
+  /// copy takes a stream of its own, so that the next block travels while this one is computed.
+  void with_copy(int threads, const View& table, int device,
+                 const std::function<void(const View&)>& use);
+
+  /// Ends a job: waits for both streams, and keeps only pinned buffers of a moderate size. False
+  /// if the device has failed.
+  bool finish() noexcept;
 
  private:
   struct Slot {
     Index capacity = 0;
     PinnedMemory pinned;
-    std::shared_ptr<void> memory;
-    Event arrived = make_event();
-    Event used = make_event();
+    std::shared_ptr<void> memory;  ///< Its twin on the device, once `with_copy` needs one.
+    bool read_by_compute = false;  ///< Whether the compute stream copies from `pinned`.
+    Event arrived = make_event();  ///< The last copy that the copy stream made from it.
+    Event used = make_event();     ///< The compute stream's last use of it.
   };
 
+  /// Makes room in the current slot or the next, and returns its offset there.
+  Index reserve(Index bytes);
+  void advance(Index bytes);
+  /// `fill` writes the bytes to pinned memory.
+  void send(void* to, Index bytes, const std::function<void(std::byte*)>& fill);
+
   cudaStream_t compute_;
-  int threads_;
+  Pool& pool_;
   Stream copies_ = make_stream();
-  /// Two buffers each for a block's inputs, targets and weights.
-  std::array<Slot, 6> slots_;
-  std::size_t next_ = 0;
+  std::array<Slot, 4> slots_;
+  std::size_t current_ = 0;
+  Index filled_ = 0;
 };
 
 }  // namespace gprelm::detail::cuda

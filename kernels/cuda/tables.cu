@@ -3,12 +3,13 @@
 #include <thrust/copy.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
-#include <thrust/transform.h>
-#include <thrust/transform_reduce.h>
 
+#include <algorithm>
+#include <limits>
 #include <string>
 #include <vector>
 
+#include "backend/array.hpp"
 #include "cuda/grid.cuh"
 #include "cuda/kernels.hpp"
 #include "policy.cuh"
@@ -18,18 +19,17 @@ namespace {
 
 using Counter = thrust::counting_iterator<Index>;
 
-/// A cell's number, counting row by row, if it breaks its rule.
-struct InvalidCell {
-  View table;
-  const Rule* rules;
-  __host__ __device__ Index operator()(Index at) const {
-    const Index col = at % table.cols;
-    return rules[col].allows(element(table, at / table.cols, col)) ? no_cell : at;
-  }
-};
+constexpr Index no_row = std::numeric_limits<Index>::max();
 
-struct Earlier {
-  __host__ __device__ Index operator()(Index a, Index b) const { return a < b ? a : b; }
+/// Of some rows of one column.
+struct Summary {
+  Moments moments;
+  Index first_invalid;  ///< A row, or `no_row`.
+
+  __host__ __device__ void merge(const Summary& other) {
+    moments.merge(other.moments);
+    if (other.first_invalid < first_invalid) first_invalid = other.first_invalid;
+  }
 };
 
 struct KeyOfRow {
@@ -45,22 +45,20 @@ struct KeyIsLow {
   }
 };
 
-struct ChosenCell {
-  View table;
-  const Index* rows;
-  __host__ __device__ double operator()(Index at) const {
-    return element(table, rows[at / table.cols], at % table.cols);
-  }
-};
-
 /// Block b summarises one column of one stretch of rows. Neighbouring blocks share the stretch,
 /// and so its cache lines.
-__global__ void moments_kernel(View table, View weights, Index stretch, Moments* out) {
-  __shared__ Moments partial[block_size];  // NOLINT(modernize-avoid-c-arrays)
-  const Index first = blockIdx.x / table.cols * stretch;
-  const Index last = first + stretch < table.rows ? first + stretch : table.rows;
-  partial[threadIdx.x] =
-      summarise(table, weights, blockIdx.x % table.cols, first + threadIdx.x, last, block_size);
+__global__ void scan_kernel(View table, const Rule* rules, View weights, Index stretch,
+                            Summary* out) {
+  __shared__ Summary partial[block_size];  // NOLINT(modernize-avoid-c-arrays)
+  const Index col = blockIdx.x % table.cols;
+  const Index start = blockIdx.x / table.cols * stretch;
+  const Index first = start + threadIdx.x;
+  const Index last = start + stretch < table.rows ? start + stretch : table.rows;
+  const Rule rule = rules[col];
+  Index row = first;
+  while (row < last && rule.allows(element(table, row, col))) row += block_size;
+  partial[threadIdx.x].first_invalid = row < last ? row : no_row;
+  partial[threadIdx.x].moments = summarise(table, weights, col, first, last, block_size);
   for (unsigned half = block_size / 2; half > 0; half /= 2) {
     __syncthreads();
     if (threadIdx.x < half) partial[threadIdx.x].merge(partial[threadIdx.x + half]);
@@ -77,30 +75,47 @@ __global__ void encode_kernel(View table, const Term* terms, ConstMatrix scale, 
   }
 }
 
-template <class T>
-std::shared_ptr<T> allocate_values(Index count) {
-  return std::static_pointer_cast<T>(allocate(count * static_cast<Index>(sizeof(T))));
+__global__ void gather_kernel(View table, const Index* rows, Matrix out) {
+  for (Index at = thread_index(); at < out.size(); at += thread_count()) {
+    out(at % out.rows, at / out.rows) = element(table, rows[at / out.rows], at % out.rows);
+  }
 }
 
 template <class T>
-std::shared_ptr<T> to_device(cudaStream_t stream, std::span<const T> values) {
-  auto memory = allocate_values<T>(std::ssize(values));
-  copy_and_wait(stream, values.data(), memory.get(), static_cast<Index>(values.size_bytes()),
-                cudaMemcpyHostToDevice);
-  return memory;
+std::shared_ptr<T> allocate_values(Backend& backend, Index count) {
+  return std::static_pointer_cast<T>(backend.allocate(count * static_cast<Index>(sizeof(T))));
 }
 
 template <class T>
-void to_host(cudaStream_t stream, const T* from, std::vector<T>& to) {
-  copy_and_wait(stream, from, to.data(), static_cast<Index>(to.size() * sizeof(T)),
-                cudaMemcpyDeviceToHost);
+std::vector<T> download_values(Backend& backend, const T* from, Index count) {
+  std::vector<T> values(static_cast<std::size_t>(count));
+  backend.download(from, values.data(), count * static_cast<Index>(sizeof(T)));
+  return values;
 }
+
+/// Thrust's temporary memory, from the back end's pool. It all goes back with the allocator.
+class ThrustAllocator {
+ public:
+  using value_type = char;
+
+  explicit ThrustAllocator(Backend& backend) : backend_(backend) {}
+  char* allocate(std::ptrdiff_t bytes) {
+    return static_cast<char*>(loans_.emplace_back(backend_.allocate(bytes)).get());
+  }
+  void deallocate(char* /*memory*/, std::size_t /*bytes*/) {}
+
+ private:
+  Backend& backend_;
+  std::vector<std::shared_ptr<void>> loans_;
+};
 
 /// Thrust throws exceptions of its own. (nvcc cannot compile fmt 9, so `fail` is out of reach.)
 template <class Call>
 void with_thrust(const Call& call) {
   try {
     call();
+  } catch (const Error&) {
+    throw;
   } catch (const std::bad_alloc& error) {
     throw Error(Error::Code::memory, std::string("the GPU is out of memory: ") + error.what());
   } catch (const std::runtime_error& error) {
@@ -110,59 +125,49 @@ void with_thrust(const Call& call) {
 
 }  // namespace
 
-Index first_invalid(cudaStream_t stream, const View& table, std::span<const Rule> rules) {
-  const auto device_rules = to_device(stream, rules);
-  Index at = no_cell;
-  with_thrust([&] {
-    at = thrust::transform_reduce(thrust_policy(stream), Counter(0),
-                                  Counter(table.rows * table.cols),
-                                  InvalidCell{table, device_rules.get()}, no_cell, Earlier{});
-  });
-  return at;
-}
-
-std::vector<Moments> moments(cudaStream_t stream, const View& table, const View& weights) {
-  std::vector<Moments> result(static_cast<std::size_t>(table.cols));
-  if (table.rows == 0) return result;
+Scan scan(cudaStream_t stream, Backend& backend, const View& table, std::span<const Rule> rules,
+          const View& weights) {
+  Scan result{{}, std::vector<Moments>(static_cast<std::size_t>(table.cols))};
+  if (table.rows == 0 || table.cols == 0) return result;
   const Index stretch =
       std::max<Index>(16 * Index{block_size}, ceil_div(table.rows, ceil_div(8192, table.cols)));
-  std::vector<Moments> parts(static_cast<std::size_t>(ceil_div(table.rows, stretch) * table.cols));
-  const auto device_parts = allocate_values<Moments>(std::ssize(parts));
-  launch(moments_kernel, static_cast<unsigned>(parts.size()), block_size, stream, table, weights,
-         stretch, device_parts.get());
-  to_host(stream, device_parts.get(), parts);
-  for (std::size_t part = 0; part < parts.size(); ++part) {
-    result[part % result.size()].merge(parts[part]);
+  const Index blocks = ceil_div(table.rows, stretch) * table.cols;
+  const auto device_rules = upload(backend, rules);
+  const auto device_parts = allocate_values<Summary>(backend, blocks);
+  launch(scan_kernel, static_cast<unsigned>(blocks), block_size, stream, table, device_rules.get(),
+         weights, stretch, device_parts.get());
+  const std::vector<Summary> parts = download_values(backend, device_parts.get(), blocks);
+  for (Index block = 0; block < blocks; ++block) {
+    const Index col = block % table.cols;
+    result.columns[col].merge(parts[block].moments);
+    const Index row = parts[block].first_invalid;
+    if (row < (result.invalid ? result.invalid->row : no_row)) result.invalid = Cell{row, col};
   }
   return result;
 }
 
-std::vector<KeyedRow> low_keys(cudaStream_t stream, const Rows& rows, std::uint64_t seed,
-                               std::uint64_t limit) {
-  const auto kept = allocate_values<KeyedRow>(rows.x.rows);
-  std::vector<KeyedRow> result;
+std::vector<KeyedRow> low_keys(cudaStream_t stream, Backend& backend, const Rows& rows,
+                               std::uint64_t seed, std::uint64_t limit) {
+  const auto kept = allocate_values<KeyedRow>(backend, rows.x.rows);
+  Index count = 0;
   with_thrust([&] {
+    ThrustAllocator allocator(backend);
     const auto first = thrust::make_transform_iterator(Counter(0), KeyOfRow{rows, seed});
-    const KeyedRow* end = thrust::copy_if(thrust_policy(stream), first, first + rows.x.rows,
-                                          kept.get(), KeyIsLow{limit});
-    result.resize(static_cast<std::size_t>(end - kept.get()));
+    const KeyedRow* end = thrust::copy_if(thrust_policy(stream, allocator), first,
+                                          first + rows.x.rows, kept.get(), KeyIsLow{limit});
+    count = end - kept.get();
   });
-  to_host(stream, kept.get(), result);
-  return result;
+  return download_values(backend, kept.get(), count);
 }
 
-HostMatrix gather(cudaStream_t stream, const View& table, std::span<const Index> rows) {
-  HostMatrix result(table.cols, std::ssize(rows));
-  const Index size = result.view().size();
-  if (size == 0) return result;
-  const auto device_rows = to_device(stream, rows);
-  const auto values = allocate_values<double>(size);
-  with_thrust([&] {
-    thrust::transform(thrust_policy(stream), Counter(0), Counter(size), values.get(),
-                      ChosenCell{table, device_rows.get()});
-  });
-  to_host(stream, values.get(), result.values);
-  return result;
+HostMatrix gather(cudaStream_t stream, Backend& backend, const View& table,
+                  std::span<const Index> rows) {
+  if (rows.empty() || table.cols == 0) return {table.cols, std::ssize(rows)};
+  const auto device_rows = upload(backend, rows);
+  const Array values = make_array(backend, table.cols, std::ssize(rows));
+  const Matrix out = values;
+  launch_threads(gather_kernel, out.size(), stream, table, device_rows.get(), out);
+  return detail::download(backend, out);
 }
 
 void encode(cudaStream_t stream, const View& table, const Term* terms, ConstMatrix scale,

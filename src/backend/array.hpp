@@ -16,7 +16,8 @@ template <class T>
 struct ArrayOf : MatrixOf<T> {
   std::shared_ptr<void> memory;
 
-  operator ArrayOf<const T>() const {
+  template <std::same_as<const T> Const>
+  operator ArrayOf<Const>() const {
     return {{this->data, this->rows, this->cols, this->stride}, memory};
   }  // NOLINT(*-explicit-*)
 };

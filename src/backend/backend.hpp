@@ -24,6 +24,10 @@ struct Cell {
   Index col = 0;
 };
 
+inline Index element_bytes(const View& table) {
+  return table.type == View::Type::float32 ? sizeof(float) : sizeof(double);
+}
+
 struct Scan {
   std::optional<Cell> invalid;   ///< The first cell, row by row, that breaks its column's rule.
   std::vector<Moments> columns;  ///< Meaningless if there is one.
@@ -57,11 +61,16 @@ class Backend {
 
   [[nodiscard]] virtual Index free_memory() = 0;
   [[nodiscard]] virtual std::shared_ptr<void> allocate(Index bytes) = 0;
+  /// `from` is not needed after the call returns. It waits only behind megabytes of earlier
+  /// uploads.
   virtual void upload(const void* from, void* to, Index bytes) = 0;
   virtual void download(const void* from, void* to, Index bytes) = 0;
 
   // The caller's tables.
 
+  /// Copies a host table's values to `to`, densely and in their own type, as `upload` would.
+  /// Returns the view of the copy.
+  virtual View upload_table(const View& table, void* to) = 0;
   /// Checks and summarises a table on this device. `rules` are in host memory.
   virtual Scan scan(const View& table, std::span<const Rule> rules, const View& weights) = 0;
   /// In order, those rows on this device whose weight is above 0 and whose key is at most `limit`.
@@ -144,6 +153,7 @@ class Backend {
   /// geqrf: leaves R on and above the diagonal, and unspecified values below.
   virtual void qr(Matrix a) = 0;
   /// syevd: returns the eigenvalues in rising order. `a` is left with their vectors if asked for.
+  /// An order that is too large for the device, or for its library, is an error of `Code::memory`.
   virtual std::vector<double> eigendecompose(Matrix a, bool vectors) = 0;
 };
 

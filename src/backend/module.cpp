@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include <array>
+#include <atomic>
 #include <climits>
 #include <filesystem>
 #include <string>
@@ -14,6 +15,8 @@
 
 namespace gprelm::detail {
 namespace {
+
+std::atomic<bool> module_loaded = false;
 
 /// The loader records this as an absolute path, so the current directory plays no part.
 std::filesystem::path library_folder() {
@@ -34,9 +37,7 @@ const CudaModule& load() {
          path.string());
   }
   // Asking for the driver first spares machines without one the cost of loading cuBLAS.
-  if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) {
-    fail(Code::device, "no NVIDIA driver was found ({})", dlerror());
-  }
+  if (!has_nvidia_driver()) fail(Code::device, "no NVIDIA driver was found ({})", dlerror());
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library == nullptr ? nullptr : dlsym(library, "gprelm_cuda_module");
   if (entry == nullptr) fail(Code::device, "the CUDA module does not load ({})", dlerror());
@@ -45,6 +46,7 @@ const CudaModule& load() {
     fail(Code::device, "{} is from build {}, the library from build {}; install both together",
          path.string(), module.build_id, build_id);
   }
+  module_loaded = true;
   return module;
 }
 
@@ -54,5 +56,9 @@ const CudaModule& cuda_module() {
   static const CudaModule& module = load();
   return module;
 }
+
+bool cuda_module_is_loaded() { return module_loaded; }
+
+bool has_nvidia_driver() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr; }
 
 }  // namespace gprelm::detail

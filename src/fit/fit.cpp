@@ -37,8 +37,15 @@ Model fit(Source& source, const FitOptions& options) {
   using namespace detail;
   const FitOptions settings = with_defaults(options);
   Job job(settings.compute, settings.progress);
-  Survey surveyed = survey(job, source, settings);
-  const Index aside = set_rows_aside(job, surveyed, settings);
+  // How long the source is shows only as it is read, so the survey moves to a GPU part of the way.
+  Survey surveyed;
+  Index aside = 0;
+  job.run({}, [&] {
+    surveyed = survey(job, source, settings, [&](const Survey& outlook) {
+      job.expect(rough_workload(outlook, settings));
+    });
+    aside = set_rows_aside(job, surveyed, settings);
+  });
   ModelData model;
   job.run(rough_workload(surveyed, settings),
           [&] { model = fit_surveyed(job, source, surveyed, aside, settings); });
@@ -46,8 +53,23 @@ Model fit(Source& source, const FitOptions& options) {
 }
 
 Model fit(const Rows& rows, const FitOptions& options) {
-  detail::WholeTable source(rows);
-  return fit(source, options);
+  using namespace detail;
+  if (rows.x.device != host || rows.x.rows <= 0) {
+    WholeTable source(rows);
+    return fit(source, options);
+  }
+  const FitOptions settings = with_defaults(options);
+  Job job(settings.compute, settings.progress);
+  ModelData model;
+  job.run(rough_workload(Surveyor(job, settings).outlook(rows), settings), [&] {
+    // One copy serves every pass. It would count against a limit that the caller set on memory.
+    const auto copy = settings.compute.memory == 0 ? job.copy_to_gpu(rows) : std::nullopt;
+    WholeTable source(copy ? copy->rows : rows);
+    Survey surveyed = survey(job, source, settings);
+    const Index aside = set_rows_aside(job, surveyed, settings);
+    model = fit_surveyed(job, source, surveyed, aside, settings);
+  });
+  return ModelData::wrap(std::move(model));
 }
 
 }  // namespace gprelm

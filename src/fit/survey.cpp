@@ -101,17 +101,44 @@ double deviation(const Moments& moments) {
   return range > 1e-140 ? std::sqrt(moments.spread / moments.count) : range;
 }
 
-void Surveyor::add(const Rows& chunk, std::string_view stage) {
-  if (chunk.x.rows == 0 && chunk.y.rows == 0) return;
+void Surveyor::check_chunk(const Rows& chunk) {
   if (!sampler_) {
     survey_.schema = complete_schema(options_.schema, chunk);
     sampler_.emplace(sample_capacity(options_, survey_.schema), options_.seed);
   }
+  check_shapes(chunk, survey_.schema);
+}
+
+Survey Surveyor::outlook(const Rows& chunk) {
+  check_chunk(chunk);
+  Survey result{.schema = survey_.schema,
+                .all_rows = survey_.all_rows + chunk.x.rows,
+                .tail_scales = {},
+                .inputs = {},
+                .targets = {},
+                .sample = {}};
+  result.weights = {static_cast<double>(result.all_rows), 1, 0, 1, 1};
+  result.tail_scales.resize(result.schema.inputs.size());
+  result.inputs.resize(result.schema.inputs.size(), result.weights);
+  result.targets.resize(result.schema.targets.size(), result.weights);
+  const Index sampled = std::min(result.all_rows, sample_capacity(options_, result.schema));
+  result.sample.x = result.sample.y = HostMatrix(0, sampled);
+  result.sample.counts.assign(static_cast<std::size_t>(sampled), 1);
+  result.sample.weights = result.sample.counts;
+  return result;
+}
+
+void Surveyor::add(const Rows& chunk, std::string_view stage) {
+  if (chunk.x.rows == 0 && chunk.y.rows == 0) return;
+  check_chunk(chunk);
   const Schema& schema = survey_.schema;
-  check_shapes(chunk, schema);
-  const Index step = std::max<Index>((Index{1} << 27) / (chunk.x.cols + chunk.y.cols), 1);
+  const bool travels = chunk.x.device != job_.backend().device() && chunk.x.device == host;
+  const Index step_values = Index{1} << (travels ? 24 : 27);
+  const Index step = std::max<Index>(step_values / (chunk.x.cols + chunk.y.cols), 1);
   for (Index start = 0; start < chunk.x.rows; start += step) {
-    const Rows rows = slice(chunk, start, std::min(step, chunk.x.rows - start));
+    const Rows part = slice(chunk, start, std::min(step, chunk.x.rows - start));
+    const std::optional<CopiedRows> copy = job_.copy_to_gpu(part);
+    const Rows& rows = copy ? copy->rows : part;
     const Index first = survey_.all_rows;
     survey_.weights.merge(check_weights(job_, rows, first));
     merge(survey_.inputs,
@@ -147,10 +174,20 @@ void require_rows(const Survey& survey) {
   }
 }
 
-Survey survey(Job& job, Source& source, const FitOptions& options) {
+Survey survey(Job& job, Source& source, const FitOptions& options,
+              const std::function<void(const Survey&)>& foresee) {
   Surveyor surveyor(job, options);
   source.rewind();
-  while (const std::optional<Rows> chunk = source.next()) surveyor.add(*chunk, "reading");
+  Index foreseen = 0;
+  while (const std::optional<Rows> chunk = source.next()) {
+    if (foresee && chunk->x.device == host && chunk->x.rows > 0 &&
+        chunk->x.rows >= 2 * foreseen - surveyor.so_far().all_rows) {
+      const Survey outlook = surveyor.outlook(*chunk);
+      foreseen = outlook.all_rows;
+      foresee(outlook);
+    }
+    surveyor.add(*chunk, "reading");
+  }
   require_rows(surveyor.so_far());
   Survey result = surveyor.finish();
   learn_scaling(job, options, result);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -44,7 +45,11 @@ class Surveyor {
   /// `options` have been through `with_defaults`. They decide the size of the sample.
   Surveyor(Job& job, const FitOptions& options) : job_(job), options_(options) {}
 
-  /// Checks and counts the chunk. It reports progress if `stage` is not empty.
+  /// The survey's sizes as they may be once the chunk is added: enough to estimate a fit's work,
+  /// with no values. It checks the chunk's shapes.
+  Survey outlook(const Rows& chunk);
+  /// Checks and counts the chunk, on the job's GPU if it has one. It reports progress if `stage` is
+  /// not empty.
   void add(const Rows& chunk, std::string_view stage = {});
   /// Without its sample.
   [[nodiscard]] const Survey& so_far() const { return survey_; }
@@ -52,6 +57,8 @@ class Surveyor {
   Survey finish();
 
  private:
+  void check_chunk(const Rows& chunk);
+
   Job& job_;
   const FitOptions& options_;
   Survey survey_;
@@ -67,7 +74,9 @@ void require_rows(const Survey& survey);
 /// Sets the schema's scaling and fill values, and the tail scales.
 void learn_scaling(Job& job, const FitOptions& options, Survey& survey);
 
-/// All of the above, for a whole source.
-Survey survey(Job& job, Source& source, const FitOptions& options);
+/// All of the above, for a whole source. Each time that its host rows have doubled, and before the
+/// newest are read, `foresee` gets the outlook.
+Survey survey(Job& job, Source& source, const FitOptions& options,
+              const std::function<void(const Survey&)>& foresee = {});
 
 }  // namespace gprelm::detail

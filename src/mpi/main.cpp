@@ -71,7 +71,7 @@ cli::TrainingData load_share(World& world, const cli::FitArguments& arguments) {
 std::optional<Model> fit_share(World& world, const cli::FitArguments& arguments,
                                cli::ProgressBar* bar) {
   FitOptions options = arguments.options;
-  options.compute = World::share(options.compute);
+  options.compute = world.share(options.compute);
   options.impute = true;
   if (bar != nullptr) options.progress = bar->callback();
   std::optional<cli::WholeFrame> layer;

@@ -5,11 +5,16 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
+#include <string>
 #include <thread>
 #include <vector>
+
+#include "cli/messages.hpp"
 
 namespace gprelm::mpi {
 namespace {
@@ -19,8 +24,8 @@ constexpr std::uint64_t longest_piece = std::uint64_t{1} << 30U;
 
 int piece(std::uint64_t left) { return static_cast<int>(std::min(left, longest_piece)); }
 
-/// The numbers of the GPUs that work. Finding them starts each, so one rank does it for its
-/// machine.
+/// The numbers of the GPUs that may work. Listing them starts none, but loads CUDA's libraries, so
+/// one rank does it for its machine.
 std::vector<int> usable_gpus(MPI_Comm machine, int place) {
   std::vector<int> gpus;
   if (place == 0) {
@@ -34,6 +39,22 @@ std::vector<int> usable_gpus(MPI_Comm machine, int place) {
   gpus.resize(static_cast<std::size_t>(count));
   MPI_Bcast(gpus.data(), count, MPI_INT, 0, machine);
   return gpus;
+}
+
+/// Why a GPU that is listed does not work, or nothing if it does. That another process holds it
+/// shows only when it is started, which the smallest of fits does.
+std::optional<std::string> trouble_with(const std::string& gpu) {
+  constexpr std::array values{0.0, 1.0};
+  const View column = View::row_major(values.data(), 2, 1);
+  try {
+    fit({column, column}, {.layer = Layer::random,
+                           .hidden = 2,
+                           .sigma = 1,
+                           .compute = {.device = gpu, .threads = 1}});
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -70,7 +91,7 @@ std::string World::receive(int from) {
   return bytes;
 }
 
-Compute World::share(Compute compute) {
+Compute World::share(Compute compute) const {
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
   int place = 0;
@@ -79,7 +100,12 @@ Compute World::share(Compute compute) {
   MPI_Comm_size(machine, &ranks);
   if (compute.device == "auto" || compute.device == "cuda") {
     const std::vector<int> gpus = usable_gpus(machine, place);
-    if (!gpus.empty()) compute.device = fmt::format("cuda:{}", gpus[place % gpus.size()]);
+    if (!gpus.empty()) {
+      const std::string own = fmt::format("cuda:{}", gpus[place % gpus.size()]);
+      const auto trouble = compute.device == "auto" ? trouble_with(own) : std::nullopt;
+      if (trouble) cli::warn(fmt::format("rank {} computes on the CPU: {}", rank_, *trouble));
+      compute.device = trouble ? "cpu" : own;
+    }
   }
   MPI_Comm_free(&machine);
 

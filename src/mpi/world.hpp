@@ -20,7 +20,7 @@ class World final : public team::Team {
   std::string receive(int from) override;
 
   /// This rank's share of what its machine has. Every rank must call it.
-  [[nodiscard]] static Compute share(Compute compute);
+  [[nodiscard]] Compute share(Compute compute) const;
 
   /// Prints the message, and ends every rank.
   [[noreturn]] void abort(std::string_view message, int status) const;

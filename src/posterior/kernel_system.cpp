@@ -101,10 +101,18 @@ Array KernelSystem::form_weighted(const Kernel& kernel) {
   return roots;
 }
 
-void KernelSystem::solve_path(const Kernel& kernel, std::span<const double> noises, Matrix out) {
+bool KernelSystem::solve_path(const Kernel& kernel, std::span<const double> noises, Matrix out) {
+  if (too_large_for_path_) return false;
   Backend& backend = job_.backend();
   const Array roots = form_weighted(kernel);
-  const std::vector<double> values = backend.eigendecompose(matrix_, true);
+  std::vector<double> values;
+  try {
+    values = backend.eigendecompose(matrix_, true);
+  } catch (const Error& error) {
+    if (error.code() != Code::memory) throw;
+    too_large_for_path_ = true;
+    return false;
+  }
   scale_rows(backend, roots, matrix_);
   const HostMatrix projected =
       download(backend, product(backend, Op::transposed, matrix_, targets_));
@@ -116,6 +124,7 @@ void KernelSystem::solve_path(const Kernel& kernel, std::span<const double> nois
     }
   }
   backend.gemm(1, Op::plain, matrix_, Op::plain, borrow(backend, scaled.view()), 0, out);
+  return true;
 }
 
 std::vector<double> KernelSystem::eigenvalues(const Kernel& kernel) {

@@ -24,8 +24,9 @@ class KernelSystem {
   Posterior solve(const Kernel& kernel, double noise, double nugget = 0);
 
   /// The coefficients for each noise, side by side in `out`, from one eigendecomposition. Rounding
-  /// spoils those of a noise below 2^-40 of the trace.
-  void solve_path(const Kernel& kernel, std::span<const double> noises, Matrix out);
+  /// spoils those of a noise below 2^-40 of the trace. False, with `out` unset, if the device
+  /// cannot decompose a matrix of this order; `solve` may still succeed.
+  [[nodiscard]] bool solve_path(const Kernel& kernel, std::span<const double> noises, Matrix out);
 
   /// Of W^1/2 K W^1/2, in rising order.
   std::vector<double> eigenvalues(const Kernel& kernel);
@@ -42,6 +43,7 @@ class KernelSystem {
   Array inverse_weights_;
   Array matrix_;
   Array products_;
+  bool too_large_for_path_ = false;
 };
 
 /// The last `count` entries of the diagonal of (factor * factor')^-1. They depend only on the

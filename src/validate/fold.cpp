@@ -94,8 +94,8 @@ class LayerFit {
       const bool path =
           std::ranges::count_if(noises, [&](double noise) { return noise >= least; }) >=
               choleskys_per_eigendecomposition &&
-          job_.has_room(3 * std::pow(rows, 2));
-      if (path) system.solve_path(kernel, noises, columns(models.coefficients, first, per_kernel));
+          job_.has_room(3 * std::pow(rows, 2)) &&
+          system.solve_path(kernel, noises, columns(models.coefficients, first, per_kernel));
       for (Index at = first; at < first + per_kernel; ++at) {
         if (path && chosen[at].noise >= least) continue;
         const Posterior posterior = system.solve(kernel, chosen[at].noise);

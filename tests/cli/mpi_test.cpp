@@ -108,5 +108,23 @@ TEST_F(Mpi, EachRankTakesAGpuWhereThereIsOne) {
   EXPECT_TRUE(contains(output_of("gprelm info many.gprelm"), "cuda:0"));
 }
 
+/// The test double then has a GPU for each rank, and reports which of them each process started.
+TEST_F(Mpi, ARankStartsNoGpuButItsOwn) {
+  if (!contains(output_of("gprelm devices"), "test double")) GTEST_SKIP() << "needs the double";
+  write_shards();
+  const std::string fit = on_ranks(2, "fit -o m s0.csv s3.csv --layer random --hidden 10");
+  const Result run = shell("GPRELM_DOUBLE_GPUS=3 GPRELM_DOUBLE_TRACE=1 " + fit);
+  EXPECT_EQ(run.status, 0) << run.err;
+  for (const char* line : {"a context on GPU 0", "a context on GPU 1"}) {
+    EXPECT_TRUE(contains(run.err, line));
+    EXPECT_EQ(run.err.find(line), run.err.rfind(line));
+  }
+  EXPECT_FALSE(contains(run.err, "a context on GPU 2"));
+
+  const Result busy = shell("GPRELM_DOUBLE_GPUS=2 GPRELM_DOUBLE_BUSY=1 " + fit);
+  EXPECT_EQ(busy.status, 0) << busy.err;
+  EXPECT_TRUE(contains(busy.err, "rank 1 computes on the CPU: cannot use the GPU cuda:1"));
+}
+
 }  // namespace
 }  // namespace gprelm::cli

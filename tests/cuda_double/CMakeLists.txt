@@ -27,8 +27,8 @@ file(GLOB kernels CONFIGURE_DEPENDS ${cuda_folder}/*.cu)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-xc++;-ffp-contract=off")
 
 # A module takes from this archive whatever its own sources leave undefined.
-add_library(double_backend STATIC ${kernels} $<TARGET_OBJECTS:gprelm_cuda_host>)
-target_link_libraries(double_backend PUBLIC double_flags)
+add_library(double_backend STATIC ${kernels} platform.cpp $<TARGET_OBJECTS:gprelm_cuda_host>)
+target_link_libraries(double_backend PUBLIC double_flags ${CMAKE_DL_LIBS})
 
 function(add_double_module name source)
   set(folder ${PROJECT_BINARY_DIR}/tests/${name})
@@ -51,15 +51,16 @@ function(add_double_test name folder filter)
 endfunction()
 
 add_double_module(double ${cuda_folder}/features.cu)
-foreach(suite Accuracy Agreement DeviceOutputs Errors Fast Faults Inputs Matrices Methods Operations
-    Posterior Rounding Updates Validating)
+foreach(suite Accuracy Agreement Choice ColdStart DeviceOutputs DeviceSurvey Errors Fast Faults
+    Inputs Journeys Lean Matrices Methods Operations Posterior RefusedGrams Rounding SeveralGpus
+    TableUploads Updates Validating WholeGrams)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
-set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda")
+set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda:Lean.Uploads*cuda")
 add_double_test(eager_compute double ${streamed} GPRELM_DOUBLE_EAGER=0)
 add_double_test(eager_copies double ${streamed} GPRELM_DOUBLE_EAGER=1)
-add_double_test(reversed_threads double "${streamed}:Rounding.*cuda:DeviceOutputs.*cuda"
-  GPRELM_DOUBLE_REVERSE=1)
+add_double_test(reversed_threads double
+  "${streamed}:Rounding.*cuda:DeviceOutputs.*cuda:RefusedGrams.OurOwn*cuda" GPRELM_DOUBLE_REVERSE=1)
 foreach(variant syrk gemm batched)
   add_double_test(gram_${variant} double "Operations.Syrk/cuda" GPRELM_CUDA_GRAM=${variant})
 endforeach()

@@ -15,6 +15,7 @@
 // - There is one GPU, or as many as GPRELM_DOUBLE_GPUS says, up to 8. A launch or a library call
 //   must have its stream, handle and memory on the GPU that is current. A GPU gets its context from
 //   cudaSetDevice, or from the first call that needs one, and loses it to cudaDeviceReset.
+//   GPRELM_DOUBLE_TRACE=1 prints each new context, and GPRELM_DOUBLE_BUSY=g makes GPU g busy.
 //
 // It says nothing of speed, races between blocks, or what NVIDIA's libraries really do.
 #pragma once

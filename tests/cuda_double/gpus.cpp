@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <utility>
@@ -36,6 +37,11 @@ auto& gpus = *new std::array<CUctx_st, most_gpus>;
 int gpu_count = gpus_asked_for();
 unsigned long long contexts_made = 0;
 thread_local CUcontext current = nullptr;
+
+bool is_busy(int gpu) {
+  const char* setting = std::getenv("GPRELM_DOUBLE_BUSY");
+  return gpus.at(gpu).busy || (setting != nullptr && setting[0] - '0' == gpu);
+}
 
 bool exists(int gpu) { return gpu >= 0 && gpu < gpu_count; }
 
@@ -99,10 +105,15 @@ cudaError_t cudaSetDevice(int device) {
   if (!exists(device)) return failure(cudaErrorInvalidDevice);
   CUctx_st& gpu = gpus.at(device);
   if (gpu.id == 0) {
-    if (gpu.busy || attribute_of(device, cudaDevAttrComputeMode) == cudaComputeModeProhibited) {
+    if (is_busy(device) ||
+        attribute_of(device, cudaDevAttrComputeMode) == cudaComputeModeProhibited) {
       return failure(cudaErrorDevicesUnavailable);
     }
     gpu.id = ++contexts_made;
+    if (std::getenv("GPRELM_DOUBLE_TRACE") != nullptr) {
+      std::fputs(("CUDA test double: a context on GPU " + std::to_string(device) + "\n").c_str(),
+                 stderr);
+    }
   }
   current = &gpu;
   return cudaSuccess;

@@ -1,4 +1,4 @@
-// The test double replaces the headers of this folder, and nothing else.
+// The test double replaces the files of this folder, and nothing else.
 #pragma once
 
 #include "cuda/runtime.hpp"
