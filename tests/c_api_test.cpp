@@ -163,6 +163,19 @@ TEST_F(CApi, PredictsEveryQuantity) {
   EXPECT_EQ(got, expected);
 }
 
+TEST_F(CApi, GivesThePapersMatrices) {
+  Values expected(std::size_t{7} * 150);
+  Values got = expected;
+  model.kernel_matrix(fresh.table(), table.x.table(), expected);
+  expect_ok(gprelm_kernel_matrix(handle.get(), &x, &rows.x, nullptr, got.data(), std::ssize(got)));
+  EXPECT_EQ(got, expected);
+  model.hidden_layer(fresh.table(), std::span(expected).first(140));
+  expect_ok(gprelm_hidden_layer(handle.get(), &x, nullptr, got.data(), 140));
+  EXPECT_EQ(got, expected);
+  expect_status(GPRELM_ERROR_DATA, "not 7 x 7",
+                gprelm_kernel_matrix(handle.get(), &x, nullptr, nullptr, got.data(), 50));
+}
+
 TEST_F(CApi, DescribesAModel) {
   const Info& info = model.info();
   const std::map<std::string, double> numbers = {
@@ -308,6 +321,12 @@ TEST_F(CApi, EveryNullPointerIsNamed) {
   named("x", gprelm_predict(m, nullptr, o, nullptr, 0));
   named("outputs", gprelm_predict(m, &x, o, nullptr, 1));
   named("an output's array", gprelm_predict(m, &x, o, &lost, 1));
+  named("model", gprelm_hidden_layer(nullptr, &x, o, &value, 1));
+  named("x", gprelm_hidden_layer(m, nullptr, o, &value, 1));
+  named("values", gprelm_hidden_layer(m, &x, o, nullptr, 1));
+  named("model", gprelm_kernel_matrix(nullptr, &x, &x, o, &value, 1));
+  named("x", gprelm_kernel_matrix(m, nullptr, &x, o, &value, 1));
+  named("values", gprelm_kernel_matrix(m, &x, &x, o, nullptr, 1));
 
   schema.input_count = 1;
   named("inputs", gprelm_options_set_schema(o, &schema));
@@ -373,6 +392,9 @@ TEST_F(CApi, BadOptionsAreNamedAndChangeNothing) {
   refused("nodes", "5", "use one of method, layer, hidden");
   refused("layer", "deep", "use one of grown, random");
   refused("precision", "float32", "use one of auto, float64, fast");
+  for (const char* device : {"auto", "cuda:", "cuda:-1", "cuda:1x"}) {
+    refused("output_device", device, "use cpu, cuda or cuda:N");
+  }
   refused("hidden", "2.5", "whole number");
   refused("sigma", "0,5", "give a number");
   refused("sigma", "", "give a number");

@@ -125,7 +125,7 @@ enum {
 
 typedef struct gprelm_output {
   int32_t quantity; /* GPRELM_MEAN, ... */
-  double* values;   /* Row-major, in host memory. */
+  double* values;   /* Row-major, on the host unless the option output_device names a GPU. */
   int64_t size;     /* How many values the quantity has. */
 } gprelm_output;
 
@@ -133,6 +133,18 @@ typedef struct gprelm_output {
 GPRELM_API gprelm_status gprelm_predict(const gprelm_model* model, const gprelm_view* x,
                                         const gprelm_options* options, const gprelm_output* outputs,
                                         int64_t count);
+
+/* The paper's two matrices. `values` is as in a gprelm_output, and has room for `size` of them. */
+
+/* H, the outputs of the last hidden layer's L nodes at the rows of `x`: N x L. */
+GPRELM_API gprelm_status gprelm_hidden_layer(const gprelm_model* model, const gprelm_view* x,
+                                             const gprelm_options* options, double* values,
+                                             int64_t size);
+
+/* The prior covariance of each row of `x` with each row of `y`, or of `x` if `y` is NULL. */
+GPRELM_API gprelm_status gprelm_kernel_matrix(const gprelm_model* model, const gprelm_view* x,
+                                              const gprelm_view* y, const gprelm_options* options,
+                                              double* values, int64_t size);
 
 /* What these point to lasts as long as the model. The manual lists the names. */
 GPRELM_API gprelm_status gprelm_model_schema(const gprelm_model* model, gprelm_schema* result);

@@ -58,7 +58,7 @@ struct Info {
   double rounding_ridge = 0;
 };
 
-/// Where `Model::predict` writes: row-major host memory, in the targets' own units. What is left
+/// Where `Model::predict` writes: row-major arrays, in the targets' own units. What is left
 /// empty is not computed. The mean costs O(DL) a row, and the variance O(L^2).
 struct Outputs {
   std::span<double> mean{};  ///< N x M (Eq. 14). For classes, the one-hot outputs.
@@ -77,6 +77,11 @@ struct Outputs {
   std::span<double> covariance{};
   /// N x M x D. The mean's derivatives; 0 with respect to categories and missing values.
   std::span<double> gradient{};
+
+  /// Where all the arrays lie: `host`, or the number of the GPU that is then to compute them. An
+  /// array that is not in that GPU's memory is refused before any is written. Your own work on them
+  /// must be finished, or queued on the legacy default stream; they are complete on return.
+  int device = host;
 };
 
 namespace detail {
@@ -108,6 +113,18 @@ class GPRELM_API Model {
   /// a loaded model is first asked for a variance, and keep the factor.
   std::vector<std::string> predict(  // NOLINT(modernize-use-nodiscard)
       const View& x, const Outputs& outputs, const PredictOptions& options = {}) const;
+
+  /// Writes H, the hidden layer's outputs at the rows of `x`, to `out`: N x `Info::hidden` values
+  /// in row-major order. For `multilayer` it is the last layer's. `device` is as `Outputs::device`.
+  void hidden_layer(const View& x, std::span<double> out, int device = host,
+                    const Compute& compute = {}) const;
+
+  /// Writes the prior covariance of each row of `x` with each row of `y` to `out`, in row-major
+  /// order and without the noise. That is Eq. 29's C for `correlation`, the kernel on rows of H for
+  /// `rbf` and `polynomial`, and otherwise those rows' products. It takes O(L) time an entry, and
+  /// holds the hidden layer of `y` whole. `device` is as `Outputs::device`.
+  void kernel_matrix(const View& x, const View& y, std::span<double> out, int device = host,
+                     const Compute& compute = {}) const;
 
   /// For rows that were among the training rows, with their weights: N x M residuals, each what a
   /// fit without that row would have left, with the same scaling, layer and sigma.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backend/outputs.hpp"
-#include "gprelm/error.hpp"
 
 namespace gprelm::detail::cpu {
 

@@ -1,10 +1,10 @@
-// The operations of `Backend` that finish a prediction. They queue work on `stream`.
+// The operations of `Backend` that finish a prediction. They queue work on `stream`, whose device
+// must be current.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include "backend/outputs.hpp"
-#include "gprelm/error.hpp"
 
 namespace gprelm::detail::cuda {
 

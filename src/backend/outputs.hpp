@@ -1,9 +1,223 @@
-// The arguments of the operations that finish a prediction.
+// The steps that finish a prediction: their arguments, and what they do with one row, written once
+// for host and device code. As everywhere, a table's rows are the matrices' columns.
 #pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string_view>
+#include <variant>
+
+#include "backend/elements.hpp"
 
 namespace gprelm::detail {
 
-struct HeadBlock {};
-struct OutputBlock {};
+/// The noise head is a correlation layer on the model's first nodes. A correlation does not change
+/// when a row is shifted or scaled, so the model's own features serve in place of those nodes'
+/// outputs, and no sigmoid is computed twice. Far outside the data, the first nodes can all be so
+/// small beside a later one that centring rounds them away; the head then gives its constant.
+struct HeadBlock {
+  ConstMatrix features;  ///< Those of the head's nodes.
+  /// What `Backend::correlation_features` did to each row. Empty if the features are H itself.
+  ConstMatrix centring;
+  ConstMatrix constants;  ///< 1 x M: the coefficients of the head's constant feature.
+  /// M for each row. They come as the features' products with the other coefficients, which add up
+  /// to 0 so that the features need no centring. They leave as the head's values.
+  Matrix values;
+
+  /// `mean` is that of the row's features, and `squares` the sum of their squares about it.
+  GPRELM_ANYWHERE void finish(Index row, double mean, double squares) const {
+    // Rounding errors are in proportion to the outputs as they were before the model centred them.
+    const double size =
+        centring.empty() ? mean : centring(0, row) * centring(1, row) + clip(mean, 0, DBL_MAX);
+    const double gain = correlation_gain(squares, size, features.rows);
+    for (Index output = 0; output < values.rows; ++output) {
+      values(output, row) = values(output, row) * gain + constants(0, output) * root_half;
+    }
+  }
+};
+
+/// Replaces `values` by softmax(sharpness * values).
+GPRELM_ANYWHERE inline void softmax_of(double sharpness, double* values, Index count) {
+  double largest = values[0];
+  for (Index at = 1; at < count; ++at) largest = values[at] > largest ? values[at] : largest;
+  double total = 0;
+  for (Index at = 0; at < count; ++at) {
+    values[at] = std::exp(sharpness * (values[at] - largest));
+    total += values[at];
+  }
+  for (Index at = 0; at < count; ++at) values[at] /= total;
+}
+
+/// The noise's relative size at a row. The head predicts its logarithm, and is trusted only within
+/// the range that it had on the calibration rows.
+GPRELM_ANYWHERE inline double noise_size(double head_value, double low, double high) {
+  return std::exp(clip(head_value, low, high));
+}
+
+/// What takes one of the posterior's outputs to its target's own units.
+struct OutputUnits {
+  double offset = 0;
+  double scale = 1;
+  double unit_variance = 0;  ///< The function's variance at a leverage of 1.
+  double head_low = 0;       ///< See `noise_size`.
+  double head_high = 0;
+  /// What a row's spread is multiplied by to give the deviation, and each bound less the mean.
+  double deviation = 1;
+  double lower = 0;
+  double upper = 0;
+};
+
+/// Where the fields of `Outputs` go for some rows. What is empty is not wanted.
+struct Results {
+  Matrix mean{};
+  Matrix deviation{};
+  Matrix lower{};
+  Matrix upper{};
+  Matrix probability{};
+  Matrix function_deviation{};
+  Matrix gradient{};
+  MatrixOf<Index> label{};
+  MatrixOf<std::uint8_t> novel{};
+  /// The last two as doubles, which is how the C API gives them.
+  Matrix real_label{};
+  Matrix real_novel{};
+
+  [[nodiscard]] Results col_range(Index first, Index count) const {
+    const auto part = [&](auto matrix) { return matrix.col_range(first, count); };
+    return {part(mean),        part(deviation),          part(lower),     part(upper),
+            part(probability), part(function_deviation), part(gradient),  part(label),
+            part(novel),       part(real_label),         part(real_novel)};
+  }
+};
+
+/// From the posterior's values at some rows to all their results but the gradient.
+struct ValueStep {
+  ConstMatrix means;         ///< M for each row, in scaled units.
+  ConstMatrix leverage;      ///< One for each row, or empty if no result needs it.
+  ConstMatrix head;          ///< The noise head's M values. Empty unless intervals are calibrated.
+  const OutputUnits* units;  ///< M of them.
+
+  /// In scaled units, a row's spread is its noise's size times the root of
+  /// (base_variance + leverage_variance * leverage). Without a head that size is `amplitude`.
+  double base_variance;
+  double leverage_variance;
+  double amplitude;
+  double sharpness;  ///< Of the softmax.
+
+  /// A row is novel above this leverage, or with an input outside its column of `box` (2 x D).
+  double leverage_limit;
+  ConstMatrix box;
+  View x;              ///< The rows as the caller gave them, on this device. Only novelty reads it.
+  Matrix novel_tally;  ///< One for each row, to which 1 is added if it is novel. May be empty.
+
+  Results out;
+
+  GPRELM_ANYWHERE void write(Index row) const {
+    // The dual forms subtract, and so can fall below 0 by a rounding error.
+    const double row_leverage = leverage.empty() ? 0 : clip(leverage(0, row), 0, HUGE_VAL);
+    for (Index output = 0; output < means.rows; ++output) write_target(output, row, row_leverage);
+    if (!out.label.empty() || !out.real_label.empty()) write_label(row);
+    if (!out.probability.empty()) softmax_of(sharpness, &out.probability(0, row), means.rows);
+    if (!out.novel.empty() || !out.real_novel.empty()) write_novelty(row, row_leverage);
+  }
+
+ private:
+  template <class T, class Value>
+  GPRELM_ANYWHERE static void put(MatrixOf<T> result, Index at, Index row, Value value) {
+    if (!result.empty()) result(at, row) = static_cast<T>(value);
+  }
+
+  GPRELM_ANYWHERE void write_target(Index output, Index row, double row_leverage) const {
+    const OutputUnits& unit = units[output];
+    const double mean = unit.offset + unit.scale * means(output, row);
+    put(out.mean, output, row, mean);
+    put(out.probability, output, row, means(output, row));
+    if (leverage.empty()) return;
+    put(out.function_deviation, output, row, std::sqrt(unit.unit_variance * row_leverage));
+    const double size =
+        head.empty() ? amplitude : noise_size(head(output, row), unit.head_low, unit.head_high);
+    const double spread =
+        unit.scale * (size * std::sqrt(base_variance + leverage_variance * row_leverage));
+    put(out.deviation, output, row, spread * unit.deviation);
+    put(out.lower, output, row, mean + spread * unit.lower);
+    put(out.upper, output, row, mean + spread * unit.upper);
+  }
+
+  /// The earliest of equal outputs wins.
+  GPRELM_ANYWHERE void write_label(Index row) const {
+    Index label = 0;
+    for (Index output = 1; output < means.rows; ++output) {
+      if (means(output, row) > means(label, row)) label = output;
+    }
+    put(out.label, 0, row, label);
+    put(out.real_label, 0, row, label);
+  }
+
+  GPRELM_ANYWHERE void write_novelty(Index row, double row_leverage) const {
+    bool novel = row_leverage > leverage_limit;
+    for (Index col = 0; col < x.cols && !novel; ++col) {
+      const double value = element(x, row, col);
+      novel = value < box(0, col) || value > box(1, col);
+    }
+    put(out.novel, 0, row, novel);
+    put(out.real_novel, 0, row, novel);
+    if (novel && !novel_tally.empty()) novel_tally(0, row) += 1;
+  }
+};
+
+/// From one output's derivatives with respect to the network's inputs, in scaled units, to those
+/// with respect to the caller's columns.
+struct GradientStep {
+  ConstMatrix slopes;  ///< One for each of `terms`, for each row.
+  const Term* terms;
+  double scale;  ///< The target's.
+  View x;        ///< The rows as the caller gave them, on this device.
+  Matrix out;    ///< D for each row.
+
+  GPRELM_ANYWHERE void write(Index row) const {
+    for (Index col = 0; col < out.rows; ++col) out(col, row) = 0;
+    for (Index input = 0; input < slopes.rows; ++input) {
+      const Term& term = terms[input];
+      out(term.column, row) +=
+          scale * slopes(input, row) * slope_of(term, element(x, row, term.column));
+    }
+  }
+
+ private:
+  /// The term's derivative with respect to its column's value.
+  GPRELM_ANYWHERE static double slope_of(const Term& term, double value) {
+    if (std::isnan(value)) return 0;
+    if (term.kind != Term::Kind::squashed) return term.kind == Term::Kind::number ? term.gain : 0;
+    const double squashed = term(value);
+    return std::abs(squashed) < Term::reach ? term.gain / std::cosh(squashed / Term::knee) : 0;
+  }
+};
+
+/// Fills both triangles of `out` with `factor` times the lower one of `lower`, which may be `out`.
+struct MirrorStep {
+  ConstMatrix lower;
+  double factor;
+  Matrix out;
+
+  /// For an entry on or below the diagonal.
+  GPRELM_ANYWHERE void write(Index i, Index j) const {
+    const double value = factor * lower(i, j);
+    out(i, j) = value;
+    out(j, i) = value;
+  }
+};
+
+/// Writes nothing, but throws unless one of the caller's arrays is in the GPU's memory. A kernel
+/// that wrote through a wrong pointer would poison the whole process.
+struct ResidenceCheck {
+  std::string_view name;
+  const void* data;
+  Index bytes;
+};
+
+/// One of the steps by which `Backend::write_outputs` reaches the caller's arrays.
+struct OutputBlock {
+  std::variant<ResidenceCheck, ValueStep, GradientStep, MirrorStep> step;
+};
 
 }  // namespace gprelm::detail

@@ -63,6 +63,18 @@ struct Text {
     if (ends.size() != 2) fail(Code::option, "{} is \"{}\"; give LO,HI", name, value);
     return {ends[0], ends[1]};
   }
+
+  /// `host`, or a GPU's number.
+  [[nodiscard]] int device() const {
+    if (value == "cpu") return host;
+    if (value == "cuda") return 0;
+    constexpr std::string_view prefix = "cuda:";
+    if (!value.starts_with(prefix) || value.size() == prefix.size() ||
+        value.find_first_not_of("0123456789", prefix.size()) != std::string_view::npos) {
+      fail(Code::option, "{} is \"{}\"; use cpu, cuda or cuda:N", name, value);
+    }
+    return Text{name, value.substr(prefix.size())}.number<int>();
+  }
 };
 
 using Options = gprelm_options;
@@ -108,6 +120,7 @@ const Setter& setter_of(std::string_view name) {
        }},
       {"impute", [](Options& o, Text t) { o.fit.impute = t.flag(); }},
       {"device", [](Options& o, Text t) { o.fit.compute.device = t.value; }},
+      {"output_device", [](Options& o, Text t) { o.output_device = t.device(); }},
       {"threads", [](Options& o, Text t) { o.fit.compute.threads = t.number<int>(); }},
       {"memory", [](Options& o, Text t) { o.fit.compute.memory = t.number<Index>(); }},
       {"interval",
@@ -152,6 +165,10 @@ PredictOptions predict_options(const Options* options) {
   PredictOptions result = options->predict;
   result.compute = options->fit.compute;
   return result;
+}
+
+int output_device(const Options* options) {
+  return options == nullptr ? host : options->output_device;
 }
 
 }  // namespace gprelm::detail::c

@@ -6,6 +6,7 @@
 struct gprelm_options {
   gprelm::FitOptions fit{};  ///< Its `compute` serves every call, and its `precision` updates too.
   gprelm::PredictOptions predict{};
+  int output_device = gprelm::host;
 };
 
 namespace gprelm::detail::c {
@@ -14,5 +15,6 @@ namespace gprelm::detail::c {
 FitOptions fit_options(const gprelm_options* options);
 UpdateOptions update_options(const gprelm_options* options);
 PredictOptions predict_options(const gprelm_options* options);
+int output_device(const gprelm_options* options);
 
 }  // namespace gprelm::detail::c

@@ -1,6 +1,8 @@
-#include <algorithm>
+// Predictions, and the paper's matrices.
+
+#include "model/predict.hpp"
+
 #include <array>
-#include <cstdint>
 
 #include "c/boundary.hpp"
 #include "c/model.hpp"
@@ -30,36 +32,54 @@ Arrays arrays_of(std::span<const gprelm_output> outputs, Index rows) {
   return arrays;
 }
 
-void predict(const Model& model, const View& x, const Arrays& arrays,
-             const PredictOptions& options) {
-  std::vector<Index> label(arrays[GPRELM_LABEL].size());
-  std::vector<std::uint8_t> novel(arrays[GPRELM_NOVEL].size());
-  const Outputs outputs{.mean = arrays[GPRELM_MEAN],
-                        .deviation = arrays[GPRELM_DEVIATION],
-                        .lower = arrays[GPRELM_LOWER],
-                        .upper = arrays[GPRELM_UPPER],
-                        .label = label,
-                        .probability = arrays[GPRELM_PROBABILITY],
-                        .novel = novel,
-                        .function_deviation = arrays[GPRELM_FUNCTION_DEVIATION],
-                        .covariance = arrays[GPRELM_COVARIANCE],
-                        .gradient = arrays[GPRELM_GRADIENT]};
-  record_warnings(lines_of(model.predict(x, outputs, options)));
-  std::ranges::copy(label, arrays[GPRELM_LABEL].begin());
-  std::ranges::copy(novel, arrays[GPRELM_NOVEL].begin());
+AllOutputs outputs_of(const Arrays& arrays, int device) {
+  return {{.mean = arrays[GPRELM_MEAN],
+           .deviation = arrays[GPRELM_DEVIATION],
+           .lower = arrays[GPRELM_LOWER],
+           .upper = arrays[GPRELM_UPPER],
+           .probability = arrays[GPRELM_PROBABILITY],
+           .function_deviation = arrays[GPRELM_FUNCTION_DEVIATION],
+           .covariance = arrays[GPRELM_COVARIANCE],
+           .gradient = arrays[GPRELM_GRADIENT],
+           .device = device},
+          arrays[GPRELM_LABEL],
+          arrays[GPRELM_NOVEL]};
 }
 
 }  // namespace
 }  // namespace gprelm::detail::c
 
+namespace c = gprelm::detail::c;
+
 gprelm_status gprelm_predict(const gprelm_model* model, const gprelm_view* x,
                              const gprelm_options* options, const gprelm_output* outputs,
                              int64_t count) {
-  namespace c = gprelm::detail::c;
   return c::guarded([&] {
     const gprelm::View rows = c::view_of(*c::not_null(x, "x"), "x");
-    c::predict(c::not_null(model, "model")->model, rows,
-               c::arrays_of(c::span_of(outputs, count, "outputs"), rows.rows),
-               c::predict_options(options));
+    const c::Arrays arrays = c::arrays_of(c::span_of(outputs, count, "outputs"), rows.rows);
+    c::record_warnings(c::lines_of(gprelm::detail::predict_all(
+        c::not_null(model, "model")->model, rows, c::outputs_of(arrays, c::output_device(options)),
+        c::predict_options(options))));
+  });
+}
+
+gprelm_status gprelm_hidden_layer(const gprelm_model* model, const gprelm_view* x,
+                                  const gprelm_options* options, double* values, int64_t size) {
+  return c::guarded([&] {
+    const gprelm::Model& fitted = c::not_null(model, "model")->model;
+    fitted.hidden_layer(c::view_of(*c::not_null(x, "x"), "x"), c::span_of(values, size, "values"),
+                        c::output_device(options), c::predict_options(options).compute);
+  });
+}
+
+gprelm_status gprelm_kernel_matrix(const gprelm_model* model, const gprelm_view* x,
+                                   const gprelm_view* y, const gprelm_options* options,
+                                   double* values, int64_t size) {
+  return c::guarded([&] {
+    const gprelm::Model& fitted = c::not_null(model, "model")->model;
+    const gprelm::View rows = c::view_of(*c::not_null(x, "x"), "x");
+    fitted.kernel_matrix(rows, y == nullptr ? rows : c::view_of(*y, "y"),
+                         c::span_of(values, size, "values"), c::output_device(options),
+                         c::predict_options(options).compute);
   });
 }

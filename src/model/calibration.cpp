@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
+
+#include "backend/outputs.hpp"
 
 namespace gprelm::detail {
 
@@ -23,8 +24,7 @@ Network head_network(Network network, Index nodes) {
 }
 
 double Calibration::spread(Index output, double head_value, double variance) const {
-  return std::exp(clip(head_value, head_range(0, output), head_range(1, output))) *
-         std::sqrt(variance);
+  return noise_size(head_value, head_range(0, output), head_range(1, output)) * std::sqrt(variance);
 }
 
 std::vector<ScoreLaw> Calibration::score_laws() const {
@@ -79,10 +79,7 @@ double Quantiles::at(double probability) const {
 }
 
 void softmax(double sharpness, std::span<double> values) {
-  const double largest = std::ranges::max(values);
-  for (double& value : values) value = std::exp(sharpness * (value - largest));
-  const double total = std::accumulate(values.begin(), values.end(), 0.0);
-  for (double& value : values) value /= total;
+  softmax_of(sharpness, values.data(), std::ssize(values));
 }
 
 }  // namespace gprelm::detail

@@ -1,5 +1,6 @@
 #include "model/data.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "checks.hpp"
@@ -9,12 +10,35 @@
 
 namespace gprelm {
 namespace detail {
+namespace {
+
+HostMatrix centred_head(ConstMatrix head) {
+  HostMatrix centred(head.rows, head.cols);
+  const Index nodes = head.rows - 1;
+  for (Index output = 0; output < head.cols; ++output) {
+    const double* first = &head(0, output);
+    const double mean = std::accumulate(first, first + nodes, 0.0) / static_cast<double>(nodes);
+    for (Index node = 0; node < nodes; ++node) centred(node, output) = first[node] - mean;
+    centred(nodes, output) = first[nodes];
+  }
+  return centred;
+}
+
+}  // namespace
 
 Network ModelData::network() const {
   Network network{input_terms(schema, layer(), tail_scales), nodes.view(), target_terms(schema),
                   method == Method::correlation ? Features::correlation : Features::hidden};
   for (const HostMatrix& layer : stack) network.stack.push_back(layer.view());
   return network;
+}
+
+double ModelData::layer_flops() const {
+  return static_cast<double>(nodes.cols) * (2 * static_cast<double>(nodes.rows) + 40);
+}
+
+void ModelData::check_inputs(Job& job, const View& x) const {
+  check_values(job, x, schema.inputs, {.missing = impute, .unknown_code = true});
 }
 
 Posterior ModelData::posterior_on(Job& job, bool with_factor) const {
@@ -52,17 +76,13 @@ KernelSystem ModelData::kernel_system(Job& job, std::shared_ptr<const KernelBasi
 Model ModelData::wrap(ModelData data) {
   const auto model = std::make_shared<ModelData>(std::move(data));
   const Network network = model->network();
-  const Network features = network.with_targets({});
   const Calibration& calibration = model->calibration;
   Prepared prepared{
       network,
       rules_of(model->schema.inputs, {.missing = model->impute, .unknown_code = true}),
       calibration.score_laws(),
-      {cpu::serial(), features}};
-  if (!calibration.head.empty()) {
-    prepared.head_map.emplace(cpu::serial(), head_network(features, calibration.head.rows - 1));
-    prepared.head.coefficients = calibration.head;
-  }
+      {cpu::serial(), network.with_targets({})},
+      centred_head(calibration.head)};
   model->prepared = std::make_shared<const Prepared>(std::move(prepared));
   return Model(model);
 }

@@ -56,13 +56,19 @@ struct ModelData {
     std::vector<Rule> rules;
     std::vector<ScoreLaw> score_laws;
     FeatureMap map;
-    std::optional<FeatureMap> head_map{};
-    Posterior head{};
+    /// `Calibration::head`, with the coefficients of its nodes centred. See `HeadBlock`.
+    HostMatrix head;
   };
   std::shared_ptr<const Prepared> prepared;
 
   [[nodiscard]] Layer layer() const { return info.layer == "grown" ? Layer::grown : Layer::random; }
   [[nodiscard]] Network network() const;
+
+  /// About how much work one row's hidden outputs take.
+  [[nodiscard]] double layer_flops() const;
+
+  /// Throws unless the values of `x` are allowed as inputs.
+  void check_inputs(Job& job, const View& x) const;
 
   /// The posterior on the job's back end. It may lack its factor unless that is asked for.
   [[nodiscard]] Posterior posterior_on(Job& job, bool with_factor) const;

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "model/writer.hpp"
+#include "model/request.hpp"
 
 namespace gprelm::detail {
 
 /// Predicts a single row on the calling thread, in memory from its stack. Returns false, having
 /// done nothing, for any request that needs a job, or the message of an error.
-bool predict_one_row(const ModelData& model, const View& x, const Compute& compute,
-                     const Writer& writer);
+bool predict_one_row(const Request& request, const View& x, const Compute& compute);
 
 }  // namespace gprelm::detail

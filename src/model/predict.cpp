@@ -1,38 +1,25 @@
+#include "model/predict.hpp"
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "checks.hpp"
 #include "fail.hpp"
 #include "model/one_row.hpp"
-#include "model/writer.hpp"
+#include "model/parts.hpp"
+#include "model/predictor.hpp"
 #include "posterior/residuals.hpp"
 
 namespace gprelm {
 namespace detail {
 namespace {
 
-/// Runs body(first, part) on parts of `x` whose results, of so many values a row, stay small, and
-/// which take a CPU thread about a second at most.
-template <class Body>
-void in_parts(Job& job, const View& x, Index row_values, double row_flops, const Body& body) {
-  const Backend& backend = job.backend();
-  const auto blocks = static_cast<Index>(clip(0x1p27 / row_flops, 1, 64));
-  Index step =
-      std::min(blocks * backend.block_rows() * backend.lanes(), (Index{1} << 24) / row_values + 1);
-  step = std::min(step, x.rows);
-  while (step > 1 && !job.has_room(static_cast<double>(4 * step * row_values))) step /= 2;
-  for (Index first = 0; first < x.rows; first += step) {
-    job.report("predicting", first, x.rows);
-    body(first, x.slice(first, std::min(step, x.rows - first)));
-  }
-}
-
 double row_flops(const ModelData& model, bool leverage) {
   const auto nodes = static_cast<double>(model.nodes.cols);
   const auto basis = static_cast<double>(model.kernel_rows.cols);
   const double side = basis > 0 ? basis : nodes;
-  return nodes * (2 * static_cast<double>(model.nodes.rows) + 40 + 2 * basis) +
-         (leverage ? side * side : 0);
+  return model.layer_flops() + 2 * nodes * basis + (leverage ? side * side : 0);
 }
 
 double rough_flops(const ModelData& model, Index rows, bool leverage) {
@@ -40,51 +27,124 @@ double rough_flops(const ModelData& model, Index rows, bool leverage) {
   return static_cast<double>(rows) * row_flops(model, leverage) + factorisation;
 }
 
-void predict_rows(Job& job, const ModelData& model, const View& x, const Writer& writer) {
-  const Outputs& out = writer.outputs();
-  const Network& network = model.prepared->network;
-  const Index outputs = network.outputs();
-  const Posterior posterior =
-      model.posterior_on(job, writer.wanted() == Wanted::leverage || !out.covariance.empty());
-  const bool noise = writer.needs_noise_head();
-  const Posterior head = noise ? model.prepared->head.on(job.backend()) : Posterior{};
-
-  const Index row_values = 2 * outputs + 4 + x.cols + std::ssize(network.inputs);
-  const double flops = row_flops(model, writer.wanted() == Wanted::leverage);
-  in_parts(job, x, row_values, flops, [&](Index first, const View& part) {
-    const Evaluation fitted = evaluate(job, network, posterior, part, writer.wanted());
-    writer.write(first, fitted,
-                 noise ? evaluate(job, head_network(network, head.coefficients.rows - 1), head,
-                                  part, Wanted::mean)
-                       : Evaluation{});
-    if (out.novel.empty() && out.gradient.empty()) return;
-    const HostMatrix raw = job.fetch(part);
-    if (!out.novel.empty()) writer.write_novelty(first, raw.table(), fitted);
-    for (Index output = 0; output < outputs && !out.gradient.empty(); ++output) {
-      HostMatrix unit(outputs, 1);
-      unit(output, 0) = 1;
-      const View mix{
-          .data = unit.values.data(), .rows = raw.cols, .cols = outputs, .col_stride = 1};
-      writer.write_gradients(first, raw.table(), output,
-                             gradients(job, network, posterior, raw.table(), mix).view());
-    }
+/// How many values each row has among the outputs, without the covariance.
+Index result_values(const Request& request, Index rows) {
+  Index values = 0;
+  request.results([&](auto array, std::string_view /*name*/) {
+    values += std::ssize(array) / rows;
+    return row_to_a_column(array, rows);
   });
-  if (!out.covariance.empty()) writer.write_covariance(joint_leverage(job, network, posterior, x));
+  return values;
+}
 
+/// Room for all the rows' features, from which their covariance follows.
+Array covariance_features(Job& job, const Network& network, const Posterior& posterior,
+                          Index rows) {
+  const auto n = static_cast<double>(rows);
+  const Index height = 2 * network.width() + evaluation_height(posterior, Wanted::leverage);
+  job.require_room(n * (2 * n + static_cast<double>(height)),
+                   fmt::format("the covariance of {} rows", rows), "ask for fewer at a time");
+  return make_array(job.backend(), network.width(), rows);
+}
+
+void write_covariance(Backend& backend, const Request& request, const Posterior& posterior,
+                      Matrix features) {
+  const Outputs& out = request.outputs();
+  const Array joint = joint_leverage(backend, posterior, features);
+  const auto size = static_cast<std::size_t>(joint.size());
+  for (Index output = 0; output < request.model().info.outputs; ++output) {
+    deliver_square(
+        backend, out.device, out.covariance.subspan(output * size, size), joint.rows,
+        [&](Matrix square) {
+          backend.write_outputs({MirrorStep{joint, request.unit_variance(output), square}});
+        });
+  }
+}
+
+/// The entries of `tally` add up to the number of novel rows.
+void warn_of_novelty(Job& job, ConstMatrix tally, Index rows) {
+  Backend& backend = job.backend();
+  const View column = View::row_major(tally.data, tally.cols, 1, backend.device());
+  const Moments counts = backend.scan(column, std::array{Rule{}}, {}).columns.front();
+  const Index novel = std::llround(counts.mean * counts.count);
   // One row in a hundred is flagged by design.
-  const auto novel = static_cast<Index>(std::ranges::count(out.novel, 1));
-  if (novel >= 5 && 10 * novel > x.rows) {
+  if (novel >= 5 && 10 * novel > rows) {
     job.warn(
         "many rows are novel, that is unlike the training rows: do not rely on their intervals or "
         "probabilities");
   }
 }
 
-void check_inputs(Job& job, const ModelData& model, const View& x) {
-  check_values(job, x, model.schema.inputs, {.missing = model.impute, .unknown_code = true});
+void predict_rows(Job& job, const Request& request, const View& x) {
+  Backend& backend = job.backend();
+  const ModelData& model = request.model();
+  const Network& network = model.prepared->network;
+  const Outputs& out = request.outputs();
+  const bool leverage = request.wanted() == Wanted::leverage;
+  const bool novelty = request.wants_novelty();
+
+  // Of the model, only what the request needs goes to the back end.
+  const Posterior posterior = model.posterior_on(job, leverage || !out.covariance.empty());
+  std::vector<OutputUnits> host_units(static_cast<std::size_t>(model.info.outputs));
+  request.find_units(host_units);
+  const auto units = upload<OutputUnits>(backend, host_units);
+  const auto terms = out.gradient.empty() ? nullptr : upload<Term>(backend, network.inputs);
+  const ConstArray head =
+      request.needs_noise_head() ? borrow(backend, model.prepared->head.view()) : ConstArray{};
+  const ConstArray box = novelty ? borrow(backend, model.calibration.box.view()) : ConstArray{};
+  const Predictor predictor{request, posterior, units.get(), terms.get(), head, box};
+
+  const Array features =
+      out.covariance.empty() ? Array{} : covariance_features(job, network, posterior, x.rows);
+  Parts parts(job, x,
+              {.results_device = out.device,
+               .result_values = result_values(request, x.rows),
+               .row_flops = row_flops(model, leverage),
+               .reads_rows = novelty || !out.gradient.empty()});
+  const Results results =
+      request.results([&](auto array, std::string_view /*name*/) { return parts.place(array); });
+  const Array tally = novelty ? zeros(backend, 1, parts.size()) : Array{};
+  parts.run(network, predictor.height(), [&](const FeatureMap& map, const Block& block) {
+    if (!features.empty())
+      copy(block.lane, block.phi, features.col_range(block.first, block.count));
+    predictor.run(map, block, parts.rows_of(block),
+                  results.col_range(parts.column_of(block), block.count),
+                  tally.col_range(block.first % parts.size(), block.count));
+  });
+  if (!features.empty()) write_covariance(backend, request, posterior, features);
+  if (novelty) warn_of_novelty(job, tally, x.rows);
 }
 
 }  // namespace
+
+std::vector<std::string> predict_all(const Model& model, const View& x, const AllOutputs& outputs,
+                                     const PredictOptions& options) {
+  const ModelData& data = ModelData::of(model);
+  check_shape(x, "x", data.info.inputs);
+  const Request request(data, x.rows, outputs, options);
+  const std::optional<std::string> warning = request.warning();
+  if (predict_one_row(request, x, options.compute)) {
+    return warning ? std::vector{*warning} : std::vector<std::string>();
+  }
+  Job job(options.compute, options.progress);
+  data.check_inputs(job, x);
+  compute_for_results(job, options.compute, outputs.device);
+  if (x.rows == 0) return {};
+  double bytes = bytes_of(x);
+  const auto check = [&](auto array, std::string_view name) {
+    check_results(job, outputs.device, array, name);
+    bytes += static_cast<double>(array.size_bytes());
+    return row_to_a_column(array, x.rows);
+  };
+  request.results(check);
+  check(outputs.covariance, "outputs.covariance");
+  if (warning) job.warn(*warning);
+  job.run({.float64_flops = rough_flops(data, x.rows, request.wanted() == Wanted::leverage),
+           .host_bytes = bytes},
+          [&] { predict_rows(job, request, x); });
+  return job.warnings();
+}
+
 }  // namespace detail
 
 std::vector<double> Model::predict(const View& x) const {
@@ -96,20 +156,7 @@ std::vector<double> Model::predict(const View& x) const {
 
 std::vector<std::string> Model::predict(const View& x, const Outputs& outputs,
                                         const PredictOptions& options) const {
-  using namespace detail;
-  check_shape(x, "x", info().inputs);
-  const Writer writer(*data_, x.rows, outputs, options);
-  const std::optional<std::string> warning = writer.warning();
-  if (predict_one_row(*data_, x, options.compute, writer)) {
-    return warning ? std::vector{*warning} : std::vector<std::string>();
-  }
-  Job job(options.compute, options.progress);
-  check_inputs(job, *data_, x);
-  if (x.rows == 0) return {};
-  if (warning) job.warn(*warning);
-  job.run({rough_flops(*data_, x.rows, writer.wanted() == Wanted::leverage)},
-          [&] { predict_rows(job, *data_, x, writer); });
-  return job.warnings();
+  return detail::predict_all(*this, x, {outputs}, options);
 }
 
 std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& compute) const {
@@ -117,30 +164,32 @@ std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& comput
   check_shapes(rows, schema());
   Job job(compute);
   check_weights(job, rows);
-  check_inputs(job, *data_, rows.x);
+  data_->check_inputs(job, rows.x);
   check_values(job, rows.y, schema().targets, {});
   const Network& network = data_->prepared->network;
   const Index outputs = network.outputs();
   std::vector<double> residuals(static_cast<std::size_t>(rows.x.rows * outputs));
-  job.run({rough_flops(*data_, rows.x.rows, true)}, [&] {
+  const Workload workload{.float64_flops = rough_flops(*data_, rows.x.rows, true),
+                          .host_bytes = bytes_of(rows.x) + 2 * bytes_of(rows.y)};
+  job.run(workload, [&] {
     const Posterior posterior = data_->posterior_on(job, true);
-    in_parts(
-        job, rows.x, 2 * outputs + 4, row_flops(*data_, true), [&](Index first, const View& x) {
-          const Residuals part = residuals_of(job, network, posterior, slice(rows, first, x.rows));
-          for (Index row = 0; row < x.rows; ++row) {
-            if (part.shares[row] < 1000 * least_share) {
-              fail(Code::numerical,
-                   "the fit passes through row {}, so rounding hides its leave-one-out residual; "
-                   "use a "
-                   "larger sigma, and only training rows",
-                   first + row + 1);
-            }
-            for (Index output = 0; output < outputs; ++output) {
-              residuals[(first + row) * outputs + output] =
-                  part.values(output, row) / part.shares[row] / network.targets[output].gain;
-            }
-          }
-        });
+    const Index step = rows_in_a_part(job, rows.x.rows, 2 * outputs + 4, row_flops(*data_, true));
+    for (Index first = 0; first < rows.x.rows; first += step) {
+      const Index count = std::min(step, rows.x.rows - first);
+      const Residuals part = residuals_of(job, network, posterior, slice(rows, first, count));
+      for (Index row = 0; row < count; ++row) {
+        if (part.shares[row] < 1000 * least_share) {
+          fail(Code::numerical,
+               "the fit passes through row {}, so rounding hides its leave-one-out residual; use a "
+               "larger sigma, and only training rows",
+               first + row + 1);
+        }
+        for (Index output = 0; output < outputs; ++output) {
+          residuals[(first + row) * outputs + output] =
+              part.values(output, row) / part.shares[row] / network.targets[output].gain;
+        }
+      }
+    }
   });
   return residuals;
 }

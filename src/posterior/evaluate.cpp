@@ -1,7 +1,6 @@
 #include "posterior/evaluate.hpp"
 
 #include "encoding.hpp"
-#include "fail.hpp"
 #include "posterior/kernel_basis.hpp"
 
 namespace gprelm::detail {
@@ -74,14 +73,10 @@ Index evaluation_height(const Posterior& posterior, Wanted wanted) {
   return posterior.form == Form::dual && wanted == Wanted::leverage ? posterior.factor.rows : 0;
 }
 
-void evaluate(Block block, const Posterior& posterior, Wanted wanted, Matrix out) {
+void evaluate(Block block, const Posterior& posterior, Matrix means, Matrix leverage) {
   Backend& lane = block.lane;
-  const Index outputs = posterior.coefficients.cols;
-  const Matrix leverage = wanted == Wanted::leverage ? out.row_range(outputs + 1, 1) : Matrix{};
   const Matrix values = regressors(block, posterior, leverage);
-  lane.gemm(1, Op::transposed, posterior.coefficients, Op::plain, values, 0,
-            out.row_range(0, outputs));
-  copy(lane, block.centring.row_range(1, 1), out.row_range(outputs, 1));
+  lane.gemm(1, Op::transposed, posterior.coefficients, Op::plain, values, 0, means);
   if (leverage.empty()) return;
   const Matrix white = whitened(block, posterior, values);
   if (posterior.form == Form::primal) {
@@ -90,6 +85,13 @@ void evaluate(Block block, const Posterior& posterior, Wanted wanted, Matrix out
     lane.column_squares(-1 / posterior.noise, white, (1 + posterior.nugget) / posterior.noise,
                         leverage);
   }
+}
+
+void evaluate(const Block& block, const Posterior& posterior, Wanted wanted, Matrix out) {
+  const Index outputs = posterior.coefficients.cols;
+  copy(block.lane, block.centring.row_range(1, 1), out.row_range(outputs, 1));
+  evaluate(block, posterior, out.row_range(0, outputs),
+           wanted == Wanted::leverage ? out.row_range(outputs + 1, 1) : Matrix{});
 }
 
 Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior, const View& x,
@@ -106,28 +108,18 @@ Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior
   return {to_host(job.backend(), values), outputs};
 }
 
-HostMatrix joint_leverage(Job& job, const Network& network, const Posterior& posterior,
-                          const View& x) {
-  Backend& backend = job.backend();
-  const auto n = static_cast<double>(x.rows);
+Array joint_leverage(Backend& backend, const Posterior& posterior, Matrix features) {
+  const Index rows = features.cols;
   const Index height = evaluation_height(posterior, Wanted::leverage);
-  job.require_room(n * (2 * n + static_cast<double>(2 * network.width() + height)),
-                   fmt::format("the covariance of {} rows", x.rows), "ask for fewer at a time");
-  WholeTable source({.x = x});
-  const Array phi = collect(job, network.with_targets({}), source, x.rows);
-  const Array room = make_array(backend, Block::room(height, x.rows), 1);
-  Block block{.lane = backend, .count = x.rows, .spare = room.data, .phi = phi};
-  const Array joint = make_array(backend, x.rows, x.rows);
+  const Array room = make_array(backend, Block::room(height, rows), 1);
+  Block block{.lane = backend, .count = rows, .spare = room.data, .phi = features};
+  Array joint = make_array(backend, rows, rows);
   const bool primal = posterior.form == Form::primal;
   if (!primal) prior_covariance(block, posterior, joint);
   backend.syrk(Op::transposed, whitened(block, posterior, regressors(block, posterior, {})),
                primal ? 0 : -1, joint);
   if (!primal) backend.shift(0, -1 / posterior.noise, joint);
-  HostMatrix result = download(backend, joint);
-  for (Index j = 0; j < x.rows; ++j) {
-    for (Index i = 0; i < j; ++i) result(i, j) = result(j, i);
-  }
-  return result;
+  return joint;
 }
 
 Index gradient_height(const Network& network, const Posterior& posterior) {

@@ -30,10 +30,6 @@ enum class Wanted { mean, leverage };
 Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior, const View& x,
                     Wanted wanted);
 
-/// The N x N matrix whose diagonal is the rows' leverages.
-HostMatrix joint_leverage(Job& job, const Network& network, const Posterior& posterior,
-                          const View& x);
-
 /// For each row, the gradient with respect to the network's inputs of a sum of the means, whose M
 /// factors are that row's in `mix`.
 HostMatrix gradients(Job& job, const Network& network, const Posterior& posterior, const View& x,
@@ -41,12 +37,18 @@ HostMatrix gradients(Job& job, const Network& network, const Posterior& posterio
 
 // The same for one block, with how much of each row's room they take.
 
-/// `out` gets `Evaluation::values`. The leverage destroys the block's features.
-void evaluate(Block block, const Posterior& posterior, Wanted wanted, Matrix out);
+/// `leverage` may be empty. Otherwise it destroys the block's features.
+void evaluate(Block block, const Posterior& posterior, Matrix means, Matrix leverage);
+/// The same, with `out` laid out as `Evaluation::values`.
+void evaluate(const Block& block, const Posterior& posterior, Wanted wanted, Matrix out);
 Index evaluation_height(const Posterior& posterior, Wanted wanted);
 
 void gradients(const FeatureMap& map, Block block, const Posterior& posterior, ConstMatrix mix,
                Matrix out);
 Index gradient_height(const Network& network, const Posterior& posterior);
+
+/// The lower triangle, on the back end, of the N x N matrix whose diagonal is the rows' leverages.
+/// It destroys their `features`.
+Array joint_leverage(Backend& backend, const Posterior& posterior, Matrix features);
 
 }  // namespace gprelm::detail

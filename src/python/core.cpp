@@ -20,9 +20,10 @@ namespace {
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
-/// A view that keeps its array alive. One dimension counts as one column.
+/// A view that keeps its array alive. One dimension counts as one column. The caller names the GPU,
+/// because DLPack gives 0 for all managed memory.
 struct Table {
-  explicit Table(nb::ndarray<nb::ro> source) : array(std::move(source)) {
+  Table(nb::ndarray<nb::ro> source, std::optional<int> gpu) : array(std::move(source)) {
     const bool single = array.dtype() == nb::dtype<float>();
     if (!single && array.dtype() != nb::dtype<double>()) {
       throw nb::type_error("the array must be float32 or float64");
@@ -30,15 +31,13 @@ struct Table {
     if (array.ndim() != 1 && array.ndim() != 2) {
       throw nb::value_error("the array must have one or two dimensions");
     }
-    const bool on_gpu = array.device_type() == nb::device::cuda::value ||
-                        array.device_type() == nb::device::cuda_managed::value;
     view = {.data = array.data(),
             .rows = array.shape_ptr()[0],
             .cols = array.ndim() == 2 ? array.shape_ptr()[1] : 1,
             .row_stride = array.stride(0),
             .col_stride = array.ndim() == 2 ? array.stride(1) : 1,
             .type = single ? View::Type::float32 : View::Type::float64,
-            .device = on_gpu ? array.device_id() : host};
+            .device = gpu.value_or(host)};
   }
 
   nb::ndarray<nb::ro> array;
@@ -48,7 +47,7 @@ struct Table {
 View view_of(const Table* table) { return table == nullptr ? View{} : table->view; }
 
 template <class T>
-using Output = nb::ndarray<T, nb::c_contig, nb::device::cpu>;
+using Output = nb::ndarray<T, nb::c_contig>;
 
 template <class T>
 std::span<T> span_of(const Output<T>& output) {
@@ -119,7 +118,7 @@ nb::dict as_dict(const Info& info) {
 
 void bind_data(nb::module_& module) {
   nb::class_<Table>(module, "Table")
-      .def(nb::init<nb::ndarray<nb::ro>>())
+      .def(nb::init<nb::ndarray<nb::ro>, std::optional<int>>(), "array"_a, "gpu"_a = nb::none())
       .def_prop_ro("ndim", [](const Table& table) { return table.array.ndim(); })
       .def_prop_ro("rows", [](const Table& table) { return table.view.rows; })
       .def_prop_ro("cols", [](const Table& table) { return table.view.cols; });
@@ -184,10 +183,10 @@ void bind_options(nb::module_& module) {
 }
 
 std::vector<std::string> predict(const Model& model, const Table& x, const Compute& compute,
-                                 Interval interval, double level, const Output<double>& mean,
-                                 const Output<double>& deviation, const Output<double>& lower,
-                                 const Output<double>& upper, const Output<Index>& label,
-                                 const Output<double>& probability,
+                                 Interval interval, double level, std::optional<int> gpu,
+                                 const Output<double>& mean, const Output<double>& deviation,
+                                 const Output<double>& lower, const Output<double>& upper,
+                                 const Output<Index>& label, const Output<double>& probability,
                                  const Output<std::uint8_t>& novel,
                                  const Output<double>& function_deviation,
                                  const Output<double>& covariance, const Output<double>& gradient) {
@@ -202,7 +201,8 @@ std::vector<std::string> predict(const Model& model, const Table& x, const Compu
        .novel = span_of(novel),
        .function_deviation = span_of(function_deviation),
        .covariance = span_of(covariance),
-       .gradient = span_of(gradient)},
+       .gradient = span_of(gradient),
+       .device = gpu.value_or(host)},
       {.interval = interval, .level = level, .compute = compute, .progress = handle_signals});
 }
 
@@ -223,10 +223,24 @@ void bind_model(nb::module_& module) {
       .def("inputs", [](const Model& model) { return model.schema().inputs; })
       .def("targets", [](const Model& model) { return model.schema().targets; })
       .def("info", [](const Model& model) { return as_dict(model.info()); })
-      .def("predict", &predict, "x"_a, "compute"_a, "interval"_a, "level"_a, output("mean"),
-           output("deviation"), output("lower"), output("upper"), output("label"),
+      .def("predict", &predict, "x"_a, "compute"_a, "interval"_a, "level"_a, "gpu"_a.none(),
+           output("mean"), output("deviation"), output("lower"), output("upper"), output("label"),
            output("probability"), output("novel"), output("function_deviation"),
-           output("covariance"), output("gradient"), WithoutGil());
+           output("covariance"), output("gradient"), WithoutGil())
+      .def(
+          "hidden_layer",
+          [](const Model& model, const Table& x, const Output<double>& out, std::optional<int> gpu,
+             const Compute& compute) {
+            model.hidden_layer(x.view, span_of(out), gpu.value_or(host), compute);
+          },
+          "x"_a, "out"_a.noconvert(), "gpu"_a.none(), "compute"_a, WithoutGil())
+      .def(
+          "kernel_matrix",
+          [](const Model& model, const Table& x, const Table& y, const Output<double>& out,
+             std::optional<int> gpu, const Compute& compute) {
+            model.kernel_matrix(x.view, y.view, span_of(out), gpu.value_or(host), compute);
+          },
+          "x"_a, "y"_a, "out"_a.noconvert(), "gpu"_a.none(), "compute"_a, WithoutGil());
 }
 
 void bind_fits(nb::module_& module) {

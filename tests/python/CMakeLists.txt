@@ -19,11 +19,19 @@ function(add_python_test name)
     FIXTURES_REQUIRED python ENVIRONMENT "${environment}")
 endfunction()
 
-add_python_test(package ARGUMENTS --ignore test_gpu.py --ignore test_scikit_learn.py)
+add_python_test(package ARGUMENTS
+  --ignore test_array_libraries.py --ignore test_gpu.py --ignore test_scikit_learn.py)
+add_python_test(array_libraries ARGUMENTS test_array_libraries.py)
+set_tests_properties(python.array_libraries PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 add_python_test(scikit_learn ARGUMENTS test_scikit_learn.py ENVIRONMENT SCIPY_ARRAY_API=1)
 if(gprelm_has_cuda)
   # The copy of the library that is loaded first is the one used, with the module beside it.
   set(double ${PROJECT_BINARY_DIR}/tests/double)
-  add_python_test(double ARGUMENTS test_gpu.py ENVIRONMENT OPENBLAS_NUM_THREADS=1
+  set(on_double OPENBLAS_NUM_THREADS=1
     LD_LIBRARY_PATH=${double} LD_PRELOAD=${double}/$<TARGET_SONAME_FILE_NAME:gprelm>)
+  add_python_test(double ARGUMENTS test_gpu.py ENVIRONMENT ${on_double})
+  add_python_test(imitations ARGUMENTS -p imitations test_array_libraries.py
+    ENVIRONMENT ${on_double})
+  # A stand-in that is not found would skip every case.
+  set_tests_properties(python.imitations PROPERTIES FAIL_REGULAR_EXPRESSION "is not installed|sees")
 endif()

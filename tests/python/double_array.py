@@ -6,13 +6,31 @@ does not happen until something waits for it.
 
 import ctypes as c
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 
 cuda = c.CDLL("libcuda.so.1")
 cuda.cuda_double_set_memory.restype = c.c_long
 HOST_TO_DEVICE, DEVICE_TO_HOST = 1, 2
-CUDA = 2
+CUDA, CUDA_MANAGED = 2, 13
+LEGACY_DEFAULT_STREAM = 1
+
+
+def current_gpu():
+    number = c.c_int()
+    assert cuda.cudaGetDevice(c.byref(number)) == 0
+    return number.value
+
+
+@contextmanager
+def made_current(gpu):
+    previous = current_gpu()
+    assert cuda.cudaSetDevice(gpu) == 0
+    try:
+        yield
+    finally:
+        cuda.cudaSetDevice(previous)
 
 
 class Tensor(c.Structure):
@@ -51,13 +69,19 @@ returned = []
 
 
 class DLPackArray:
-    """A copy of a C- or Fortran-ordered array."""
+    """A copy of a C- or Fortran-ordered array, which is still on its way to the GPU."""
 
-    def __init__(self, values):
-        self.values = values
+    def __init__(self, values, gpu=0, *, managed=False):
+        self.values, self.gpu, self.managed = values, gpu, managed
+        self.shape, self.dtype = values.shape, values.dtype
         self.pointer, self.stream = c.c_void_p(), c.c_void_p()
-        assert cuda.cudaMalloc(c.byref(self.pointer), c.c_size_t(values.nbytes)) == 0
-        cuda.cudaStreamCreate(c.byref(self.stream))
+        arguments = c.byref(self.pointer), c.c_size_t(values.nbytes)
+        with made_current(gpu):
+            if managed:
+                assert cuda.cudaMallocManaged(*arguments, 1) == 0
+            else:
+                assert cuda.cudaMalloc(*arguments) == 0
+            cuda.cudaStreamCreate(c.byref(self.stream))
         self.copy(self.pointer, c.c_void_p(values.ctypes.data), HOST_TO_DEVICE)
 
     def __del__(self):
@@ -67,19 +91,29 @@ class DLPackArray:
     def copy(self, target, source, kind):
         cuda.cudaMemcpyAsync(target, source, c.c_size_t(self.values.nbytes), kind, self.stream)
 
+    def download(self):
+        values = np.empty_like(self.values)
+        self.copy(c.c_void_p(values.ctypes.data), self.pointer, DEVICE_TO_HOST)
+        cuda.cudaStreamSynchronize(self.stream)
+        return values
+
+    def order_before(self, stream):
+        """The double has no legacy default stream, so the host waits in its place."""
+        if stream == LEGACY_DEFAULT_STREAM:
+            cuda.cudaStreamSynchronize(self.stream)
+
     def __dlpack_device__(self):
-        return CUDA, 0
+        return (CUDA_MANAGED, 0) if self.managed else (CUDA, self.gpu)
 
     def __dlpack__(self, *, stream=-1):
-        if stream == 1:
-            cuda.cudaStreamSynchronize(self.stream)
+        self.order_before(stream)
         values = self.values
         sizes = c.c_int64 * values.ndim
         tensor = Tensor(
             data=self.pointer,
-            device=(CUDA, 0),
+            device=self.__dlpack_device__(),
             ndim=values.ndim,
-            code={"i": 0, "f": 2}[values.dtype.kind],
+            code={"i": 0, "u": 1, "f": 2}[values.dtype.kind],
             bits=8 * values.itemsize,
             lanes=1,
             shape=sizes(*values.shape),
@@ -100,10 +134,7 @@ class Array(DLPackArray):
 
     def to_device(self, device, /, *, stream=None):
         assert device == "cpu"
-        values = np.empty_like(self.values)
-        self.copy(c.c_void_p(values.ctypes.data), self.pointer, DEVICE_TO_HOST)
-        cuda.cudaStreamSynchronize(self.stream)
-        return values
+        return self.download()
 
 
 def asarray(values, /, *, device):

@@ -62,6 +62,8 @@ def test_what_cannot_be_used_in_place_is_refused():
         model.predict(DLPackArray(y))
     with pytest.raises(ValueError, match="one or two dimensions"):
         model.predict(DLPackArray(X[None]))
+    with pytest.raises(TypeError, match="like is a DLPackArray, whose library cannot make"):
+        model.predict(X, like=DLPackArray(X))
     with pytest.raises(ValueError, match="the rows are on cuda:0 but device is cpu"):
         model.set_params(device="cpu").predict(DLPackArray(X))
     with pytest.raises(ValueError, match="column 'town' has categories"):

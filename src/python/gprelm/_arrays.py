@@ -2,12 +2,12 @@
 
 from typing import Any, Protocol, TypeAlias
 
-import array_api_compat
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from ._core import Table
+from ._gpu import copy_beside, export, gpu_of, on_gpu, to_host
 
 
 class SupportsDLPack(Protocol):
@@ -16,30 +16,17 @@ class SupportsDLPack(Protocol):
 
 Data: TypeAlias = ArrayLike | SupportsDLPack
 Floats: TypeAlias = NDArray[np.float64]
-
-_CUDA_DEVICE_TYPES = (2, 13)  # DLPack's numbers for device memory and managed memory.
-_LEGACY_DEFAULT_STREAM = 1
-
-
-def on_gpu(data: Any) -> bool:
-    return (
-        hasattr(type(data), "__dlpack_device__")
-        and data.__dlpack_device__()[0] in _CUDA_DEVICE_TYPES
-    )
-
-
-def to_host(data: Any) -> Any:
-    return np.asarray(array_api_compat.to_device(data, "cpu")) if on_gpu(data) else data
+# A NumPy array, or under `like` another library's.
+Result: TypeAlias = Floats | Any
 
 
 def table(data: Any, name: str, *, matrix: bool = False) -> Table:
     """A table of `data`, which is copied only if it is not float32 or float64 already."""
     if not on_gpu(data):
         return Table(_on_host(data, name, matrix))
-    # The producer makes that stream, which the library's streams follow, wait for its own work.
-    capsule = data.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
+    capsule = export(data)
     try:
-        result = Table(capsule)
+        result = Table(capsule, gpu_of(data))
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name} is on a GPU, where {error}") from None
     if matrix and result.ndim != 2:
@@ -52,9 +39,7 @@ def table_beside(x: Any, data: Any, name: str) -> Table:
     if not on_gpu(x):
         data = to_host(data)
     elif not on_gpu(data):
-        numbers = np.ascontiguousarray(_on_host(data, name, matrix=False))
-        namespace = array_api_compat.array_namespace(x)
-        data = namespace.asarray(numbers, device=array_api_compat.device(x))
+        data = copy_beside(x, np.ascontiguousarray(_on_host(data, name, matrix=False)))
     return table(data, name)
 
 

@@ -9,10 +9,12 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
-from ._arrays import Data, Floats, to_host
+from ._arrays import Data, Floats, Result
 from ._categories import codes_of, read_labels, spell, trimmed
 from ._columns import missing, names_of
 from ._estimator import Estimator, incremental
+from ._gpu import on_gpu, to_host
+from ._results import look_up, take
 
 
 class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -46,18 +48,23 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self._adopt(self._continue(_core.update, X, y, sample_weight))
         return self._finish()
 
-    def predict(self, X: Data) -> NDArray[Any]:
+    def predict(self, X: Data, *, like: Data | None = None) -> NDArray[Any] | Any:
         """The most probable class of each row."""
-        codes = self._predict(X, ["label"])[0]
-        return self.classes_.take(np.argsort(self._class_codes()).take(codes))
+        self._fitted()
+        if on_gpu(like) and self.classes_.dtype.kind not in "biuf":
+            raise TypeError(
+                "the classes are not numbers, so a GPU cannot hold them; leave out like"
+            )
+        codes = self._predict(X, ["label"], like)[0]
+        return look_up(self.classes_.take(np.argsort(self._class_codes())), codes)
 
-    def predict_proba(self, X: Data) -> Floats:
+    def predict_proba(self, X: Data, *, like: Data | None = None) -> Result:
         """Each class's calibrated probability, of shape (rows, classes)."""
-        return self._predict(X, ["probability"])[0].take(self._class_codes(), axis=1)
+        return take(self._predict(X, ["probability"], like)[0], self._class_codes(), axis=1)
 
-    def predict_gradient(self, X: Data) -> Floats:
+    def predict_gradient(self, X: Data, *, like: Data | None = None) -> Result:
         """The derivatives of each class's one-hot output, of shape (rows, classes, inputs)."""
-        return self._predict(X, ["gradient"])[0].take(self._class_codes(), axis=1)
+        return take(self._predict(X, ["gradient"], like)[0], self._class_codes(), axis=1)
 
     def _fit_classes(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
         labels = _labels(self._required(y))

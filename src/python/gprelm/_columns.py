@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import on_gpu
 from ._categories import codes_of, in_order, number_in, spell, trimmed
 from ._core import Column
+from ._gpu import on_gpu
 from ._warnings import warn
 
 # More than this in a column of text are likelier to be names or remarks.

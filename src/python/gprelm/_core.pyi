@@ -1,16 +1,13 @@
 import enum
 import os
 from collections.abc import Sequence
-from typing import Any
-
-from numpy.typing import NDArray
 
 from ._info import Info
 
 version: str
 
 class Table:
-    def __init__(self, array: object, /) -> None: ...
+    def __init__(self, array: object, gpu: int | None = None) -> None: ...
     @property
     def ndim(self) -> int: ...
     @property
@@ -91,8 +88,18 @@ class Model:
     def targets(self) -> list[Column]: ...
     def info(self) -> Info: ...
     def predict(
-        self, x: Table, compute: Compute, interval: Interval, level: float, **outputs: NDArray[Any]
+        self,
+        x: Table,
+        compute: Compute,
+        interval: Interval,
+        level: float,
+        gpu: int | None,
+        **outputs: object,
     ) -> list[str]: ...
+    def hidden_layer(self, x: Table, out: object, gpu: int | None, compute: Compute) -> None: ...
+    def kernel_matrix(
+        self, x: Table, y: Table, out: object, gpu: int | None, compute: Compute
+    ) -> None: ...
 
 def fit(
     x: Table,

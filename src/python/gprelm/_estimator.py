@@ -11,11 +11,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._arrays import Data, Floats, on_gpu, table, table_beside
+from ._arrays import Data, Floats, Result, table, table_beside
 from ._columns import encode, learn_columns, made_up, names_of, select
+from ._gpu import on_gpu
 from ._info import Info
 from ._options import compute_options, fit_options, update_options
 from ._prediction import predict
+from ._results import Destination, as_flags
 from ._warnings import warn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,6 +39,9 @@ def incremental(function: Function) -> Function:
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """
+    Results are NumPy arrays. Given a PyTorch, CuPy or JAX array on a GPU as `like`, a method
+    returns arrays of that library, on that GPU.
+
     Parameters
     ----------
     method : "correlation", "rbf", "polynomial", "elm" or "multilayer"
@@ -147,9 +152,36 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._adopt(_core.merge(models, update_options(vars(self))))
         return self._finish()
 
-    def is_novel(self, X: Data) -> NDArray[np.bool_]:
+    def is_novel(self, X: Data, *, like: Data | None = None) -> NDArray[np.bool_] | Any:
         """True for each row unlike the training rows, for which no coverage is promised."""
-        return self._predict(X, ["novel"])[0].view(np.bool_)
+        return as_flags(self._predict(X, ["novel"], like)[0])
+
+    def hidden_layer(self, X: Data, *, like: Data | None = None) -> Result:
+        """H, the outputs of the last hidden layer, of shape (rows, nodes)."""
+        model = self._fitted()
+        x = self._inputs(model, X)
+        destination = Destination(like)
+        result = destination.empty((x.rows, self.info_["hidden"]))
+        model.hidden_layer(
+            x, destination.lend(result), destination.gpu, compute_options(vars(self))
+        )
+        return destination.hand_over(result)
+
+    def kernel_matrix(self, X: Data, Y: Data | None = None, *, like: Data | None = None) -> Result:
+        """The prior covariance of each row of `X` with each row of `Y`, which defaults to `X`.
+
+        That is the paper's matrix C for "correlation", the kernel on rows of H for "rbf" and
+        "polynomial", and otherwise those rows' products. It holds no noise.
+        """
+        model = self._fitted()
+        x = self._inputs(model, X)
+        y = x if Y is None else self._inputs(model, Y, "Y")
+        destination = Destination(like)
+        result = destination.empty((x.rows, y.rows))
+        model.kernel_matrix(
+            x, y, destination.lend(result), destination.gpu, compute_options(vars(self))
+        )
+        return destination.hand_over(result)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the file that the command line, C and C++ read. It holds some training rows."""
@@ -254,16 +286,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             warn(message)
         return self
 
-    def _inputs(self, model: _core.Model, X: Any) -> _core.Table:
+    def _inputs(self, model: _core.Model, X: Any, what: str = "X") -> _core.Table:
         columns = model.inputs()
         named = hasattr(self, "feature_names_in_")
         names = list(self.feature_names_in_) if named else [column.name for column in columns]
-        X = select(X, names, "X", required=named)
-        x = table(encode(X, columns, "X"), "X", matrix=True)
+        X = select(X, names, what, required=named)
+        x = table(encode(X, columns, what), what, matrix=True)
         if x.cols != len(columns):
             raise ValueError(
-                f"X has {x.cols} features, but {type(self).__name__} is expecting {len(columns)} "
-                "features as input"
+                f"{what} has {x.cols} features, but {type(self).__name__} is expecting "
+                f"{len(columns)} features as input"
             )
         return x
 
@@ -271,12 +303,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self,
         X: Any,
         outputs: Sequence[str],
+        like: Any,
         interval: _core.Interval = _core.Interval.calibrated,
         level: float = 0.95,
-    ) -> list[NDArray[Any]]:
+    ) -> list[Any]:
         model = self._fitted()
         x = self._inputs(model, X)
-        return predict(model, x, outputs, compute_options(vars(self)), interval, level)
+        return predict(model, x, outputs, compute_options(vars(self)), interval, level, like)
 
 
 def _targets_and_weights(

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from . import _core
+from ._results import Destination
 from ._warnings import warn
 
-_TYPES = {"label": np.int64, "novel": np.uint8}
+_TYPES = {"label": "int64", "novel": "uint8"}
 
 
 def predict(
@@ -19,19 +17,22 @@ def predict(
     compute: _core.Compute,
     interval: _core.Interval,
     level: float,
-) -> list[NDArray[Any]]:
+    like: Any,
+) -> list[Any]:
     """An array for each of `outputs`, which are fields of `Outputs` in gprelm/model.hpp."""
-    info = model.info()
+    destination = Destination(like)
+    count = model.info()["outputs"]
     shapes = {
         "label": (x.rows,),
         "novel": (x.rows,),
-        "gradient": (x.rows, info["outputs"], x.cols),
-        "covariance": (info["outputs"], x.rows, x.rows),
+        "gradient": (x.rows, count, x.cols),
+        "covariance": (count, x.rows, x.rows),
     }
     arrays = {
-        name: np.empty(shapes.get(name, (x.rows, info["outputs"])), _TYPES.get(name, np.float64))
+        name: destination.empty(shapes.get(name, (x.rows, count)), _TYPES.get(name, "float64"))
         for name in outputs
     }
-    for message in model.predict(x, compute, interval, level, **arrays):
+    lent = {name: destination.lend(array) for name, array in arrays.items()}
+    for message in model.predict(x, compute, interval, level, destination.gpu, **lent):
         warn(message)
-    return list(arrays.values())
+    return [destination.hand_over(array) for array in arrays.values()]

@@ -2,15 +2,15 @@
 
 from typing import Any, Literal, Self, TypeAlias, overload
 
-import numpy as np
 from sklearn.base import RegressorMixin
 
 from . import _core
-from ._arrays import Data, Floats
+from ._arrays import Data, Result
 from ._categories import trimmed
 from ._columns import made_up, names_of, select
 from ._estimator import Estimator, incremental
 from ._options import choose
+from ._results import first_axis_last
 
 Interval: TypeAlias = Literal["calibrated", "paper"]
 Deviation: TypeAlias = Interval | Literal["function"]
@@ -38,8 +38,13 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     @overload
     def predict(
-        self, X: Data, return_std: Literal[False] = False, return_cov: Literal[False] = False
-    ) -> Floats: ...
+        self,
+        X: Data,
+        return_std: Literal[False] = False,
+        return_cov: Literal[False] = False,
+        *,
+        like: Data | None = None,
+    ) -> Result: ...
     @overload
     def predict(
         self,
@@ -48,11 +53,17 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return_cov: Literal[False] = False,
         *,
         kind: Deviation = "calibrated",
-    ) -> tuple[Floats, Floats]: ...
+        like: Data | None = None,
+    ) -> tuple[Result, Result]: ...
     @overload
     def predict(
-        self, X: Data, return_std: Literal[False] = False, *, return_cov: Literal[True]
-    ) -> tuple[Floats, Floats]: ...
+        self,
+        X: Data,
+        return_std: Literal[False] = False,
+        *,
+        return_cov: Literal[True],
+        like: Data | None = None,
+    ) -> tuple[Result, Result]: ...
     @overload
     def predict(
         self,
@@ -61,7 +72,8 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return_cov: bool = False,
         *,
         kind: Deviation = "calibrated",
-    ) -> Floats | tuple[Floats, Floats]: ...
+        like: Data | None = None,
+    ) -> Result | tuple[Result, Result]: ...
     def predict(
         self,
         X: Data,
@@ -69,7 +81,8 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return_cov: bool = False,
         *,
         kind: Deviation = "calibrated",
-    ) -> Floats | tuple[Floats, Floats]:
+        like: Data | None = None,
+    ) -> Result | tuple[Result, Result]:
         """The mean at each row and, if asked, its deviation or the rows' covariance.
 
         The deviation is a new observation's if `kind` is "calibrated", the paper's Eq. 15 if it is
@@ -81,30 +94,35 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         if kind not in ("calibrated", "paper", "function"):
             raise ValueError(f"kind is {kind!r}; use one of calibrated, paper, function")
         if return_cov:
-            mean, spread = self._predict(X, ["mean", "covariance"])
-            spread = np.moveaxis(spread, 0, -1)
+            mean, spread = self._predict(X, ["mean", "covariance"], like)
+            spread = first_axis_last(spread)
         elif return_std and kind == "function":
-            mean, spread = self._predict(X, ["mean", "function_deviation"])
+            mean, spread = self._predict(X, ["mean", "function_deviation"], like)
         elif return_std:
-            mean, spread = self._predict(X, ["mean", "deviation"], _core.Interval[kind])
+            mean, spread = self._predict(X, ["mean", "deviation"], like, _core.Interval[kind])
         else:
-            return _squeezed(self._predict(X, ["mean"])[0])
+            return _squeezed(self._predict(X, ["mean"], like)[0])
         return _squeezed(mean), _squeezed(spread)
 
     def predict_interval(
-        self, X: Data, level: float = 0.95, *, kind: Interval = "calibrated"
-    ) -> tuple[Floats, Floats]:
+        self,
+        X: Data,
+        level: float = 0.95,
+        *,
+        kind: Interval = "calibrated",
+        like: Data | None = None,
+    ) -> tuple[Result, Result]:
         """Lower and upper bounds that hold a new observation with probability `level`.
 
         The kind "paper" gives the paper's interval, which leaves out the noise.
         """
         interval = choose(_core.Interval, "kind", kind)
-        lower, upper = self._predict(X, ["lower", "upper"], interval, float(level))
+        lower, upper = self._predict(X, ["lower", "upper"], like, interval, float(level))
         return _squeezed(lower), _squeezed(upper)
 
-    def predict_gradient(self, X: Data) -> Floats:
+    def predict_gradient(self, X: Data, *, like: Data | None = None) -> Result:
         """The mean's derivatives, of shape (rows, [targets,] inputs); 0 for categories and NaN."""
-        return _squeezed(self._predict(X, ["gradient"])[0], axis=1)
+        return _squeezed(self._predict(X, ["gradient"], like)[0], axis=1)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -120,5 +138,5 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return select(y, names, "y", required=len(names) > 1 and not made_up(names))
 
 
-def _squeezed(values: Floats, axis: int = -1) -> Floats:
+def _squeezed(values: Any, axis: int = -1) -> Any:
     return values.squeeze(axis) if values.shape[axis] == 1 else values

@@ -1,0 +1,135 @@
+// The paper's two matrices: the hidden layer's outputs, and the prior covariance.
+
+#include <cfloat>
+#include <cstddef>
+#include <optional>
+#include <tuple>
+
+#include "backend/outputs.hpp"
+#include "checks.hpp"
+#include "fail.hpp"
+#include "model/data.hpp"
+#include "model/parts.hpp"
+#include "posterior/kernel_basis.hpp"
+
+namespace gprelm {
+namespace detail {
+namespace {
+
+void check_matrix_size(std::span<double> out, Index rows, Index cols) {
+  if (static_cast<double>(out.size()) != static_cast<double>(rows) * static_cast<double>(cols)) {
+    fail(Code::data, "the result has room for {} values, not {} x {}", out.size(), rows, cols);
+  }
+}
+
+bool same_view(const View& a, const View& b) {
+  const auto fields = [](const View& view) {
+    return std::tie(view.data, view.rows, view.cols, view.row_stride, view.col_stride, view.type,
+                    view.device);
+  };
+  return fields(a) == fields(b);
+}
+
+/// The kernel in the paper's units, where the posterior's polynomial is divided by its largest
+/// value. There is none where the covariance is just the features' product.
+std::optional<Kernel> paper_kernel(const ModelData& model) {
+  if (model.posterior.form != Posterior::Form::kernel) return std::nullopt;
+  const Kernel& kernel = model.posterior.kernel;
+  return kernel.degree == 0 ? kernel : Kernel{.degree = kernel.degree, .gain = 1, .limit = DBL_MAX};
+}
+
+/// One triangle is half the work, and leaves the matrix exactly symmetric.
+void symmetric_matrix(Backend& backend, const KernelBasis& basis,
+                      const std::optional<Kernel>& kernel, Matrix out) {
+  backend.syrk(Op::transposed, basis.rows, 0, out);
+  if (kernel) {
+    backend.kernel(*kernel, out, basis.squares, basis.squares, Part::lower, out);
+    self_kernel(backend, *kernel, basis.squares, out.diagonal());
+  }
+  backend.write_outputs({MirrorStep{out, 1, out}});
+}
+
+/// The kernel between a block's rows and the basis.
+void matrix_block(Block block, const KernelBasis& basis, const std::optional<Kernel>& kernel,
+                  Matrix out) {
+  if (kernel) return basis.kernel_values(block.lane, *kernel, basis.compare(block), out);
+  block.lane.gemm(1, Op::transposed, basis.rows, Op::plain, block.phi, 0, out);
+}
+
+void fill_kernel_matrix(Job& job, const ModelData& model, const View& x, const View& y,
+                        std::span<double> out, int device) {
+  Backend& backend = job.backend();
+  const Network& network = model.prepared->network;
+  job.require_room(static_cast<double>(y.rows) * static_cast<double>(network.width() + 2),
+                   fmt::format("the hidden layer of {} rows", y.rows), "ask for fewer at a time");
+  const KernelBasis basis(job, network, y, model.method == Method::rbf);
+  const std::optional<Kernel> kernel = paper_kernel(model);
+  if (same_view(x, y) &&
+      (backend.device() == device || job.has_room(2 * static_cast<double>(out.size())))) {
+    return deliver_square(backend, device, out, x.rows,
+                          [&](Matrix whole) { symmetric_matrix(backend, basis, kernel, whole); });
+  }
+  const double products = 2 * static_cast<double>(network.width() * y.rows);
+  Parts parts(job, x,
+              {.results_device = device,
+               .result_values = y.rows,
+               .row_flops = model.layer_flops() + products});
+  const Matrix result = parts.place(out);
+  parts.run(network, kernel ? basis.compare_height() : 0,
+            [&](const FeatureMap& /*map*/, const Block& block) {
+              matrix_block(block, basis, kernel,
+                           result.col_range(parts.column_of(block), block.count));
+            });
+}
+
+}  // namespace
+}  // namespace detail
+
+void Model::hidden_layer(const View& x, std::span<double> out, int device,
+                         const Compute& compute) const {
+  using namespace detail;
+  check_shape(x, "x", info().inputs);
+  check_matrix_size(out, x.rows, info().hidden);
+  Job job(compute);
+  data_->check_inputs(job, x);
+  compute_for_results(job, compute, device);
+  check_results(job, device, out, "the result");
+  if (out.empty()) return;
+  Network network = data_->prepared->network;
+  network.features = Features::hidden;
+  const Workload workload{.float64_flops = static_cast<double>(x.rows) * data_->layer_flops(),
+                          .host_bytes = bytes_of(x) + static_cast<double>(out.size_bytes())};
+  job.run(workload, [&] {
+    Parts parts(job, x,
+                {.results_device = device,
+                 .result_values = info().hidden,
+                 .row_flops = data_->layer_flops()});
+    const Matrix result = parts.place(out);
+    parts.run(network, 0, [&](const FeatureMap& /*map*/, const Block& block) {
+      copy(block.lane, block.phi, result.col_range(parts.column_of(block), block.count));
+    });
+  });
+}
+
+void Model::kernel_matrix(const View& x, const View& y, std::span<double> out, int device,
+                          const Compute& compute) const {
+  using namespace detail;
+  check_shape(x, "x", info().inputs);
+  check_shape(y, "y", info().inputs);
+  check_matrix_size(out, x.rows, y.rows);
+  Job job(compute);
+  const bool symmetric = same_view(x, y);
+  data_->check_inputs(job, x);
+  if (!symmetric) data_->check_inputs(job, y);
+  compute_for_results(job, compute, device);
+  check_results(job, device, out, "the result");
+  if (out.empty()) return;
+  const double products = static_cast<double>(out.size()) * static_cast<double>(info().hidden);
+  const Workload workload{
+      .float64_flops = static_cast<double>(x.rows + y.rows) * data_->layer_flops() +
+                       (symmetric ? 1 : 2) * products,
+      .host_bytes = bytes_of(x) + bytes_of(y) + static_cast<double>(out.size_bytes())};
+  job.run(workload, [&] { fill_kernel_matrix(job, *data_, x, y, out, device); });
+}
+
+}  // namespace gprelm

@@ -1,0 +1,101 @@
+#include "model/request.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "bisect.hpp"
+#include "fail.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+/// The z for which a standard normal lies within [-z, z] with this probability.
+double normal_bound(double level) {
+  return bisect(0, 10, 64,
+                [&](double z) { return 1 - level - std::erfc(z / std::numbers::sqrt2); });
+}
+
+}  // namespace
+
+Request::Request(const ModelData& model, Index rows, const AllOutputs& out,
+                 const PredictOptions& options)
+    : model_(model), out_(out), options_(options) {
+  if (!(options.level > 0 && options.level < 1)) {
+    fail(Code::option, "level is {}; it must lie between 0 and 1, such as 0.95", options.level);
+  }
+  // Each of these names what an output does not apply to, or is empty.
+  const bool classes = model.schema.classifies();
+  const std::string_view labels = classes ? "" : "regression";
+  const std::string_view variance =
+      model.info.has_variance ? "" : "a model with sigma 0, which has no variance";
+  const std::string_view bounds = classes && variance.empty() && options.interval != Interval::paper
+                                      ? "classes, unless interval is paper"
+                                      : variance;
+  const auto check = [&](std::size_t size, std::string_view name, Index each,
+                         std::string_view obstacle = {}) {
+    if (size == 0) return;
+    if (!obstacle.empty()) fail(Code::option, "outputs.{} does not apply to {}", name, obstacle);
+    if (static_cast<double>(size) != static_cast<double>(rows) * static_cast<double>(each)) {
+      fail(Code::data, "outputs.{} has room for {} values, not {} x {}", name, size, rows, each);
+    }
+  };
+  const Index outputs = model.info.outputs;
+  check(out.mean.size(), "mean", outputs);
+  check(out.deviation.size(), "deviation", outputs, bounds);
+  check(out.lower.size(), "lower", outputs, bounds);
+  check(out.upper.size(), "upper", outputs, bounds);
+  check(out.label.size(), "label", 1, labels);
+  check(out.real_label.size(), "label", 1, labels);
+  check(out.probability.size(), "probability", outputs, labels);
+  check(out.novel.size(), "novel", 1, variance);
+  check(out.real_novel.size(), "novel", 1, variance);
+  check(out.function_deviation.size(), "function_deviation", outputs, variance);
+  check(out.covariance.size(), "covariance", outputs * rows, variance);
+  check(out.gradient.size(), "gradient", outputs * model.info.inputs);
+}
+
+bool Request::wants_values() const {
+  return !out_.mean.empty() || !out_.label.empty() || !out_.real_label.empty() ||
+         !out_.probability.empty() || wanted() == Wanted::leverage;
+}
+
+Wanted Request::wanted() const {
+  const bool leverage = wants_bounds() || wants_novelty() || !out_.function_deviation.empty();
+  return leverage ? Wanted::leverage : Wanted::mean;
+}
+
+std::optional<std::string> Request::warning() const {
+  const double needed = std::ceil(2 / (1 - options_.level) - 1 - 1e-6);
+  const Index rows = model_.calibration.honest;
+  if (!needs_noise_head() || static_cast<double>(rows) >= needed) return std::nullopt;
+  return fmt::format(
+      "{} calibration rows are too few for level {}, which needs {}: the bounds are extrapolated",
+      rows, options_.level, needed);
+}
+
+double Request::unit_variance(Index output) const {
+  return target(output).scale * target(output).scale * model_.posterior.misfit[output] /
+         model_.observations;
+}
+
+void Request::find_units(std::span<OutputUnits> units) const {
+  const bool calibrated = needs_noise_head();
+  const double normal = wants_bounds() && !calibrated ? normal_bound(options_.level) : 0;
+  for (Index output = 0; output < std::ssize(units); ++output) {
+    OutputUnits& unit = units[output];
+    unit = {.offset = target(output).offset,
+            .scale = target(output).scale,
+            .unit_variance = out_.function_deviation.empty() ? 0 : unit_variance(output),
+            .lower = -normal,
+            .upper = normal};
+    if (!calibrated) continue;
+    const ScoreLaw& law = model_.prepared->score_laws[output];
+    unit.head_low = model_.calibration.head_range(0, output);
+    unit.head_high = model_.calibration.head_range(1, output);
+    unit.deviation = law.deviation();
+    unit.lower = law.quantile((1 - options_.level) / 2);
+    unit.upper = law.quantile((1 + options_.level) / 2);
+  }
+}
+
+}  // namespace gprelm::detail

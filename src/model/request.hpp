@@ -1,0 +1,70 @@
+// What a caller asks of a prediction. Nothing here allocates, except to make a message.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "backend/outputs.hpp"
+#include "model/data.hpp"
+#include "model/predict.hpp"
+#include "posterior/evaluate.hpp"
+
+namespace gprelm::detail {
+
+class Request {
+ public:
+  /// Checks the options, and that the outputs apply and have room for so many rows.
+  Request(const ModelData& model, Index rows, const AllOutputs& out, const PredictOptions& options);
+
+  [[nodiscard]] const ModelData& model() const { return model_; }
+  [[nodiscard]] const AllOutputs& outputs() const { return out_; }
+
+  /// Whether it asks for anything but the gradient and the covariance.
+  [[nodiscard]] bool wants_values() const;
+  [[nodiscard]] bool wants_novelty() const {
+    return !out_.novel.empty() || !out_.real_novel.empty();
+  }
+  [[nodiscard]] Wanted wanted() const;
+  [[nodiscard]] bool needs_noise_head() const {
+    return wants_bounds() && options_.interval == Interval::calibrated;
+  }
+  /// If the level asks for more calibration rows than there are.
+  [[nodiscard]] std::optional<std::string> warning() const;
+
+  /// Fills one entry for each of the model's outputs.
+  void find_units(std::span<OutputUnits> units) const;
+  [[nodiscard]] const Column& target(Index output) const {
+    return model_.schema.targets[model_.schema.classifies() ? 0 : output];
+  }
+  /// The function's variance for a leverage of 1: Eq. 15 at the most likely amplitude.
+  [[nodiscard]] double unit_variance(Index output) const;
+
+  /// Calls place(array, name) on each output that has a part for each row, empty or not, and
+  /// gathers the matrices that it returns.
+  template <class Place>
+  Results results(const Place& place) const {
+    return {.mean = place(out_.mean, "outputs.mean"),
+            .deviation = place(out_.deviation, "outputs.deviation"),
+            .lower = place(out_.lower, "outputs.lower"),
+            .upper = place(out_.upper, "outputs.upper"),
+            .probability = place(out_.probability, "outputs.probability"),
+            .function_deviation = place(out_.function_deviation, "outputs.function_deviation"),
+            .gradient = place(out_.gradient, "outputs.gradient"),
+            .label = place(out_.label, "outputs.label"),
+            .novel = place(out_.novel, "outputs.novel"),
+            .real_label = place(out_.real_label, "outputs.label"),
+            .real_novel = place(out_.real_novel, "outputs.novel")};
+  }
+
+ private:
+  [[nodiscard]] bool wants_bounds() const {
+    return !out_.deviation.empty() || !out_.lower.empty() || !out_.upper.empty();
+  }
+
+  const ModelData& model_;
+  const AllOutputs& out_;
+  const PredictOptions& options_;
+};
+
+}  // namespace gprelm::detail
