@@ -139,6 +139,26 @@ TEST_F(CApi, EveryOptionReachesTheFit) {
   EXPECT_EQ(number_in_c(fit_in_c(rows, small), "rows"), 150);
 }
 
+TEST_F(CApi, ARandomLayerIsFastOnlyWhenAsked) {
+  expect_ok(gprelm_options_set(small.get(), "sigma", "0.5"));
+  const Handle exact = fit_in_c(rows, small);
+  EXPECT_EQ(text_in_c(exact, "precision"), "float64");
+  EXPECT_EQ(number_in_c(exact, "bits"), 0);
+
+  expect_ok(gprelm_options_set(small.get(), "precision", "fast"));
+  const Handle rounded = fit_in_c(rows, small);
+  EXPECT_EQ(text_in_c(rounded, "precision"), "fast");
+  EXPECT_GE(number_in_c(rounded, "bits"), 8);
+  EXPECT_GT(number_in_c(rounded, "rounding_ridge"), 0);
+
+  for (const auto step : {gprelm_update, gprelm_fit_like}) {
+    expect_ok(step(exact.get(), &rows, nullptr, &made));
+    EXPECT_EQ(text_in_c(Handle(made), "precision"), "float64");
+    expect_ok(step(exact.get(), &rows, small.get(), &made));
+    EXPECT_EQ(text_in_c(Handle(made), "precision"), "fast");
+  }
+}
+
 TEST_F(CApi, PredictsEveryQuantity) {
   const Index n = fresh.cols;
   const Prediction paper =

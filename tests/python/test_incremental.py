@@ -61,6 +61,22 @@ def test_a_late_class_is_learned_if_declared_and_else_refused_by_name():
     assert model.info_["rows"] == early.sum()
 
 
+def test_a_random_layer_is_fast_only_when_asked():
+    noisy = {**FIXED, "sigma": 0.5}
+    exact = GPRELMRegressor(**noisy).fit(X, y)
+    rounded = GPRELMRegressor(**noisy, precision="fast").fit(X, y)
+    fields = ("precision", "bits", "rounding_ridge")
+    assert [exact.info_[name] for name in fields] == ["float64", 0, 0]
+    assert rounded.info_["precision"] == "fast"
+    assert 8 <= rounded.info_["bits"] <= 16
+    assert 0 < rounded.info_["rounding_ridge"] < 0.5**2
+
+    assert exact.partial_fit(X, y).info_["precision"] == "float64"
+    assert rounded.set_params(precision="float64").fit_like(X, y).info_["precision"] == "float64"
+    part = exact.set_params(precision="fast").fit_like(X, y)
+    assert part.info_["precision"] == exact.merge(part).info_["precision"] == "fast"
+
+
 def test_an_unknown_precision_is_refused_by_every_step():
     model = GPRELMRegressor(**FIXED).fit(X, y).set_params(precision="float32")
     for step in (model.fit, model.partial_fit, model.fit_like, lambda *_: model.merge()):
