@@ -31,20 +31,46 @@ const bool reversed = std::getenv("GPRELM_DOUBLE_REVERSE") != nullptr;
 
 unsigned in_order(unsigned step, unsigned count) { return reversed ? count - 1 - step : step; }
 
+/// Only a thread with a fiber can pause.
+Thread& pausing_thread() {
+  if (running == nullptr) die("some of a warp missed a barrier or shuffle");
+  return *running;
+}
+
 void pause(State state) {
-  Thread& thread = *running;
+  Thread& thread = pausing_thread();
   thread.state = state;
   thread.scheduler = std::move(thread.scheduler).resume();
 }
 
+fiber start(Thread& thread, const std::function<void()>& body) {
+  static const boost::context::pooled_fixedsize_stack stacks(std::size_t{64} * 1024);
+  return {std::allocator_arg, boost::context::pooled_fixedsize_stack(stacks),
+          [&](fiber&& scheduler) {
+            thread.scheduler = std::move(scheduler);
+            body();
+            thread.state = State::done;
+            return std::move(thread.scheduler);
+          }};
+}
+
 /// Runs a warp until all of it is at a barrier or done, and says which.
-State run_warp(Thread* warp, unsigned first) {
+State run_warp(Thread* warp, unsigned first, const std::function<void()>& body) {
   for (;;) {
     for (unsigned step = 0; step < warp_size; ++step) {
-      const unsigned lane = in_order(step, warp_size);
-      here.thread.x = first + lane;
-      running = &warp[lane];
-      running->self = std::move(running->self).resume();
+      Thread& thread = warp[in_order(step, warp_size)];
+      here.thread.x = first + in_order(step, warp_size);
+      if (thread.state == State::ready) {
+        // If the first thread ended without a pause, so must the others, and they need no fibers.
+        if (warp[in_order(0, warp_size)].state == State::done) {
+          body();
+          thread.state = State::done;
+          continue;
+        }
+        thread.self = start(thread, body);
+      }
+      running = &thread;
+      thread.self = std::move(thread.self).resume();
       running = nullptr;
     }
     const State state = warp[0].state;
@@ -57,21 +83,12 @@ State run_warp(Thread* warp, unsigned first) {
 }
 
 void run_block(std::vector<Thread>& threads, const std::function<void()>& body) {
-  static const boost::context::pooled_fixedsize_stack stacks(std::size_t{64} * 1024);
-  for (Thread& thread : threads) {
-    thread.self = fiber(std::allocator_arg, boost::context::pooled_fixedsize_stack(stacks),
-                        [&](fiber&& scheduler) {
-                          thread.scheduler = std::move(scheduler);
-                          body();
-                          thread.state = State::done;
-                          return std::move(thread.scheduler);
-                        });
-  }
+  for (Thread& thread : threads) thread.state = State::ready;
   const auto warps = static_cast<unsigned>(threads.size() / warp_size);
   for (unsigned done = 0; done < warps;) {
     for (unsigned step = 0; step < warps; ++step) {
       const unsigned first = in_order(step, warps) * warp_size;
-      if (run_warp(&threads[first], first) == State::done) ++done;
+      if (run_warp(&threads[first], first, body) == State::done) ++done;
     }
     if (done != 0 && done != warps) die("some of a block missed a barrier");
   }
@@ -84,7 +101,7 @@ const Position& position() { return here; }
 void block_barrier() { pause(State::at_barrier); }
 
 double shuffle_xor(double value, int distance) {
-  Thread& thread = *running;
+  Thread& thread = pausing_thread();
   thread.offered = value;
   thread.distance = distance;
   pause(State::at_shuffle);
