@@ -13,7 +13,7 @@ namespace gprelm::detail {
 /// The size of a table's values, for `Workload::host_bytes`.
 inline double bytes_of(const View& table) {
   return static_cast<double>(table.rows) * static_cast<double>(table.cols) *
-         (table.type == View::Type::float32 ? 4 : 8);
+         static_cast<double>(element_bytes(table));
 }
 
 /// Results on a GPU make that GPU the one that computes, as rows do. Throws if `compute`, or rows
