@@ -42,7 +42,7 @@ if(GPRELM_TESTS AND gprelm_has_cuda)
   add_executable(gprelm_bench_double)
   target_link_libraries(gprelm_bench_double PRIVATE gprelm_bench_gpu gprelm_loader cuda_double)
   add_dependencies(gprelm_bench_double double_library gprelm_cli)
-  set(one_of_each "operation/[^w]" rbf dual/host/rows:6 "(.*/device|stream)/rows:100/hidden:256"
+  set(one_of_each operation rbf dual/host/rows:6 "(.*/device|stream)/rows:100/hidden:256"
     precision/device/rows:1000/hidden:256/log2_sigma:0 default/rows:100/ cold_start/rows:30/ small)
   list(JOIN one_of_each | filter)
   add_test(NAME double.benchmarks

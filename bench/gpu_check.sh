@@ -56,7 +56,7 @@ plan_benchmark() {
 # First comes what the test double cannot tell. A weight is a generous guess of the seconds.
 plan_steps() {
   # Whether cuBLAS's INT8 products are exact, and how fast they are.
-  plan "tests whole_syrk" 12 tests.log tests '*WholeSyrk*cuda'
+  plan_suite WholeGrams 12
   plan_suite Rounding 12
   plan_suite Fast 15
   plan_benchmark whole_syrk 15 operation/whole_syrk
@@ -74,11 +74,11 @@ plan_steps() {
 
   local suite
   while read -r suite; do
-    [[ $suite =~ ^(Rounding|Fast|Large)$ ]] || plan_suite "$suite" 7
+    [[ $suite =~ ^(WholeGrams|Rounding|Fast)$ ]] || plan_suite "$suite" 7
   done <"$scratch/suites"
   plan "benchmark command" 15 benchmarks.log bench_command
 
-  local kernels='Operations.*cuda:Rounding.*cuda'
+  local kernels='Operations.*cuda:Rounding.*cuda:WholeGrams.Ragged*cuda'
   # The library checks every call's status itself, and some tests make calls fail on purpose.
   plan memcheck 20 tests.log sanitize "$kernels" memcheck --report-api-errors no
   plan initcheck 15 tests.log sanitize "$kernels" initcheck

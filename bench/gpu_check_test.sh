@@ -34,6 +34,7 @@ stand_in tree/bin/gprelm_tests 'case $* in
   *="${FAILS:-none}".*) exit 3 ;;
   *="${HANGS:-none}".* | *="${ALSO_HANGS:-none}".*) trap "" TERM && sleep 100 ;;
   *="${EMPTY:-none}".*) echo "Running 0 tests" ;;
+  *="${SKIPS:-none}".*) echo "[  PASSED  ] 0 tests." ;;
   *) sleep "${TEST_SECONDS:-0}" ;;
 esac'
 stand_in tree/bin/gprelm_bench_cuda 'file=${2#*=}
@@ -76,9 +77,10 @@ expect "tests Late" passed
 [[ $(json_keys) == "whole_syrk precision default cold_start small command "* ]] || fail "JSON"
 
 echo "A failure spoils neither the other suites nor the JSON."
-run_check 1 STEPS='tests|benchmark [dp]' FAILS=Early EMPTY=Fast BREAKS=default
+run_check 1 STEPS='tests|benchmark [dp]' FAILS=Early EMPTY=Fast SKIPS=Rounding BREAKS=default
 expect "tests Early" "FAILED with status 3"
 expect "tests Fast" FAILED
+expect "tests Rounding" "not run: every case was skipped"
 expect "tests Late" passed
 expect "benchmark default" "FAILED with status 3"
 [[ $(json_keys) == "precision primal dual" ]] || fail "JSON after a failure"

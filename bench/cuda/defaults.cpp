@@ -26,9 +26,9 @@ void default_fit(benchmark::State& state, Index count, Precision precision) {
       model = fit(rows, {.compute = compute, .precision = precision});
     });
   };
-  warm_up(rows, {.compute = on_gpu, .precision = precision});
   std::optional<Model> by_gpu;
   std::optional<Model> by_cpu;
+  // The first round also loads the kernels, which the median leaves out.
   race(state, fit_on(on_gpu, by_gpu), {{"cpu", fit_on(on_cpu, by_cpu)}});
 
   const auto describe = [](const Model& model) {

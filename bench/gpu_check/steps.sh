@@ -59,8 +59,13 @@ tests() {
   local code=0
   ours "${@:2}" "$root/bin/gprelm_tests" --gtest_filter="$1" >"$scratch/tests" 2>&1 || code=$?
   cat "$scratch/tests"
-  # To GoogleTest, a filter that a renaming has left empty is a success.
-  ! grep -q 'Running 0 tests' "$scratch/tests" && return $code
+  ((code == 0)) || return $code
+  # To GoogleTest, a filter that a renaming has left empty is a success, and so is skipping.
+  ! grep -q 'Running 0 tests' "$scratch/tests" || return 1
+  if grep -q 'PASSED  ] 0 tests' "$scratch/tests"; then
+    echo "every case was skipped"
+    return "$cannot_run"
+  fi
 }
 
 # unless_refused PATTERN COMMAND...
