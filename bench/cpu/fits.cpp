@@ -15,14 +15,17 @@ namespace gprelm::bench {
 namespace {
 
 /// Beside the fastest bare SYRK of the same shape, and the fastest that is a single call.
-void primal(benchmark::State& state, Index rows, const RandomLayer& layer) {
+void primal(benchmark::State& state, Index rows, const RandomLayer& layer, Precision precision) {
   const Table table(rows, 1);
   const SyrkFloor floor(rows, static_cast<int>(layer.hidden), threads);
-  std::string route;
-  race(state, timed([&] { route = fit(table.rows(rows), layer.options(on_cpu)).info().route; }),
+  FitOptions options = layer.options(on_cpu);
+  options.precision = precision;
+  Info info;
+  race(state, timed([&] { info = fit(table.rows(rows), options).info(); }),
        {{"syrk", [&] { return floor.seconds(floor.best()); }},
         {"whole_syrk", [&] { return floor.seconds(floor.best_whole()); }}});
-  state.SetLabel(fmt::format("{} route; syrk: {}", route, floor.best().name()));
+  const std::string way = info.bits > 0 ? fmt::format("{} bits", info.bits) : info.route + " route";
+  state.SetLabel(fmt::format("{}; syrk: {}", way, floor.best().name()));
 }
 
 /// The default fit with a fixed number of nodes, beside the same on a tenth of the rows.
@@ -98,7 +101,11 @@ void add_fits(Index shrink) {
   const Index many = 1'000'000 / shrink;
   for (const RandomLayer layer : {RandomLayer{256, -5}, {256, -25}, {1024, -5}}) {
     add("primal/" + layer.name(many), layer.hidden == 256 ? 5 : 3,
-        [=](auto& state) { primal(state, many, layer); });
+        [=](auto& state) { primal(state, many, layer, Precision::float64); });
+  }
+  for (const RandomLayer layer : {RandomLayer{256, -2}, {1024, -2}}) {
+    add("fast/" + layer.name(many), layer.hidden == 256 ? 5 : 3,
+        [=](auto& state) { primal(state, many, layer, Precision::fast); });
   }
   add(fmt::format("grown/rows:{}/hidden:256", many), 3,
       [=](auto& state) { grown(state, many, 256); });

@@ -12,6 +12,7 @@
 #include "cpu/blas.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
+#include "cpu/whole_syrk.hpp"
 
 namespace gprelm::detail::cpu {
 
@@ -39,11 +40,12 @@ Index free_memory() {
 }
 
 Device describe() {
-  return {.name = "cpu",
-          .available = true,
-          .description = fmt::format("{} threads, {} vectors, {}", default_threads(),
-                                     vector_target(), blas::describe()),
-          .memory = free_memory()};
+  return {
+      .name = "cpu",
+      .available = true,
+      .description = fmt::format("{} threads, {} vectors{}, {}", default_threads(), vector_target(),
+                                 has_vnni() ? " with VNNI" : "", blas::describe()),
+      .memory = free_memory()};
 }
 
 }  // namespace gprelm::detail::cpu

@@ -49,10 +49,10 @@ std::optional<int> NewRows::choose_bits(const Moments& weights) const {
   // So the bits are those that would suit all the rows so far, and they may rise along the way.
   const double noise = model_.posterior.noise;
   const double trace = (earlier_weight_ + weights.count * weights.mean) * network_.row_trace();
-  const std::optional<int> bits =
-      judge_of(model_.calibration.rows, static_cast<double>(earlier_rows_) + weights.count, trace,
-               network_.nodes.cols)
-          .choose_bits(*rounding_, noise, rounding_->bits);
+  Problem problem{earlier_rows_ + static_cast<Index>(weights.count), trace};
+  if (!model_.automatic_sigma) problem.sigma = model_.info.sigma;
+  const std::optional<int> bits = judge_of(problem, model_.calibration.rows, network_.nodes.cols)
+                                      .choose_bits(*rounding_, noise, rounding_->bits);
   if (fast_asked_) return bits.value_or(bit_choices.back());
   return noise >= std::ldexp(trace, lowest_fast_level) ? bits : std::nullopt;
 }

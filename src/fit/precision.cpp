@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <vector>
 
 #include "method.hpp"
 
@@ -19,6 +20,18 @@ std::optional<double> expected_noise(const Problem& problem, int lowest) {
   return std::ldexp(problem.trace, std::max(*problem.level - 1, lowest));
 }
 
+/// A low estimate for the table that `sample` is from. If its rows took m inputs evenly, about
+/// n^2 / 2m of the sample's n would repeat another's.
+double distinct_inputs(const Sample& sample) {
+  std::vector<std::uint64_t> keys(sample.counts.size());
+  const Rows inputs{.x = sample.x.table()};
+  for (Index row = 0; row < sample.size(); ++row) keys[row] = keyed_row(inputs, row, 0).key;
+  std::ranges::sort(keys);
+  const auto repeats = static_cast<double>(std::ranges::unique(keys).size());
+  const auto size = static_cast<double>(sample.size());
+  return (size - repeats) * std::max(1.0, size / (2 * repeats + 1));
+}
+
 }  // namespace
 
 bool prefers_fast(const FitOptions& options) {
@@ -27,8 +40,15 @@ bool prefers_fast(const FitOptions& options) {
           !uses_kernel(options.method));
 }
 
-RoundingJudge judge_of(const Sample& sample, double rows, double trace, Index nodes) {
-  return {rows, rows * static_cast<double>(sample.size()) / sample.total_count(), trace, nodes};
+RoundingJudge judge_of(const Problem& problem, const Sample& sample, Index nodes) {
+  const auto rows = static_cast<double>(problem.rows);
+  const double distinct = rows * static_cast<double>(sample.size()) / sample.total_count();
+  return {.rows = rows,
+          .distinct_rows = distinct,
+          .distinct_inputs = std::min(distinct, distinct_inputs(sample)),
+          .trace = problem.trace,
+          .nodes = nodes,
+          .automatic_sigma = !problem.sigma};
 }
 
 Rounding measure_rounding(Job& job, const Network& network, const Sample& sample) {
@@ -59,8 +79,7 @@ std::optional<Solution> solve_fast(Job& job, const Network& network, const Surve
   std::optional<double> noise = expected_noise(problem, lowest);
   if (!asked && noise.value_or(0) < least_noise) return std::nullopt;
 
-  const RoundingJudge judge =
-      judge_of(survey.sample, survey.weights.count, problem.trace, network.nodes.cols);
+  const RoundingJudge judge = judge_of(problem, survey.sample, network.nodes.cols);
   Rounding rounding = measure_rounding(job, network, survey.sample);
   // The CPU gains nothing from 8 bits, and a GPU's time goes on products only if rows are many.
   int least_bits = problem.rows >= (Index{1} << 18) ? 8 : 12;

@@ -12,8 +12,8 @@ namespace gprelm::detail {
 /// Whether the options ask for fast precision, or leave it open where it is the default.
 bool prefers_fast(const FitOptions& options);
 
-/// The judge of a fit of so many rows, which `sample` stands for. `trace` is as in `Problem`.
-RoundingJudge judge_of(const Sample& sample, double rows, double trace, Index nodes);
+/// `sample` stands for the problem's rows.
+RoundingJudge judge_of(const Problem& problem, const Sample& sample, Index nodes);
 
 /// The spans of the rows that `sample` stands for.
 Rounding measure_rounding(Job& job, const Network& network, const Sample& sample);

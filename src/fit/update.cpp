@@ -122,9 +122,10 @@ Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_s
     const Root root = join_all(job, parts.roots);
     Solution solution = solve(job, root, problem);
     solution.stable = parts.stable;
-    const RoundingJudge judge =
-        judge_of(sample, static_cast<double>(parts.rows), problem.trace, network.nodes.cols);
-    if (!judge.harmless(job.backend(), solution.posterior)) warn_of_rounding(job, solution);
+    if (!judge_of(problem, sample, network.nodes.cols)
+             .harmless(job.backend(), solution.posterior)) {
+      warn_of_rounding(job, solution);
+    }
     // Rounded rows have given up more digits than these already.
     const int lowest = root.rounded.coarsest ? lowest_fast_level : lowest_plain_level;
     if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest)) {

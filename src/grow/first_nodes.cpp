@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "fit/precision.hpp"
 #include "posterior/evaluate.hpp"
 #include "posterior/rounded_gram.hpp"
 
@@ -87,8 +86,8 @@ class Pilot {
 Gram rounded_sample(Job& job, const Network& network, const Sample& rows, int level) {
   Rounding rounding = measure_rounding(job, network, rows.rows());
   const double weight = rows.total_weight();
-  RoundingJudge judge = judge_of(rows, rows.total_count(), weight, network.nodes.cols);
-  judge.rows = judge.distinct_rows;  // A row's copies come as one here.
+  const auto count = static_cast<double>(rows.size());
+  const RoundingJudge judge{count, count, count, weight, network.nodes.cols};
   rounding.bits =
       judge.choose_bits(rounding, std::ldexp(weight, level), 12).value_or(bit_choices.back());
   WholeTable source(rows.rows());

@@ -214,11 +214,12 @@ double RoundingJudge::most_ridge_for_variances(double noise) const {
 }
 
 std::optional<int> RoundingJudge::choose_bits(Rounding rounding, double noise, int least) const {
-  // This is about the bound of `harmless`, for a fit that uses three quarters of its nodes'
-  // freedom.
+  // These leave room within the bound of `harmless`, since a fit that fails it costs another pass.
+  // The most likely sigma makes the prior's penalty small. A given one may make it as large as the
+  // errors, and then the ridge's shrinking counts for more.
   const double most_ridge =
-      std::min(most_ridge_for_variances(noise) / 4,
-               harmless_movement * harmless_movement * noise / mean_leverage());
+      std::min({most_ridge_for_variances(noise) / 4, automatic_sigma ? noise : noise / 32,
+                2 * harmless_movement * harmless_movement * noise / mean_leverage()});
   for (const int bits : bit_choices) {
     rounding.bits = bits;
     if (bits >= least && rows * rounding.row_ridge(nodes) <= most_ridge) return bits;
@@ -237,9 +238,11 @@ bool RoundingJudge::harmless(Backend& backend, const Posterior& posterior) const
     // The misfit is the residuals' squares plus the prior's penalty. New rows' errors are about
     // as large as the first where leverages are small, and as both where they are near 1.
     const double penalty = posterior.noise * norms[output];
-    const double errors = posterior.misfit[output] - (1 - mean_leverage()) * penalty;
-    // Rounding acts as noise in the targets, and the ridge shrinks the coefficients.
-    const double moved = (ratio + ratio * ratio * (1 + ratio) / 4) * penalty;
+    // The rounding errors are part of those residuals, but not of a prediction's.
+    const double errors = posterior.misfit[output] - (1 - mean_leverage() + ratio) * penalty;
+    // Rounding acts as noise in the targets, which averages out, and the ridge shrinks the fit.
+    const double averaging = std::min(1.0, static_cast<double>(nodes) / distinct_inputs);
+    const double moved = (ratio * averaging + ratio * ratio * (1 + ratio) / 4) * penalty;
     if (moved > 0) worst = std::max(worst, moved / std::max(errors, moved));
   }
   // The residuals also correlate with the rounding errors, by chance.

@@ -54,10 +54,12 @@ struct RoundingJudge {
   static constexpr double harmless_movement = 0.02;
 
   double rows = 0;
-  double distinct_rows =
-      0;  ///< The copies of a row are rounded alike, so they average nothing out.
+  /// Rows with equal inputs are rounded alike, so only distinct ones average the errors out.
+  double distinct_rows = 0;
+  double distinct_inputs = 0;
   double trace = 0;
   Index nodes = 0;
+  bool automatic_sigma = true;
 
   /// Before a fit: the fewest bits, no fewer than `least`, that should be harmless at this noise.
   [[nodiscard]] std::optional<int> choose_bits(Rounding rounding, double noise, int least) const;
