@@ -13,20 +13,24 @@ namespace {
 
 using namespace detail;
 
+const Compute on_gpu{.device = "cuda"};
+
+std::unique_ptr<Backend> open_backend() { return cuda_module().open(0, 2); }
+
+Array identity_on(Backend& gpu, Index order) {
+  Array a = zeros(gpu, order, order);
+  gpu.shift(1, 0, a.diagonal());
+  return a;
+}
+
 class Lean : public OnDouble {
  protected:
   static constexpr Index mebibyte = Index{1} << 20;
-  static std::unique_ptr<Backend> open() { return cuda_module().open(0, 2); }
   static long held() { return cuda_double::count("device_bytes"); }
-
-  static Array identity(Backend& gpu, Index order) {
-    Array a = zeros(gpu, order, order);
-    gpu.shift(1, 0, a.diagonal());
-    return a;
-  }
-
-  const Compute on_gpu{.device = "cuda"};
 };
+
+/// Work that is not waited for must still happen in order. These run on a real card too.
+class Queueing : public WithGpu {};
 
 TEST_F(Lean, ASecondPredictionMakesNothingNewOn_cuda) {
   const Table table = friedman(2000);
@@ -41,10 +45,10 @@ TEST_F(Lean, ASecondPredictionMakesNothingNewOn_cuda) {
 }
 
 TEST_F(Lean, OnlyResultsAreWaitedForOn_cuda) {
-  const auto gpu = open();
+  const auto gpu = open_backend();
   const HostMatrix table = uniform(20, 20, 1);
   const std::vector<Term> terms(20);
-  const Array a = identity(*gpu, 20);
+  const Array a = identity_on(*gpu, 20);
   const auto queued = [&] {
     for (int round = 0; round < 50; ++round) {
       const Array b = clone(*gpu, borrow(*gpu, table.view()));
@@ -60,17 +64,17 @@ TEST_F(Lean, OnlyResultsAreWaitedForOn_cuda) {
   EXPECT_EQ(counts_of([&] { download(*gpu, a); }).waits, 1);
 }
 
-TEST_F(Lean, AQueuedCholeskyShowsItsFailureOn_cuda) {
-  const auto gpu = open();
-  const Array a = identity(*gpu, 9);
+TEST_F(Queueing, AQueuedCholeskyShowsItsFailureOn_cuda) {
+  const auto gpu = open_backend();
+  const Array a = identity_on(*gpu, 9);
   gpu->shift(2, 0, a.block(8, 7, 1, 1));
   gpu->queue_cholesky(a);
   EXPECT_LE(std::ranges::min(download(*gpu, a.diagonal()).values), 0);
 }
 
 /// Several times round the ring, from one buffer that is overwritten at once.
-TEST_F(Lean, UploadsAndStagedTablesShareTheRingOn_cuda) {
-  const auto gpu = open();
+TEST_F(Queueing, UploadsAndStagedTablesShareTheRingOn_cuda) {
+  const auto gpu = open_backend();
   const auto term = upload<Term>(*gpu, std::vector<Term>(1));
   constexpr Index length = 70001;
   constexpr Index rounds = 48;
@@ -95,7 +99,7 @@ TEST_F(Lean, UploadsAndStagedTablesShareTheRingOn_cuda) {
 
 /// The double ends the process if two loans overlap.
 TEST_F(Lean, PiecesAreSplitAndJoinedAgainOn_cuda) {
-  const auto gpu = open();
+  const auto gpu = open_backend();
   Random random(1, Random::Purpose::folds, 0);
   const auto churn = [&] {
     std::vector<std::shared_ptr<void>> loans(30);
@@ -110,7 +114,7 @@ TEST_F(Lean, PiecesAreSplitAndJoinedAgainOn_cuda) {
 
 TEST_F(Lean, ThePoolCountsAsFreeAndGivesWayOn_cuda) {
   set_memory(0, 200 * mebibyte);
-  const auto gpu = open();
+  const auto gpu = open_backend();
   static_cast<void>(gpu->allocate(120 * mebibyte));
   EXPECT_GE(held(), 120 * mebibyte);
   EXPECT_EQ(gpu->free_memory(), 200 * mebibyte);
@@ -121,7 +125,7 @@ TEST_F(Lean, ThePoolCountsAsFreeAndGivesWayOn_cuda) {
 }
 
 TEST_F(Lean, AnIdlePoolKeepsLittleOn_cuda) {
-  auto gpu = open();
+  auto gpu = open_backend();
   auto survivor = gpu->allocate(260 * mebibyte);
   static_cast<void>(gpu->allocate(270 * mebibyte));
   gpu.reset();
@@ -131,28 +135,28 @@ TEST_F(Lean, AnIdlePoolKeepsLittleOn_cuda) {
 }
 
 TEST_F(Lean, TheEigensolversWorkspaceIsFreeAfterTheCallOn_cuda) {
-  const auto gpu = open();
-  const Array a = identity(*gpu, 300);
+  const auto gpu = open_backend();
+  const Array a = identity_on(*gpu, 300);
   const Index free = gpu->free_memory();
   gpu->eigendecompose(a, false);
   EXPECT_EQ(gpu->free_memory(), free);
 }
 
-TEST_F(Lean, MemoryPassesFromJobToJobOn_cuda) {
-  auto maker = open();
-  const auto reader = open();
+TEST_F(Queueing, MemoryPassesFromJobToJobOn_cuda) {
+  auto maker = open_backend();
+  const auto reader = open_backend();
   Array a = zeros(*maker, 1, 5);
   maker.reset();
   reader->shift(3, 1, a);
   const Array b = clone(*reader, a);
   a = {};  // Its memory is lent again before the copy has run.
-  const auto other = open();
+  const auto other = open_backend();
   const Array c = zeros(*other, 1, 5);
   EXPECT_EQ(download(*other, c).values, Values(5, 0));
   EXPECT_EQ(download(*reader, b).values, Values(5, 3));
 }
 
-TEST_F(Lean, ThreadsShareAGpuAndAModelOn_cuda) {
+TEST_F(Queueing, ThreadsShareAGpuAndAModelOn_cuda) {
   const Table table = friedman(80);
   const FitOptions options{
       .method = Method::rbf, .hidden = 6, .sigma = 0.1, .compute = on_gpu, .lambda2 = 1};

@@ -24,7 +24,11 @@ target_link_libraries(double_flags INTERFACE gprelm_common cuda_double)
 
 set(cuda_folder ${PROJECT_SOURCE_DIR}/kernels/cuda)
 file(GLOB kernels CONFIGURE_DEPENDS ${cuda_folder}/*.cu)
-set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-xc++;-ffp-contract=off")
+# Without the instruction, each of the kernels' fmaf is a call into libm.
+include(CheckCXXSourceRuns)
+check_cxx_source_runs([[int main() { return __builtin_cpu_supports("fma") ? 0 : 1; }]] GPRELM_HOST_HAS_FMA)
+set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX
+  COMPILE_OPTIONS "-xc++;-ffp-contract=off;$<$<BOOL:${GPRELM_HOST_HAS_FMA}>:-mfma>")
 
 # A module takes from this archive whatever its own sources leave undefined.
 add_library(double_backend STATIC ${kernels} platform.cpp $<TARGET_OBJECTS:gprelm_cuda_host>)
@@ -52,11 +56,11 @@ endfunction()
 
 add_double_module(double ${cuda_folder}/features.cu)
 foreach(suite Accuracy Agreement Choice ColdStart DeviceOutputs DeviceSurvey Errors Fast Faults
-    Inputs Journeys Lean Matrices Methods Operations Posterior RefusedGrams Rounding SeveralGpus
-    TableUploads Updates Validating WholeGrams)
+    Inputs Journeys Lean Matrices Methods Operations Posterior Queueing RefusedGrams Rounding
+    SeveralGpus TableUploads Updates Validating WholeGrams)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
-set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda:Lean.Uploads*cuda")
+set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda:Queueing.*cuda")
 add_double_test(eager_compute double ${streamed} GPRELM_DOUBLE_EAGER=0)
 add_double_test(eager_copies double ${streamed} GPRELM_DOUBLE_EAGER=1)
 add_double_test(reversed_threads double
