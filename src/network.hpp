@@ -81,6 +81,9 @@ class FeatureMap {
   /// Sets the block's matrices from `rows`.
   void fill(const Rows& rows, Block& block, Depth depth = Depth::features) const;
 
+  /// A node to a row, with its bias last.
+  [[nodiscard]] ConstMatrix last_layer() const { return layers_.back(); }
+
   /// The last layer: sets `phi`, which must have its room, and `centring`. `roots` may be empty.
   void activate(Block& block, ConstMatrix roots) const;
 

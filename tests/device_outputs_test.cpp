@@ -173,6 +173,13 @@ TEST_P(DeviceOutputs, TheNoiseHeadIsACorrelationLayerOnTheFirstNodes) {
   HostMatrix activations = uniform(nodes + 1, 4, 6, -3, 3);
   // The head's nodes agree on the last row, which leaves it only its constant.
   for (Index node = 0; node < head_nodes; ++node) activations(node, 3) = 0.3;
+  // On these they are tiny beside the other nodes, and centring leaves few digits of them, or none.
+  for (Index node = 0; node < head_nodes; ++node) {
+    activations(node, 1) -= 25;
+    activations(node, 2) -= 100;
+  }
+  HostMatrix identity(nodes, nodes + 1);
+  for (Index node = 0; node < nodes; ++node) identity(node, node) = 1;
   const HostMatrix no_bias(nodes, 1);
   const HostMatrix constants = uniform(1, 2, 7);
   HostMatrix head = uniform(head_nodes, 2, 8);
@@ -205,11 +212,16 @@ TEST_P(DeviceOutputs, TheNoiseHeadIsACorrelationLayerOnTheFirstNodes) {
       backend().sigmoid(bias, phi.row_range(0, nodes));
     }
     const Array values = make_array(backend(), 2, 4);
-    const ConstArray coefficients = borrow(backend(), head.view());
-    const ConstArray last = borrow(backend(), constants.view());
+    const Array whole_head = make_array(backend(), head_nodes + 1, 2);
+    const Matrix coefficients = whole_head.row_range(0, head_nodes);
+    copy(backend(), borrow(backend(), head.view()), coefficients);
+    copy(backend(), borrow(backend(), constants.view()), whole_head.row_range(head_nodes, 1));
+    const ConstArray layer = borrow(backend(), identity.view());
+    const ConstArray inputs = borrow(backend(), activations.view());
     const ConstMatrix features = phi.row_range(0, head_nodes);
     backend().gemm(1, Op::transposed, coefficients, Op::plain, features, 0, values);
-    backend().noise_head({features, centring, last, values});
+    backend().noise_head(
+        {features, centring, whole_head, values, layer, inputs.row_range(0, nodes)});
     EXPECT_LE(largest_difference(download(backend(), values).values, expected), 1e-12) << centred;
   }
 }

@@ -46,7 +46,7 @@ enum class Interval {
 /// Where a job runs.
 struct Compute {
   /// "auto", "cpu", "cuda" or "cuda:N". "auto" follows rows that are on a GPU; otherwise it takes
-  /// the first GPU only for jobs that repay starting it.
+  /// the device that is expected to finish the job first.
   std::string device = "auto";
   int threads = 0;   ///< 0: one for each processor that the program may use.
   Index memory = 0;  ///< Most working bytes on that device. 0: whatever is free.

@@ -67,7 +67,7 @@ struct Term {
   }
 
   /// The derivative with respect to an input's value.
-  [[nodiscard]] double slope(double value) const {
+  [[nodiscard]] GPRELM_ANYWHERE double slope(double value) const {
     if (std::isnan(value) || (kind != Kind::number && kind != Kind::squashed)) return 0;
     if (kind == Kind::number) return gain;
     const double squashed = (*this)(value);
@@ -149,6 +149,10 @@ GPRELM_ANYWHERE inline Moments summarise(const View& view, const View& weights, 
 
 /// Pre-activations are clipped to this, so that squares of sigmoids do not underflow.
 inline constexpr double largest_activation = 300;
+
+GPRELM_ANYWHERE inline double sigmoid_of(double z) {
+  return 1 / (1 + std::exp(-clip(z, -largest_activation, largest_activation)));
+}
 
 inline constexpr double root_half = 0.70710678118654752440;
 

@@ -13,26 +13,58 @@ namespace gprelm::detail {
 
 /// The noise head is a correlation layer on the model's first nodes. A correlation does not change
 /// when a row is shifted or scaled, so the model's own features serve in place of those nodes'
-/// outputs, and no sigmoid is computed twice. Far outside the data, the first nodes can all be so
-/// small beside a later one that centring rounds them away; the head then gives its constant.
+/// outputs, and as a rule no sigmoid is computed twice.
 struct HeadBlock {
   ConstMatrix features;  ///< Those of the head's nodes.
   /// What `Backend::correlation_features` did to each row. Empty if the features are H itself.
   ConstMatrix centring;
-  ConstMatrix constants;  ///< 1 x M: the coefficients of the head's constant feature.
-  /// M for each row. They come as the features' products with the other coefficients, which add up
-  /// to 0 so that the features need no centring. They leave as the head's values.
+  /// A column for each of the M outputs: the nodes' coefficients, which add up to 0 so that the
+  /// features need no centring, and then that of the constant feature.
+  ConstMatrix head;
+  /// M for each row. They come as the features' products with the nodes' coefficients, and leave as
+  /// the head's values.
   Matrix values;
+  ConstMatrix layer;   ///< The model's last: a node to a row, with its bias last.
+  ConstMatrix inputs;  ///< That layer's.
 
   /// `mean` is that of the row's features, and `squares` the sum of their squares about it.
   GPRELM_ANYWHERE void finish(Index row, double mean, double squares) const {
+    const Index nodes = features.rows;
     // Rounding errors are in proportion to the outputs as they were before the model centred them.
-    const double size =
-        centring.empty() ? mean : centring(0, row) * centring(1, row) + clip(mean, 0, DBL_MAX);
-    const double gain = correlation_gain(squares, size, features.rows);
+    const double taken_off = centring.empty() ? 0 : centring(0, row) * centring(1, row);
+    // Far outside the data, the first nodes can all be so small beside a later one, or so alike,
+    // that the model's centring has left few of their digits.
+    const bool few_digits = squares < 1e-12 * static_cast<double>(nodes) * taken_off * taken_off;
+    const double gain =
+        few_digits ? start_again(row) : correlation_gain(squares, taken_off + mean, nodes);
     for (Index output = 0; output < values.rows; ++output) {
-      values(output, row) = values(output, row) * gain + constants(0, output) * root_half;
+      values(output, row) = values(output, row) * gain + head(nodes, output) * root_half;
     }
+  }
+
+ private:
+  [[nodiscard]] GPRELM_ANYWHERE double node_output(Index node, Index row) const {
+    double z = 0;
+    for (Index at = 0; at < inputs.rows; ++at) z += layer(node, at) * inputs(at, row);
+    return sigmoid_of(z + layer(node, inputs.rows));
+  }
+
+  /// Sets a row's products from the nodes themselves, and returns their gain.
+  [[nodiscard]] GPRELM_ANYWHERE double start_again(Index row) const {
+    const Index nodes = features.rows;
+    double mean = 0;
+    for (Index node = 0; node < nodes; ++node) mean += node_output(node, row);
+    mean /= static_cast<double>(nodes);
+    for (Index output = 0; output < values.rows; ++output) values(output, row) = 0;
+    double squares = 0;
+    for (Index node = 0; node < nodes; ++node) {
+      const double z = node_output(node, row) - mean;
+      squares += z * z;
+      for (Index output = 0; output < values.rows; ++output) {
+        values(output, row) += head(node, output) * z;
+      }
+    }
+    return correlation_gain(squares, mean, nodes);
   }
 };
 
@@ -179,17 +211,8 @@ struct GradientStep {
     for (Index input = 0; input < slopes.rows; ++input) {
       const Term& term = terms[input];
       out(term.column, row) +=
-          scale * slopes(input, row) * slope_of(term, element(x, row, term.column));
+          scale * slopes(input, row) * term.slope(element(x, row, term.column));
     }
-  }
-
- private:
-  /// The term's derivative with respect to its column's value.
-  GPRELM_ANYWHERE static double slope_of(const Term& term, double value) {
-    if (std::isnan(value)) return 0;
-    if (term.kind != Term::Kind::squashed) return term.kind == Term::Kind::number ? term.gain : 0;
-    const double squashed = term(value);
-    return std::abs(squashed) < Term::reach ? term.gain / std::cosh(squashed / Term::knee) : 0;
   }
 };
 

@@ -17,7 +17,7 @@ void Predictor::run(const FeatureMap& map, const Block& block, const View& x, co
                     Matrix novel_tally) const {
   // The values come last, because the leverage is solved for in place of the features.
   if (!out.gradient.empty()) write_gradients(map, block, x, out.gradient);
-  if (request.wants_values()) write_values(block, x, out, novel_tally);
+  if (request.wants_values()) write_values(map, block, x, out, novel_tally);
 }
 
 void Predictor::write_gradients(const FeatureMap& map, Block block, const View& x,
@@ -38,7 +38,7 @@ void Predictor::write_gradients(const FeatureMap& map, Block block, const View& 
   }
 }
 
-Matrix Predictor::head_values(Block& block) const {
+Matrix Predictor::head_values(const FeatureMap& map, Block& block) const {
   const Index nodes = head.rows - 1;
   const ConstMatrix features = block.phi.row_range(0, nodes);
   const Matrix values = block.take(head.cols);
@@ -46,16 +46,18 @@ Matrix Predictor::head_values(Block& block) const {
   const bool centred = request.model().prepared->network.correlates();
   block.lane.noise_head({.features = features,
                          .centring = centred ? block.centring : Matrix{},
-                         .constants = head.row_range(nodes, 1),
-                         .values = values});
+                         .head = head,
+                         .values = values,
+                         .layer = map.last_layer(),
+                         .inputs = block.inputs});
   return values;
 }
 
-void Predictor::write_values(Block block, const View& x, const Results& out,
+void Predictor::write_values(const FeatureMap& map, Block block, const View& x, const Results& out,
                              Matrix novel_tally) const {
   const ModelData& model = request.model();
   const bool calibrated = request.needs_noise_head();
-  const Matrix noise = calibrated ? head_values(block) : Matrix{};
+  const Matrix noise = calibrated ? head_values(map, block) : Matrix{};
   const Matrix means = block.take(model.info.outputs);
   const Matrix leverage = request.wanted() == Wanted::leverage ? block.take(1) : Matrix{};
   evaluate(block, posterior, means, leverage);

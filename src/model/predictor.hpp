@@ -27,8 +27,9 @@ struct Predictor {
 
  private:
   void write_gradients(const FeatureMap& map, Block block, const View& x, Matrix out) const;
-  [[nodiscard]] Matrix head_values(Block& block) const;
-  void write_values(Block block, const View& x, const Results& out, Matrix novel_tally) const;
+  [[nodiscard]] Matrix head_values(const FeatureMap& map, Block& block) const;
+  void write_values(const FeatureMap& map, Block block, const View& x, const Results& out,
+                    Matrix novel_tally) const;
 };
 
 }  // namespace gprelm::detail
