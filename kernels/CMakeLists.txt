@@ -1,6 +1,6 @@
 add_library(gprelm_cpu OBJECT
   cpu/backend.cpp cpu/blas.cpp cpu/dense.cpp cpu/features.cpp cpu/machine.cpp cpu/outputs.cpp
-  cpu/panels.cpp cpu/rounding.cpp cpu/tables.cpp cpu/whole_syrk.cpp)
+  cpu/panel_cholesky.cpp cpu/panels.cpp cpu/rounding.cpp cpu/tables.cpp cpu/whole_syrk.cpp)
 # So that a table's summary has the same bits whichever loop its layout takes, and float32 features
 # those of a GPU's.
 set_source_files_properties(cpu/rounding.cpp cpu/tables.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -108,6 +108,7 @@ void trsm(int threads, Op op, ConstMatrix factor, Matrix b) {
 
 bool cholesky(int threads, Matrix a) {
   const Index n = a.rows;
+  if (const std::optional<bool> definite = panel_cholesky(threads, a)) return *definite;
   if (threads == 1 || n <= 256) return blas::potrf(a);
   const Index k = split_point(n);
   const Matrix top = a.block(0, 0, k, k);

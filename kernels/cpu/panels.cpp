@@ -7,9 +7,10 @@
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/panels.cpp"
-#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "cpu/panel_tiles.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace gprelm::detail::cpu::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
@@ -17,31 +18,13 @@ namespace {
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
-namespace hn = hwy::HWY_NAMESPACE;
-constexpr hn::ScalableTag<double> tag;
-using Vector = hn::Vec<decltype(tag)>;
-
-// A panel is one vector's worth of rows of a matrix, column after column. A tile of three panels by
-// one takes 12 of AVX2's 16 registers, or 24 of AVX-512's 32, and its operands take the rest.
-constexpr auto side = static_cast<Index>(hn::MaxLanes(tag));
-constexpr Index height = 3 * side;
-using Square = std::array<Vector, side>;
-using Tile = std::array<Square, 3>;
+using namespace tiles;
 
 /// Three panels of this many columns fit the first-level cache.
 constexpr Index longest_run = 1024 / side;
-/// How many columns ahead the fourth is fetched.
-constexpr Index lookahead = 128 / side;
 /// Past these orders the panels outgrow the cache, and BLAS's deeper blocking does as well.
 constexpr Index largest_gram = 2100;
 constexpr Index largest_triangle = 320;
-
-/// One column of a panel.
-struct alignas(sizeof(Vector)) Column {
-  std::array<double, side> values;
-  [[nodiscard]] HWY_INLINE Vector load() const { return hn::Load(tag, values.data()); }
-  HWY_INLINE void store(Vector vector) { hn::Store(vector, tag, values.data()); }
-};
 
 /// Room for so many columns of panels, until the next call. The thread keeps it, at most 4.4 MB,
 /// for fresh pages would cost as much as the products.
@@ -49,39 +32,6 @@ Column* workspace(Index columns) {
   thread_local std::vector<Column> memory;
   if (std::ssize(memory) < columns + lookahead) memory.assign(columns + lookahead, {});
   return memory.data();
-}
-
-/// The three panels at `a`, `step` apart, times the transpose of the panel at `b`.
-HWY_INLINE Tile product(const Column* a, Index step, const Column* b, Index depth) {
-  Tile sum;
-#pragma GCC unroll 8
-  for (Index j = 0; j < side; ++j) sum[0][j] = sum[1][j] = sum[2][j] = hn::Zero(tag);
-#pragma GCC unroll 4
-  for (Index k = 0; k < depth; ++k) {
-    hwy::Prefetch(b + k + lookahead);
-    const Vector top = a[k].load();
-    const Vector middle = a[step + k].load();
-    const Vector low = a[2 * step + k].load();
-#pragma GCC unroll 8
-    for (Index j = 0; j < side; ++j) {
-      const Vector factor = hn::Set(tag, b[k].values[j]);
-      sum[0][j] = hn::MulAdd(top, factor, sum[0][j]);
-      sum[1][j] = hn::MulAdd(middle, factor, sum[1][j]);
-      sum[2][j] = hn::MulAdd(low, factor, sum[2][j]);
-    }
-  }
-  return sum;
-}
-
-/// Copies the rows of `a` from `row` to a panel. Those above the first row are 0.
-HWY_INLINE void pack(ConstMatrix a, Index row, Column* panel) {
-  for (Index k = 0; k < a.cols; ++k) {
-    if (row >= 0) {
-      panel[k].store(hn::LoadU(tag, &a(row, k)));
-    } else {
-      for (Index i = 0; i < side; ++i) panel[k].values[i] = row + i < 0 ? 0 : a(row + i, k);
-    }
-  }
 }
 
 /// Adds to `c` the part of a tile at (row, col) that lies in its lower triangle.
@@ -199,21 +149,10 @@ void pack_triangle(ConstMatrix factor, Index padding, Column* panel) {
 /// Forward substitution in three panels of b', each of `size` columns.
 HWY_INLINE void substitute(const Column* triangle, Column* x, Index size) {
   for (Index row = 0; row < size; row += side) {
-    Tile tile = product(x, size, triangle, row);
+    const Tile tile = product(x, size, triangle, row);
     const Column* diagonal = triangle + row;
-#pragma GCC unroll 8
-    for (Index i = 0; i < side; ++i) {
-#pragma GCC unroll 3
-      for (Index part = 0; part < 3; ++part) {
-        Column& entry = x[part * size + row + i];
-        const Vector solved =
-            hn::Mul(hn::Sub(entry.load(), tile[part][i]), hn::Set(tag, diagonal[i].values[i]));
-        entry.store(solved);
-        for (Index j = i + 1; j < side; ++j) {
-          tile[part][j] = hn::MulAdd(solved, hn::Set(tag, diagonal[i].values[j]), tile[part][j]);
-        }
-      }
-    }
+    solve_tile(
+        tile, diagonal, [&](Index i) { return diagonal[i].values[i]; }, x + row, size);
     triangle += row + side;
   }
 }

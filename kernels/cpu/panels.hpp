@@ -1,7 +1,9 @@
-// The two products of the primal solver's loop, for AVX2 and AVX-512.
-// BLAS packs a block once for each side of a Gram matrix, and solves triangles slowly; these pack
-// it once. Each returns false, having done nothing, where BLAS is the better choice.
+// Float64 kernels for AVX2 and AVX-512. BLAS packs a block once for each side of a Gram matrix, and
+// is slow on triangles; these pack it once. Each does nothing where BLAS is the better choice, and
+// then returns false or nothing.
 #pragma once
+
+#include <optional>
 
 #include "backend/matrix.hpp"
 
@@ -12,5 +14,8 @@ namespace gprelm::detail::cpu {
 
 /// b = factor^-1 * b.
 [[nodiscard]] bool panel_trsm(ConstMatrix factor, Matrix b);
+
+/// As `Backend::cholesky`. Its bits do not depend on the number of threads.
+[[nodiscard]] std::optional<bool> panel_cholesky(int threads, Matrix a);
 
 }  // namespace gprelm::detail::cpu

@@ -25,17 +25,30 @@ using Vector = hn::Vec<decltype(tag)>;
 /// So many rows share each load of the weights.
 constexpr Index tile_rows = 8;
 
-/// As `float32_sigmoid`.
-HWY_INLINE Vector sigmoid(Vector t) {
-  t = hn::Min(hn::Max(t, hn::Set(tag, -sigmoid32::reach)), hn::Set(tag, sigmoid32::reach));
-  const Vector rounded = hn::Add(t, hn::Set(tag, sigmoid32::rounder));
-  const Vector r = hn::Sub(t, hn::Sub(rounded, hn::Set(tag, sigmoid32::rounder)));
-  const Vector power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::BitCast(words, rounded)));
-  const Vector r2 = hn::Mul(r, r);
-  const Vector even = hn::MulAdd(r2, hn::Set(tag, sigmoid32::even2), hn::Set(tag, 1));
-  const Vector odd = hn::MulAdd(r2, hn::Set(tag, sigmoid32::odd3), hn::Set(tag, sigmoid32::odd1));
-  const Vector below = hn::NegMulAdd(r, odd, even);
-  return hn::Div(below, hn::MulAdd(power, hn::MulAdd(r, odd, even), below));
+/// As `float32_sigmoid`, in place. One sigmoid is a long chain of steps that each wait for the
+/// last, so four take every step together.
+HWY_INLINE void four_sigmoids(Vector* t) {
+  std::array<Vector, 4> power;
+  std::array<Vector, 4> even;
+  std::array<Vector, 4> odd;
+  const auto each = [](const auto& step) HWY_ATTR { step(0), step(1), step(2), step(3); };
+  each([&](int i) HWY_ATTR {
+    t[i] = hn::Min(hn::Max(t[i], hn::Set(tag, -sigmoid32::reach)), hn::Set(tag, sigmoid32::reach));
+    power[i] = hn::Add(t[i], hn::Set(tag, sigmoid32::rounder));
+  });
+  each([&](int i) HWY_ATTR {
+    t[i] = hn::Sub(t[i], hn::Sub(power[i], hn::Set(tag, sigmoid32::rounder)));
+    power[i] = hn::BitCast(tag, hn::ShiftLeft<23>(hn::BitCast(words, power[i])));
+  });
+  each([&](int i) HWY_ATTR {
+    const Vector square = hn::Mul(t[i], t[i]);
+    even[i] = hn::MulAdd(square, hn::Set(tag, sigmoid32::even2), hn::Set(tag, 1));
+    odd[i] = hn::MulAdd(square, hn::Set(tag, sigmoid32::odd3), hn::Set(tag, sigmoid32::odd1));
+  });
+  each([&](int i) HWY_ATTR {
+    const Vector below = hn::NegMulAdd(t[i], odd[i], even[i]);
+    t[i] = hn::Div(below, hn::MulAdd(power[i], hn::MulAdd(t[i], odd[i], even[i]), below));
+  });
 }
 
 /// One vector of nodes at a tile of rows. `x` has the rows' first inputs, then their second ones,
@@ -55,8 +68,10 @@ HWY_INLINE void activate(const Float32Layer& layer, Index node, const float* x, 
       t[row] = hn::MulAdd(weight, hn::Set(tag, x[row]), t[row]);
     }
   }
+  four_sigmoids(t.data());
+  four_sigmoids(t.data() + 4);
 #pragma GCC unroll 8
-  for (Index row = 0; row < tile_rows; ++row) hn::StoreU(sigmoid(t[row]), tag, h + row * step);
+  for (Index row = 0; row < tile_rows; ++row) hn::StoreU(t[row], tag, h + row * step);
 }
 
 /// Lays out a tile of rows for `activate`. Those past the last are zeros.
@@ -188,17 +203,30 @@ HWY_INLINE std::array<float, 2> round_pair(const RowsToRound& rows, Tile& tile, 
 }
 
 /// Sets a rounded row's `RowsToRound::features`.
-HWY_INLINE void restore(const RowsToRound rows, WholeBlock block, Index row) {
+HWY_INLINE void restore(const RowsToRound& rows, WholeBlock block, Index row) {
+  const hn::CappedTag<double, feature_group> wide;
+  const hn::Rebind<std::int32_t, decltype(wide)> pairs;
+  const hn::Rebind<float, decltype(wide)> singles;
   const double share = 1 / rows.root(row);
-  const auto* values = static_cast<const std::int16_t*>(block.data) + block.cpu_offset(0, row);
-  const Index group_step = block.cpu_offset(feature_group, 0);
-  for (Index first = 0; first < rows.layer.nodes; first += feature_group, values += group_step) {
-    const auto restore_some = [&](Index count) HWY_ATTR {
-#pragma GCC ivdep
-      for (Index i = 0; i < count; ++i) rows.set_feature(first + i, row, values[2 * i], share);
-    };
-    const Index left = rows.layer.nodes - first;
-    left >= feature_group ? restore_some(feature_group) : restore_some(left);
+  const Index whole_groups = rows.layer.nodes / feature_group * feature_group;
+  const auto* from = static_cast<const std::int32_t*>(block.data) + block.cpu_offset(0, row) / 2;
+  const Index group_step = block.cpu_offset(feature_group, 0) / 2;
+  const float* centres = rows.centres;
+  const double* units = rows.units;
+  double* to = &rows.features(0, row);
+  for (Index group = 0; group < whole_groups; group += feature_group, from += group_step) {
+    for (Index lane = 0; lane < feature_group; lane += static_cast<Index>(hn::Lanes(wide))) {
+      const auto both = hn::LoadU(pairs, from + lane);
+      const auto whole = hn::ShiftRight<16>(row % 2 == 0 ? hn::ShiftLeft<16>(both) : both);
+      const auto unit = hn::Mul(hn::LoadU(wide, units + group + lane), hn::Set(wide, share));
+      hn::StoreU(hn::Add(hn::PromoteTo(wide, hn::LoadU(singles, centres + group + lane)),
+                         hn::Mul(unit, hn::PromoteTo(wide, whole))),
+                 wide, to + group + lane);
+    }
+  }
+  const auto* values = static_cast<const std::int16_t*>(block.data);
+  for (Index node = whole_groups; node < rows.layer.nodes; ++node) {
+    rows.set_feature(node, row, values[block.cpu_offset(node, row)], share);
   }
 }
 
@@ -206,6 +234,7 @@ HWY_INLINE void restore(const RowsToRound rows, WholeBlock block, Index row) {
 void round_range(const RowsToRound& rows, WholeBlock out, Index first, Index last) {
   auto* values = static_cast<std::int16_t*>(out.data);
   const auto limit = static_cast<float>(largest_whole(out.bits));
+  const Index group_step = out.cpu_offset(feature_group, 0);
   Tile tile(rows.layer, rows.correlates);
   for (Index pair = first; pair < last; pair += 2) {
     if (pair % tile_rows == 0) tile.compute(rows.inputs, pair);
@@ -214,8 +243,15 @@ void round_range(const RowsToRound& rows, WholeBlock out, Index first, Index las
       const bool fits = largest[row - pair] <= limit && tile.centring(row % tile_rows).gain != 0 &&
                         rows.admits(row, out.bits);
       rows.set_fate(row, fits);
-      const auto put = [&](Index position, int value) {
-        values[out.cpu_offset(position, row)] = static_cast<std::int16_t>(value);
+      // The first node brings the centring. `restore` gives a rounded row all its features.
+      for (Index node = 0; node < (fits ? 1 : rows.layer.nodes) && !rows.centring.empty(); ++node) {
+        rows.set_unrounded(node, row, tile.outputs(row % tile_rows)[node],
+                           tile.centring(row % tile_rows));
+      }
+      std::int16_t* own = values + out.cpu_offset(0, row);
+      const auto put = [own, group_step](std::size_t position, int value) {
+        own[position / feature_group * group_step + position % feature_group * 2] =
+            static_cast<std::int16_t>(value);
       };
       if (fits) {
         rows.put_digits(row, out.bits, put);

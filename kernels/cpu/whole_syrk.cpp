@@ -123,6 +123,7 @@ HWY_NOINLINE void multiply(const Product& product) {
       std::array<Vector, Vectors> a;
 #pragma GCC unroll 3
       for (int i = 0; i < Vectors; ++i) a[i] = hn::LoadU(tag, left[i] + at);
+      hwy::Prefetch(right + at + 16 * feature_group);
 #pragma GCC unroll 8
       for (Index j = 0; j < tile_columns; ++j) {
         const Vector b = hn::Set(tag, right[at + j]);

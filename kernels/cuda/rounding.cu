@@ -142,6 +142,9 @@ __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out)
       std::uint32_t highs = 0;
       for (int row = 0; row < tile_rows; ++row) {
         const float value = rows.feature(h.values[row], node, centring[row], roots.values[row]);
+        if (const Index number = quad * tile_rows + row; number < rows.centring.cols) {
+          rows.set_unrounded(node, number, h.values[row], centring[row]);
+        }
         const float size = std::abs(value);
         largest.values[row] = size > largest.values[row] ? size : largest.values[row];
         const int whole = size < 0x1p16F ? static_cast<int>(std::rint(value)) : 0;

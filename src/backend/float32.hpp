@@ -141,6 +141,9 @@ struct RowsToRound {
   /// whole numbers stand for. `units` has what a 1 is worth for each node, times u.
   Matrix features{};
   const double* units = nullptr;
+  /// Unless this is empty too, the other rows' columns get their features in float32, and each row
+  /// its mean and gain, as from `Backend::correlation_features`.
+  Matrix centring{};
 
   /// How many whole numbers a row has.
   GPRELM_ANYWHERE static constexpr Index width(Index nodes, Index outputs, int bits) {
@@ -155,14 +158,21 @@ struct RowsToRound {
   }
 
   /// A feature before it is rounded to the nearest whole number, or on a tie to the even one.
-  [[nodiscard]] GPRELM_ANYWHERE float feature(float h, Index node, Float32Centring centring,
+  [[nodiscard]] GPRELM_ANYWHERE float feature(float h, Index node, Float32Centring found,
                                               float root32) const {
-    return std::fma(h - centring.mean, centring.gain, -centres[node]) * (gains[node] * root32);
+    return std::fma(h - found.mean, found.gain, -centres[node]) * (gains[node] * root32);
   }
 
   /// `share` is 1 / u.
   GPRELM_ANYWHERE void set_feature(Index node, Index row, int whole, double share) const {
     features(node, row) = centres[node] + units[node] * share * whole;
+  }
+
+  GPRELM_ANYWHERE void set_unrounded(Index node, Index row, float h, Float32Centring found) const {
+    features(node, row) = (h - found.mean) * found.gain;
+    if (node > 0) return;
+    centring(0, row) = found.mean;
+    centring(1, row) = found.gain;
   }
 
   /// Extra number `index`, in the units of its first digit.

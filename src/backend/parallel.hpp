@@ -48,7 +48,7 @@ void parallel_for(int threads, Index count, const Body& body) {
 
 /// How many of `threads` repay their start for a job of so many flops, or flops' worth of time.
 inline int useful_threads(int threads, double flops) {
-  constexpr double flops_per_thread = 4e6;
+  constexpr double flops_per_thread = 1e7;
   return static_cast<int>(std::clamp(flops / flops_per_thread, 1.0, static_cast<double>(threads)));
 }
 

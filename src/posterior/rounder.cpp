@@ -63,13 +63,15 @@ Rounder::Rounder(Backend& backend, const Network& network, const Rounding& round
            .units = units_.data};
 }
 
-WholeBlock Rounder::round(const Block& block, void* memory, Fate* fates, Matrix features) const {
+WholeBlock Rounder::round(const Block& block, void* memory, Fate* fates, Matrix features,
+                          Matrix centring) const {
   RowsToRound rows = rows_;
   rows.inputs = block.inputs;
   rows.roots = block.roots;
   rows.targets = block.both;
   rows.fates = fates;
   rows.features = features;
+  rows.centring = centring;
   const WholeBlock whole{memory, width(), block.count, bits_};
   block.lane.round_rows(rows, whole);
   return whole;
@@ -136,9 +138,16 @@ Evaluation evaluate_as_fitted(Job& job, const Network& network, const Posterior&
   WholeTable source(rows);
   pass.run(source, {}, [&](Block block) {
     block.phi = block.take(network.width());
-    pass.map().activate(block, {});
+    // Rows that were left out need their float64 features only for a leverage, which squares the
+    // errors and divides them by the noise.
+    const bool exact = wanted == Wanted::leverage;
+    if (exact) {
+      pass.map().activate(block, {});
+    } else if (network.correlates()) {
+      block.lane.shift(root_half, 0, block.phi.row_range(network.nodes.cols, 1));
+    }
     rounder.round(block, memory[block.slot].get(), static_cast<Fate*>(fates.get()) + block.first,
-                  block.phi);
+                  block.phi, exact ? Matrix{} : block.centring);
     evaluate(block, posterior, wanted, values.col_range(block.first, block.count));
   });
   return {to_host(backend, values), outputs};

@@ -18,9 +18,10 @@ class Rounder {
   /// The memory for so many rows of them.
   [[nodiscard]] Index bytes(Index rows) const { return WholeBlock::bytes(width(), rows); }
 
-  /// Rounds a block that was filled to `Depth::last_inputs` into `memory`. For `fates` and
-  /// `features`, see `RowsToRound`.
-  WholeBlock round(const Block& block, void* memory, Fate* fates, Matrix features = {}) const;
+  /// Rounds a block that was filled to `Depth::last_inputs` into `memory`. For the other
+  /// arguments, see `RowsToRound`.
+  WholeBlock round(const Block& block, void* memory, Fate* fates, Matrix features = {},
+                   Matrix centring = {}) const;
 
   /// The lower triangle of the Gram matrix of [Phi Y] that sums of such blocks stand for.
   [[nodiscard]] Array gram_of(WholeSums sums) const;

@@ -14,7 +14,7 @@ set(kernel_flags -O2 -U_GLIBCXX_ASSERTIONS -fno-sanitize-address-use-after-scope
   -fno-sanitize=pointer-overflow,object-size)
 set(cpu ${PROJECT_SOURCE_DIR}/kernels/cpu)
 set_property(SOURCE ${cpu}/features.cpp PROPERTY COMPILE_OPTIONS ${kernel_flags})
-set_property(SOURCE ${cpu}/rounding.cpp ${cpu}/tables.cpp
+set_property(SOURCE ${cpu}/panel_cholesky.cpp ${cpu}/rounding.cpp ${cpu}/tables.cpp
   PROPERTY COMPILE_OPTIONS ${kernel_flags} -ffp-contract=off)
 set_property(SOURCE ${cpu}/panels.cpp ${cpu}/whole_syrk.cpp
   PROPERTY COMPILE_OPTIONS ${kernel_flags} -fno-sanitize=thread)
