@@ -22,6 +22,7 @@ void DeviceChoice::find_cards() {
   } catch (const Error& error) {
     if (has_nvidia_driver()) why_no_cards_ = error.what();
   }
+  if (only_) std::erase_if(*cards_, [&](const Card& card) { return card.device != *only_; });
   for (Card& card : *cards_) {
     if (card.obstacle.empty()) continue;
     card.obstacle = fmt::format("cannot use the GPU cuda:{}: {}", card.device, card.obstacle);

@@ -19,6 +19,9 @@ class DeviceChoice {
  public:
   explicit DeviceChoice(int threads) : threads_(threads) {}
 
+  /// Before any choice: no other GPU is to be tried.
+  void confine_to(int device) { only_ = device; }
+
   /// Null for the CPU. The CUDA module is loaded only for a job that could repay that.
   std::unique_ptr<Backend> open_best(const Workload& workload);
 
@@ -33,6 +36,7 @@ class DeviceChoice {
   void find_cards();
 
   int threads_;
+  std::optional<int> only_;
   std::optional<std::vector<Card>> cards_;
   std::string why_no_cards_;  ///< Empty on a machine without a driver, where none are expected.
   std::string shortage_;      ///< The last failure for lack of memory.

@@ -47,6 +47,8 @@ class Job {
   void run(const Workload& workload, const std::function<void()>& work);
   /// The same choice, for work that `run` has begun and that learns its size as it goes.
   void expect(const Workload& workload);
+  /// Before either: "auto" may take no GPU but this one.
+  void confine_to(int gpu) { choice_.confine_to(gpu); }
 
   /// Host rows whose shapes have been checked, on the GPU that computes. Nothing if there is none,
   /// or if they are too few to repay the journey, or too many to leave the job its room.

@@ -5,8 +5,13 @@ gprelm_require("${rapidcheck_FOUND}" librapidcheck-dev)
 
 # One suite for every back end. It links its own copy of the CPU back end, over the shared OpenBLAS,
 # to reach the single operations.
-file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp support/*.cpp)
-add_executable(gprelm_tests ${test_sources})
+add_executable(gprelm_tests
+  accuracy_test.cpp c_api_test.cpp defaults_test.cpp device_choice_test.cpp device_outputs_test.cpp
+  device_survey_test.cpp errors_test.cpp fast_test.cpp gpu_test.cpp inputs_test.cpp large_test.cpp
+  lean_test.cpp matrices_test.cpp method_defaults_test.cpp methods_test.cpp model_file_test.cpp
+  one_row_test.cpp operations_test.cpp panels_test.cpp posterior_test.cpp properties_test.cpp
+  rounding_test.cpp threads_test.cpp update_test.cpp validation_test.cpp whole_grams_test.cpp
+  support/backends.cpp support/process.cpp support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)
 target_compile_definitions(gprelm_tests PRIVATE GPRELM_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/models")
 target_compile_options(gprelm_tests PRIVATE -O1)

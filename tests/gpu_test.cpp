@@ -39,6 +39,16 @@ TEST_F(Agreement, NoiselessTargetOn_cuda) {
   check(friedman(1100, 1, 0), random_layer(100, 1e-3), 1e-6);
 }
 
+TEST_F(Agreement, FastPrecisionOn_cuda) {
+  Table table = friedman(3000);
+  for (const double sigma : {0.25, 1e-3}) {
+    FitOptions options = random_layer(100, sigma);
+    options.precision = Precision::fast;
+    check(table, options, 1e-6);
+    table.weights = uniform(1, table.size(), 5, 0, 2).values;
+  }
+}
+
 TEST_F(Agreement, DefaultRegressionOn_cuda) {
   check(make_table(700, 3, 1,
                    [](const double* x, Random& random) {

@@ -1,6 +1,7 @@
 // What the CUDA back end costs besides its arithmetic, as the test double counts it.
 
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 
 #include "backend/module.hpp"
@@ -42,6 +43,44 @@ TEST_F(Lean, ASecondPredictionMakesNothingNewOn_cuda) {
   EXPECT_EQ(second.handles, 0);
   EXPECT_EQ(second.allocations, 0);
   EXPECT_EQ(second.pinned_allocations, 0);
+}
+
+/// A default fit, from a cold start. It must also agree with the CPU's.
+void expect_lean_fit(const Table& table) {
+  std::optional<Model> model;
+  const cuda_double::Counts counts =
+      counts_of([&] { model = fit(table.rows(), {.compute = on_gpu}); });
+  EXPECT_EQ(model->info().precision, "fast");
+  EXPECT_LE(counts.allocations, 100);
+  EXPECT_LE(counts.waits, 200);
+  const Compute on_cpu{.device = "cpu"};
+  const HostMatrix x = table.first(1000).x;
+  const Prediction got = predict(*model, x, {.compute = on_cpu});
+  const Prediction expected =
+      predict(fit(table.rows(), {.compute = on_cpu}), x, {.compute = on_cpu});
+  const double difference = std::max(largest_difference(got.mean, expected.mean),
+                                     largest_difference(got.upper, expected.upper));
+  EXPECT_LE(difference, 1e-6);
+  testing::Test::RecordProperty("hidden", static_cast<int>(model->info().hidden));
+  testing::Test::RecordProperty("allocations", static_cast<int>(counts.allocations));
+  testing::Test::RecordProperty("waits", static_cast<int>(counts.waits));
+  testing::Test::RecordProperty("launches", static_cast<int>(counts.launches));
+  testing::Test::RecordProperty("difference", testing::PrintToString(difference));
+}
+
+/// They are slow on the test double, so they have a suite of their own.
+class LeanFits : public OnDouble {};
+
+TEST_F(LeanFits, ThirtyTwoThousandRowsOfEightInputsOn_cuda) {
+  expect_lean_fit(friedman(32000, 1, 1, 8));
+}
+
+TEST_F(LeanFits, ALayerThatGrowsToItsLimitOn_cuda) {
+  const std::optional<Table> table = shared_table("bench/kin40k.csv.gz", 9);
+  if (!table || std::getenv("GPRELM_LARGE_TESTS") == nullptr) {
+    GTEST_SKIP() << "needs GPRELM_DATA_DIR and GPRELM_LARGE_TESTS";
+  }
+  expect_lean_fit(table->first(32000));
 }
 
 TEST_F(Lean, OnlyResultsAreWaitedForOn_cuda) {

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "backend/float32.hpp"
-#include "cpu/cpu.hpp"
 #include "cpu/whole_syrk.hpp"
 #include "support/backends.hpp"
 #include "support/tables.hpp"
@@ -87,9 +86,9 @@ struct HardRows {
             .targets = y.view()};
   }
 
-  /// A row's whole numbers, or none if it cannot be rounded.
-  [[nodiscard]] std::vector<int> expected(bool correlates, Index row) const {
-    const RowsToRound rows = arguments(correlates);
+  /// A row's hidden outputs, and their centring.
+  [[nodiscard]] std::pair<std::vector<float>, Float32Centring> outputs_at(bool correlates,
+                                                                          Index row) const {
     std::vector<float> h;
     std::array<float, feature_group> sums{};
     std::array<float, feature_group> squares{};
@@ -99,9 +98,14 @@ struct HardRows {
       sums[node % feature_group] += offset;
       squares[node % feature_group] = std::fma(offset, offset, squares[node % feature_group]);
     }
-    const Float32Centring centring =
-        correlates ? float32_centring(h.front(), sums.data(), squares.data(), std::ssize(h))
-                   : Float32Centring{};
+    if (!correlates) return {h, {}};
+    return {h, float32_centring(h.front(), sums.data(), squares.data(), std::ssize(h))};
+  }
+
+  /// A row's whole numbers, or none if it cannot be rounded.
+  [[nodiscard]] std::vector<int> expected(bool correlates, Index row) const {
+    const RowsToRound rows = arguments(correlates);
+    const auto [h, centring] = outputs_at(correlates, row);
     if (centring.gain == 0 || !rows.admits(row, bits)) return {};
     std::vector<int> whole(width());
     for (Index node = 0; node < std::ssize(h); ++node) {
@@ -181,6 +185,7 @@ class Rounding : public EveryBackend {
     rows.fates = resident(std::vector<Fate>(HardRows::count));
     rows.features = resident(HostMatrix(nodes, HardRows::count, 99));
     rows.units = resident(Values(nodes, 0.25));
+    if (table.roots.cols > 0) rows.centring = resident(HostMatrix(2, HardRows::count));
     const std::vector<char> dirt(WholeBlock::bytes(table.width(), HardRows::count), 77);
     const WholeBlock block{resident(dirt), table.width(), HardRows::count, table.bits};
     backend().round_rows(rows, block);
@@ -188,6 +193,7 @@ class Rounding : public EveryBackend {
     const HostMatrix got = values_of(block);
     const auto fates = fetched<Fate>(rows.fates, HardRows::count);
     const HostMatrix features = download(backend(), rows.features);
+    const HostMatrix centrings = download(backend(), rows.centring);
     HostMatrix expected(got.rows, got.cols);
     HostMatrix restored(nodes, HardRows::count, 99);
     for (Index row = 0; row < HardRows::count; ++row) {
@@ -196,12 +202,19 @@ class Rounding : public EveryBackend {
       const double root = table.arguments(correlates).root(row);
       const Fate otherwise = root == 0 ? Fate::weightless : Fate::left_out;
       EXPECT_EQ(fates[row], whole.empty() ? otherwise : Fate::rounded) << row;
+      if (!rows.centring.empty()) {
+        const auto [h, centring] = table.outputs_at(correlates, row);
+        EXPECT_NEAR(centrings(1, row), centring.gain, exact ? 0 : 1e-5);
+        for (Index node = 0; node < nodes; ++node) {
+          restored(node, row) = (h[node] - centring.mean) * centring.gain;
+        }
+      }
       for (Index node = 0; node < nodes && !whole.empty(); ++node) {
         restored(node, row) = table.centres[node] + 0.25 * got(node, row) / root;
       }
     }
     EXPECT_LE(largest_difference(got.values, expected.values), exact ? 0 : 1);
-    EXPECT_LE(largest_difference(features.values, restored.values), 1e-9);
+    EXPECT_LE(largest_difference(features.values, restored.values), exact ? 1e-9 : 1e-5);
     // A single node has no correlation. Otherwise only the rows made hard are left out.
     const auto left_out = correlates && nodes == 1 ? HardRows::count : table.roots.cols > 0 ? 7 : 3;
     EXPECT_EQ(std::ranges::count(fates, Fate::rounded), HardRows::count - left_out);
@@ -352,35 +365,6 @@ TEST(VectorTargets, WholeSumsAreExactAtTheEdgeOfOverflow) {
         }
       });
     }
-  }
-}
-
-TEST(VectorTargets, TheGramUpdateAndTheTriangularSolveOfABlock) {
-  const auto backend = cpu::open(1);
-  for (const auto& [order, count] : {std::pair{24, 12}, {49, 25}, {61, 31}, {131, 301}}) {
-    const HostMatrix a = uniform(order, count, 1, -1, 1);
-    HostMatrix factor = uniform(order, order, 2, 0, 1.0 / order);
-    HostMatrix gram(order, order);
-    HostMatrix product(order, count);
-    for (Index i = 0; i < order; ++i) {
-      factor(i, i) += 1;
-      for (Index j = 0; j <= i; ++j) {
-        gram(i, j) = 1;
-        for (Index k = 0; k < count; ++k) {
-          gram(i, j) += a(i, k) * a(j, k);
-          product(i, k) += factor(i, j) * a(j, k);
-        }
-      }
-    }
-    on_each_vector_target([&] {
-      HostMatrix sums(gram.rows, gram.cols, 1);
-      backend->syrk(Op::plain, a.view(), 1, sums.view());
-      backend->clear_upper(sums.view());
-      EXPECT_LE(largest_difference(sums.values, gram.values), 1e-12) << a.rows;
-      HostMatrix solved = product;
-      backend->trsm(Op::plain, factor.view(), solved.view());
-      EXPECT_LE(largest_difference(solved.values, a.values), 1e-13) << a.rows;
-    });
   }
 }
 

@@ -20,8 +20,8 @@ GPRELM_API Model fit(const Rows& rows, const FitOptions& options = {});
 GPRELM_API Model fit(Source& source, const FitOptions& options = {});
 
 // The next three are for `correlation` and `elm`. Each result is the posterior that one fit of all
-// its rows would give with the same scaling and layer. An automatic sigma is chosen again, and the
-// intervals are calibrated again.
+// its rows would give with the same scaling and layer, and in fast precision the same bits. An
+// automatic sigma is chosen again, and the intervals are calibrated again.
 
 /// The model with more rows. It reads them once.
 GPRELM_API Model update(const Model& model, const Rows& rows, const UpdateOptions& options = {});
@@ -95,7 +95,9 @@ struct Device {
   std::string name{};  ///< As `Compute::device` takes it.
   bool available = false;
   std::string description{};  ///< What it is, or why it cannot be used.
-  Index memory = 0;           ///< Free bytes.
+  /// Free bytes. Asking a GPU would start it, so one that this process has not used gives its
+  /// total.
+  Index memory = 0;
 };
 
 /// The CPU, then each GPU, or one unavailable entry "cuda" that says why there is none.

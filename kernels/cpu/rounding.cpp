@@ -22,56 +22,52 @@ constexpr hn::RebindToUnsigned<decltype(tag)> words;
 constexpr auto lanes = static_cast<Index>(hn::MaxLanes(tag));
 using Vector = hn::Vec<decltype(tag)>;
 
-/// So many rows share each load of the weights.
+/// A tile of hidden outputs is two vectors of nodes by eight rows.
+constexpr Index tile_nodes = 2 * lanes;
 constexpr Index tile_rows = 8;
 
-/// As `float32_sigmoid`, in place. One sigmoid is a long chain of steps that each wait for the
-/// last, so four take every step together.
-HWY_INLINE void four_sigmoids(Vector* t) {
-  std::array<Vector, 4> power;
-  std::array<Vector, 4> even;
-  std::array<Vector, 4> odd;
-  const auto each = [](const auto& step) HWY_ATTR { step(0), step(1), step(2), step(3); };
-  each([&](int i) HWY_ATTR {
-    t[i] = hn::Min(hn::Max(t[i], hn::Set(tag, -sigmoid32::reach)), hn::Set(tag, sigmoid32::reach));
-    power[i] = hn::Add(t[i], hn::Set(tag, sigmoid32::rounder));
-  });
-  each([&](int i) HWY_ATTR {
-    t[i] = hn::Sub(t[i], hn::Sub(power[i], hn::Set(tag, sigmoid32::rounder)));
-    power[i] = hn::BitCast(tag, hn::ShiftLeft<23>(hn::BitCast(words, power[i])));
-  });
-  each([&](int i) HWY_ATTR {
-    const Vector square = hn::Mul(t[i], t[i]);
-    even[i] = hn::MulAdd(square, hn::Set(tag, sigmoid32::even2), hn::Set(tag, 1));
-    odd[i] = hn::MulAdd(square, hn::Set(tag, sigmoid32::odd3), hn::Set(tag, sigmoid32::odd1));
-  });
-  each([&](int i) HWY_ATTR {
-    const Vector below = hn::NegMulAdd(t[i], odd[i], even[i]);
-    t[i] = hn::Div(below, hn::MulAdd(power[i], hn::MulAdd(t[i], odd[i], even[i]), below));
-  });
+/// As `float32_sigmoid`.
+HWY_INLINE Vector sigmoid(Vector t) {
+  t = hn::Min(hn::Max(t, hn::Set(tag, -sigmoid32::reach)), hn::Set(tag, sigmoid32::reach));
+  const Vector rounded = hn::Add(t, hn::Set(tag, sigmoid32::rounder));
+  const Vector r = hn::Sub(t, hn::Sub(rounded, hn::Set(tag, sigmoid32::rounder)));
+  const Vector power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::BitCast(words, rounded)));
+  const Vector r2 = hn::Mul(r, r);
+  const Vector even = hn::MulAdd(r2, hn::Set(tag, sigmoid32::even2), hn::Set(tag, 1));
+  const Vector odd = hn::MulAdd(r2, hn::Set(tag, sigmoid32::odd3), hn::Set(tag, sigmoid32::odd1));
+  const Vector below = hn::NegMulAdd(r, odd, even);
+  return hn::Div(below, hn::MulAdd(power, hn::MulAdd(r, odd, even), below));
 }
 
-/// One vector of nodes at a tile of rows. `x` has the rows' first inputs, then their second ones,
-/// and so on. Each row's outputs go `step` after those of the row before.
+/// One tile, from `node`. `x` has the rows' first inputs, then their second ones, and so on. Each
+/// row's outputs go `step` after those of the row before.
 HWY_INLINE void activate(const Float32Layer& layer, Index node, const float* x, float* h,
                          Index step) {
-  const float* weights = layer.data + layer.offset(node);
-  std::array<Vector, tile_rows> t;
+  constexpr Index rows = lanes == 16 ? 8 : 4;  // As many as the registers hold.
+  const float* left = layer.data + layer.offset(node);
+  const float* right = layer.data + layer.offset(node + lanes);
+  for (Index first = 0; first < tile_rows; first += rows) {
+    std::array<Vector, 2 * rows> t;
 #pragma GCC unroll 8
-  for (Index row = 0; row < tile_rows; ++row) {
-    t[row] = hn::LoadU(tag, weights + layer.inputs * feature_group);
-  }
-  for (Index input = 0; input < layer.inputs; ++input, x += tile_rows) {
-    const Vector weight = hn::LoadU(tag, weights + input * feature_group);
+    for (Index row = 0; row < rows; ++row) {
+      t[2 * row] = hn::LoadU(tag, left + layer.inputs * feature_group);
+      t[2 * row + 1] = hn::LoadU(tag, right + layer.inputs * feature_group);
+    }
+    for (Index input = 0; input < layer.inputs; ++input) {
+      const Vector left_weights = hn::LoadU(tag, left + input * feature_group);
+      const Vector right_weights = hn::LoadU(tag, right + input * feature_group);
 #pragma GCC unroll 8
-    for (Index row = 0; row < tile_rows; ++row) {
-      t[row] = hn::MulAdd(weight, hn::Set(tag, x[row]), t[row]);
+      for (Index row = 0; row < rows; ++row) {
+        const Vector value = hn::Set(tag, x[input * tile_rows + first + row]);
+        t[2 * row] = hn::MulAdd(left_weights, value, t[2 * row]);
+        t[2 * row + 1] = hn::MulAdd(right_weights, value, t[2 * row + 1]);
+      }
+    }
+#pragma GCC unroll 16
+    for (Index at = 0; at < 2 * rows; ++at) {
+      hn::StoreU(sigmoid(t[at]), tag, h + (first + at / 2) * step + at % 2 * lanes);
     }
   }
-  four_sigmoids(t.data());
-  four_sigmoids(t.data() + 4);
-#pragma GCC unroll 8
-  for (Index row = 0; row < tile_rows; ++row) hn::StoreU(t[row], tag, h + row * step);
 }
 
 /// Lays out a tile of rows for `activate`. Those past the last are zeros.
@@ -91,15 +87,15 @@ class Tile {
   Tile(const Float32Layer& layer, bool correlates)
       : layer_(layer),
         correlates_(correlates),
-        // Rows a power of 2 apart would compete for the same sets of the cache.
-        step_(padded(layer.nodes) | feature_group),
+        // The spare group takes the last tile's excess, and keeps the rows apart in the cache.
+        step_(padded(layer.nodes) + feature_group),
         x_(static_cast<std::size_t>(layer.inputs * tile_rows)),
         h_(static_cast<std::size_t>(step_ * tile_rows / feature_group)) {}
 
   void compute(ConstMatrix inputs, Index first) {
     pack_tile(inputs, first, x_.data());
     const Float32Layer layer = layer_;
-    for (Index node = 0; node < padded(layer.nodes); node += lanes) {
+    for (Index node = 0; node < padded(layer.nodes); node += tile_nodes) {
       activate(layer, node, x_.data(), outputs(0) + node, step_);
     }
     for (Index row = 0; row < tile_rows && correlates_; ++row) centrings_[row] = centre(row);
@@ -264,14 +260,13 @@ void round_range(const RowsToRound& rows, WholeBlock out, Index first, Index las
 }
 
 // A tile of two vectors of candidates by six sides takes 12 registers, which AVX2 can spare.
-constexpr Index tile_candidates = 2 * lanes;
 constexpr Index tile_sides = 6;
 
 /// Adds to `totals` the products of a run of rows' outputs `h` with six of their sides.
 HWY_INLINE void add_products(const float* h, const float* sides, Index rows, double* totals) {
   std::array<Vector, 2 * tile_sides> sums;
   sums.fill(hn::Zero(tag));
-  for (Index row = 0; row < rows; ++row, h += tile_candidates, sides += tile_sides) {
+  for (Index row = 0; row < rows; ++row, h += tile_nodes, sides += tile_sides) {
     const Vector left = hn::LoadU(tag, h);
     const Vector right = hn::LoadU(tag, h + lanes);
 #pragma GCC unroll 6
@@ -281,7 +276,7 @@ HWY_INLINE void add_products(const float* h, const float* sides, Index rows, dou
       sums[2 * side + 1] = hn::MulAdd(right, factor, sums[2 * side + 1]);
     }
   }
-  std::array<float, tile_candidates * tile_sides> values;
+  std::array<float, tile_nodes * tile_sides> values;
 #pragma GCC unroll 12
   for (Index at = 0; at < 2 * tile_sides; ++at) hn::StoreU(sums[at], tag, &values[at * lanes]);
   for (std::size_t at = 0; at < values.size(); ++at) totals[at] += values[at];
@@ -292,11 +287,11 @@ void score_range(const CandidateScoring& scoring, Index first, Index last) {
   constexpr Index run = CandidateScoring::run;
   const Float32Layer layer = scoring.candidates;
   const Index all_sides = ceil_div(scoring.sides.rows, tile_sides) * tile_sides;
-  const Index count = ceil_div(last - first, tile_candidates) * tile_candidates;
+  const Index count = ceil_div(last - first, tile_nodes) * tile_nodes;
   std::vector<float> x(static_cast<std::size_t>(run * layer.inputs));
   std::vector<float> sides(static_cast<std::size_t>(run * all_sides));
   std::vector<double> totals(static_cast<std::size_t>(count * all_sides));
-  alignas(64) std::array<float, run * tile_candidates> h;
+  alignas(64) std::array<float, run * tile_nodes> h;
   for (Index start = 0; start < scoring.inputs.cols; start += run) {
     const Index rows = std::min(run, scoring.inputs.cols - start);
     for (Index row = 0; row < rows; ++row) {
@@ -306,24 +301,20 @@ void score_range(const CandidateScoring& scoring, Index first, Index last) {
             scoring.sides(side, start + row);
       }
     }
-    for (Index at = 0; at < count; at += tile_candidates) {
+    for (Index at = 0; at < count; at += tile_nodes) {
       for (Index row = 0; row < rows; row += tile_rows) {
-        for (const Index lane : {Index{0}, lanes}) {
-          activate(layer, first + at + lane, &x[row * layer.inputs],
-                   &h[row * tile_candidates + lane], tile_candidates);
-        }
+        activate(layer, first + at, &x[row * layer.inputs], &h[row * tile_nodes], tile_nodes);
       }
       for (Index side = 0; side < all_sides; side += tile_sides) {
         add_products(h.data(), &sides[side * run], rows,
-                     &totals[at * all_sides + side * tile_candidates]);
+                     &totals[at * all_sides + side * tile_nodes]);
       }
     }
   }
   for (Index side = 0; side < scoring.sides.rows; ++side) {
     for (Index at = 0; at < last - first; ++at) {
-      const Index lane = at % tile_candidates;
-      scoring.out(first + at, side) =
-          totals[(at - lane) * all_sides + side * tile_candidates + lane];
+      const Index lane = at % tile_nodes;
+      scoring.out(first + at, side) = totals[(at - lane) * all_sides + side * tile_nodes + lane];
     }
   }
 }

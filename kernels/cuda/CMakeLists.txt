@@ -11,6 +11,8 @@ add_library(gprelm_cuda MODULE elementwise.cu features.cu outputs.cu
   rounding.cu tables.cu whole_sums.cu launch/platform.cu)
 # Its float32 arithmetic must round where the CPU's does, so only explicit fmaf calls may fuse.
 set_source_files_properties(rounding.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+# So that the profilers and compute-sanitizer can name a line. It does not change the code.
+target_compile_options(gprelm_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 target_include_directories(gprelm_cuda PRIVATE launch)
 target_link_libraries(gprelm_cuda PRIVATE gprelm_cuda_host CUDA::cublas CUDA::cusolver)
 target_link_options(gprelm_cuda PRIVATE

@@ -6,18 +6,6 @@
 namespace gprelm::detail::cuda {
 namespace {
 
-/// Every lane gets the same bits, because each step adds the same two values on both sides.
-__device__ double warp_sum(double value) {
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(0xffffffffU, value, distance);
-  }
-  return value;
-}
-
-__device__ double sigmoid(double z) {
-  return 1 / (1 + exp(-clip(z, -largest_activation, largest_activation)));
-}
-
 __global__ void correlation_kernel(ConstMatrix bias, ConstMatrix scale, Matrix phi,
                                    Matrix centring) {
   const Index lane = thread_index() % warp_size;
@@ -26,7 +14,7 @@ __global__ void correlation_kernel(ConstMatrix bias, ConstMatrix scale, Matrix p
     // A lane reads back only what it wrote itself, so the passes need no barrier.
     double sum = 0;
     for (Index i = lane; i < nodes; i += warp_size) {
-      const double h = sigmoid(phi(i, col) + bias(i, 0));
+      const double h = sigmoid_of(phi(i, col) + bias(i, 0));
       phi(i, col) = h;
       sum += h;
     }
@@ -68,7 +56,7 @@ __global__ void pull_back_kernel(ConstMatrix phi, ConstMatrix centring, Matrix b
 __global__ void sigmoid_kernel(ConstMatrix bias, Matrix a) {
   for (Index col = thread_index() / warp_size; col < a.cols; col += thread_count() / warp_size) {
     for (Index i = thread_index() % warp_size; i < a.rows; i += warp_size) {
-      a(i, col) = sigmoid(a(i, col) + bias(i, 0));
+      a(i, col) = sigmoid_of(a(i, col) + bias(i, 0));
     }
   }
 }

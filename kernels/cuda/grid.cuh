@@ -17,6 +17,14 @@ __device__ inline Index thread_index() {
 
 __device__ inline Index thread_count() { return static_cast<Index>(gridDim.x) * blockDim.x; }
 
+/// Every lane gets the same bits, because each step adds the same two values on both sides.
+__device__ inline double warp_sum(double value) {
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(0xffffffffU, value, distance);
+  }
+  return value;
+}
+
 /// Launches about `threads` threads; the kernel must stride by `thread_count()`.
 template <class... Params, class... Args>
 void launch_threads(void (*kernel)(Params...), Index threads, cudaStream_t stream,

@@ -8,14 +8,6 @@
 namespace gprelm::detail::cuda {
 namespace {
 
-/// Every lane of the warp gets the total.
-__device__ double warp_total(double value) {
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(0xffffffffU, value, distance);
-  }
-  return value;
-}
-
 /// A warp takes a row, so that it reads that row's features side by side.
 __global__ void head_kernel(HeadBlock block) {
   const ConstMatrix features = block.features;
@@ -24,12 +16,12 @@ __global__ void head_kernel(HeadBlock block) {
        row += thread_count() / warp_size) {
     double sum = 0;
     for (Index i = lane; i < features.rows; i += warp_size) sum += features(i, row);
-    const double mean = warp_total(sum) / static_cast<double>(features.rows);
+    const double mean = warp_sum(sum) / static_cast<double>(features.rows);
     double squares = 0;
     for (Index i = lane; i < features.rows; i += warp_size) {
       squares += (features(i, row) - mean) * (features(i, row) - mean);
     }
-    squares = warp_total(squares);
+    squares = warp_sum(squares);
     if (lane == 0) block.finish(row, mean, squares);
   }
 }

@@ -372,9 +372,10 @@ std::string devices_text(std::span<const Device> devices) {
   std::string text;
   for (const Device& device : devices) {
     const double gibibytes = static_cast<double>(device.memory) * 0x1p-30;
-    text += line(device.name, device.available ? fmt::format("{}; {:.1f} GiB free",
-                                                             device.description, gibibytes)
-                                               : "unavailable: " + device.description);
+    text += line(device.name, device.available
+                                  ? fmt::format("{}; {}{:.1f} GiB free", device.description,
+                                                device.name == "cpu" ? "" : "at most ", gibibytes)
+                                  : "unavailable: " + device.description);
   }
   return text;
 }

@@ -174,8 +174,8 @@ void require_rows(const Survey& survey) {
   }
 }
 
-Survey survey(Job& job, Source& source, const FitOptions& options,
-              const std::function<void(const Survey&)>& foresee) {
+Survey unscaled_survey(Job& job, Source& source, const FitOptions& options,
+                       const std::function<void(const Survey&)>& foresee) {
   Surveyor surveyor(job, options);
   source.rewind();
   Index foreseen = 0;
@@ -188,8 +188,13 @@ Survey survey(Job& job, Source& source, const FitOptions& options,
     }
     surveyor.add(*chunk, "reading");
   }
-  require_rows(surveyor.so_far());
-  Survey result = surveyor.finish();
+  return surveyor.so_far().all_rows > 0 ? surveyor.finish() : Survey{};
+}
+
+Survey survey(Job& job, Source& source, const FitOptions& options,
+              const std::function<void(const Survey&)>& foresee) {
+  Survey result = unscaled_survey(job, source, options, foresee);
+  require_rows(result);
   learn_scaling(job, options, result);
   return result;
 }

@@ -74,8 +74,12 @@ void require_rows(const Survey& survey);
 /// Sets the schema's scaling and fill values, and the tail scales.
 void learn_scaling(Job& job, const FitOptions& options, Survey& survey);
 
-/// All of the above, for a whole source. Each time that its host rows have doubled, and before the
-/// newest are read, `foresee` gets the outlook.
+/// A whole source's survey without its scaling, which is empty if there are no rows. Each time that
+/// the host rows have doubled, and before the newest are read, `foresee` gets the outlook.
+Survey unscaled_survey(Job& job, Source& source, const FitOptions& options,
+                       const std::function<void(const Survey&)>& foresee);
+
+/// The same with its scaling. There must be rows.
 Survey survey(Job& job, Source& source, const FitOptions& options,
               const std::function<void(const Survey&)>& foresee = {});
 

@@ -5,7 +5,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -13,8 +12,6 @@
 #include <string>
 #include <thread>
 #include <vector>
-
-#include "cli/messages.hpp"
 
 namespace gprelm::mpi {
 namespace {
@@ -39,22 +36,6 @@ std::vector<int> usable_gpus(MPI_Comm machine, int place) {
   gpus.resize(static_cast<std::size_t>(count));
   MPI_Bcast(gpus.data(), count, MPI_INT, 0, machine);
   return gpus;
-}
-
-/// Why a GPU that is listed does not work, or nothing if it does. That another process holds it
-/// shows only when it is started, which the smallest of fits does.
-std::optional<std::string> trouble_with(const std::string& gpu) {
-  constexpr std::array values{0.0, 1.0};
-  const View column = View::row_major(values.data(), 2, 1);
-  try {
-    fit({column, column}, {.layer = Layer::random,
-                           .hidden = 2,
-                           .sigma = 1,
-                           .compute = {.device = gpu, .threads = 1}});
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -91,7 +72,7 @@ std::string World::receive(int from) {
   return bytes;
 }
 
-Compute World::share(Compute compute) const {
+Compute World::share(Compute compute) {
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
   int place = 0;
@@ -100,12 +81,8 @@ Compute World::share(Compute compute) const {
   MPI_Comm_size(machine, &ranks);
   if (compute.device == "auto" || compute.device == "cuda") {
     const std::vector<int> gpus = usable_gpus(machine, place);
-    if (!gpus.empty()) {
-      const std::string own = fmt::format("cuda:{}", gpus[place % gpus.size()]);
-      const auto trouble = compute.device == "auto" ? trouble_with(own) : std::nullopt;
-      if (trouble) cli::warn(fmt::format("rank {} computes on the CPU: {}", rank_, *trouble));
-      compute.device = trouble ? "cpu" : own;
-    }
+    if (!gpus.empty()) gpu_ = gpus[place % gpus.size()];
+    if (gpu_ && compute.device == "cuda") compute.device = fmt::format("cuda:{}", *gpu_);
   }
   MPI_Comm_free(&machine);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "team/team.hpp"
@@ -16,11 +17,12 @@ class World final : public team::Team {
 
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] std::optional<int> gpu() const override { return gpu_; }
   void send(int to, std::string_view bytes) override;
   std::string receive(int from) override;
 
   /// This rank's share of what its machine has. Every rank must call it.
-  [[nodiscard]] Compute share(Compute compute) const;
+  [[nodiscard]] Compute share(Compute compute);
 
   /// Prints the message, and ends every rank.
   [[noreturn]] void abort(std::string_view message, int status) const;
@@ -28,6 +30,7 @@ class World final : public team::Team {
  private:
   int rank_ = 0;
   int size_ = 1;
+  std::optional<int> gpu_;
 };
 
 }  // namespace gprelm::mpi

@@ -174,10 +174,10 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
                                       : "solver dual");
   }
   Job job(settings.compute, settings.progress);
-  Surveyor surveyor(job, settings);
-  source.rewind();
-  while (const std::optional<Rows> chunk = source.next()) surveyor.add(*chunk, "reading");
-  const Survey own = surveyor.so_far().all_rows > 0 ? surveyor.finish() : Survey{};
+  if (const std::optional<int> gpu = team.gpu()) job.confine_to(*gpu);
+  const auto foresee = [&](const Survey& rows) { job.expect(rough_workload(rows, settings)); };
+  const Survey own = unscaled_survey(job, source, settings, foresee);
+  foresee(own);
 
   Survey all = own;
   all.schema = complete_schema(settings.schema, {});

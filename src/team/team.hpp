@@ -17,6 +17,8 @@ class GPRELM_API Team {
   virtual ~Team() = default;
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
+  /// The one GPU that the device "auto" may take in this process. Unset, it may take any.
+  [[nodiscard]] virtual std::optional<int> gpu() const = 0;
   virtual void send(int to, std::string_view bytes) = 0;
   virtual std::string receive(int from) = 0;
 };

@@ -101,19 +101,48 @@ TEST_F(Mpi, WhatRanksCannotShareIsRefused) {
   EXPECT_EQ(usage.err.find("is required"), usage.err.rfind("is required"));
 }
 
+TEST_F(Mpi, FastPrecisionRoundsAlikeOnEveryRank) {
+  write_shards();
+  const auto columns = {"prediction", "lower", "upper"};
+  const std::string random = "s*.csv --layer random --hidden 30 --precision fast --sigma ";
+  for (const std::string& arguments :
+       {random + "0.25", random + "2^-8", std::string("s*.csv --hidden 40")}) {
+    expect_one_fit(3, arguments, columns, 1e-6);
+    EXPECT_GE(json_number("gprelm info many.gprelm --json", "bits"), 12);
+    EXPECT_NEAR(json_number("gprelm info many.gprelm --json", "rounding_ridge") /
+                    json_number("gprelm info one.gprelm --json", "rounding_ridge"),
+                1, 1e-6);
+  }
+  EXPECT_TRUE(
+      contains(shell(on_ranks(2, "fit -o m " + random + "1e-9")).err, "too small for fast"));
+
+  // Without noise the first pass is in vain, and the ranks make another in float64.
+  for (const int rank : {0, 1}) {
+    std::string text = "x,y\n";
+    for (int row = rank; row < 1000; row += 2) text += fmt::format("{},{}\n", row, row * row);
+    write_file(fmt::format("n{}.csv", rank), text);
+  }
+  output_of(on_ranks(2, "fit -o m n0.csv n1.csv --hidden 40"));
+  EXPECT_EQ(json_number("gprelm info m --json", "bits"), 0);
+}
+
 TEST_F(Mpi, EachRankTakesAGpuWhereThereIsOne) {
   if (!contains(output_of("gprelm devices"), "cuda:0")) GTEST_SKIP() << "there is no GPU";
   write_shards();
-  expect_one_fit(2, "s0.csv s3.csv --layer random --hidden 10 --sigma 2^-20", {"prediction"}, 1e-6);
-  EXPECT_TRUE(contains(output_of("gprelm info many.gprelm"), "cuda:0"));
+  const std::string small = "s0.csv s3.csv --layer random --hidden 10 ";
+  for (const char* way : {"--sigma 2^-20", "--sigma 0.25 --precision fast"}) {
+    expect_one_fit(2, small + "--device cuda " + way, {"prediction"}, 1e-6);
+    EXPECT_TRUE(contains(output_of("gprelm info many.gprelm"), "cuda:0"));
+  }
 }
 
 /// The test double then has a GPU for each rank, and reports which of them each process started.
 TEST_F(Mpi, ARankStartsNoGpuButItsOwn) {
   if (!contains(output_of("gprelm devices"), "test double")) GTEST_SKIP() << "needs the double";
   write_shards();
+  const std::string traced = "GPRELM_DOUBLE_GPUS=3 GPRELM_DOUBLE_TRACE=1 ";
   const std::string fit = on_ranks(2, "fit -o m s0.csv s3.csv --layer random --hidden 10");
-  const Result run = shell("GPRELM_DOUBLE_GPUS=3 GPRELM_DOUBLE_TRACE=1 " + fit);
+  const Result run = shell(traced + fit + " --device cuda");
   EXPECT_EQ(run.status, 0) << run.err;
   for (const char* line : {"a context on GPU 0", "a context on GPU 1"}) {
     EXPECT_TRUE(contains(run.err, line));
@@ -121,9 +150,19 @@ TEST_F(Mpi, ARankStartsNoGpuButItsOwn) {
   }
   EXPECT_FALSE(contains(run.err, "a context on GPU 2"));
 
-  const Result busy = shell("GPRELM_DOUBLE_GPUS=2 GPRELM_DOUBLE_BUSY=1 " + fit);
+  // Under auto, so small a fit repays no GPU.
+  EXPECT_FALSE(contains(shell(traced + fit).err, "a context"));
+
+  // Only rank 1 has the rows to repay its GPU. That one is busy, and the others are not its own.
+  output_of("gprelm generate friedman --rows 60000 -o large.npy");
+  output_of("gprelm generate friedman --rows 50 -o small.npy");
+  const Result busy = shell(
+      traced + "GPRELM_DOUBLE_BUSY=1 " +
+      on_ranks(2,
+               "fit -o m small.npy large.npy --layer random --hidden 700 --sigma 1 --threads 1"));
   EXPECT_EQ(busy.status, 0) << busy.err;
-  EXPECT_TRUE(contains(busy.err, "rank 1 computes on the CPU: cannot use the GPU cuda:1"));
+  EXPECT_TRUE(contains(busy.err, "cannot use the GPU cuda:1")) << busy.err;
+  EXPECT_FALSE(contains(busy.err, "a context on GPU 2"));
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ add_sanitized_test(asan library gprelm_tests "-${left_out}" 3)
 add_sanitized_test(asan cli gprelm_cli_tests "-Mpi.*" 2)
 add_copy(gprelm_cli asan)
 add_dependencies(gprelm_cli_tests_asan gprelm_cli_asan)
-add_sanitized_test(tsan library gprelm_tests "Concurrency.*:Operations.*:Validating.*:CrossValidation.*-${left_out}" 1)
+add_sanitized_test(tsan library gprelm_tests "Concurrency.*:Operations.*:Fast.Neither*:VectorTargets.TheCholesky*:Validating.*:CrossValidation.*-${left_out}" 1)
 
 # Built and run as the copies above are, a program with a fault must be stopped.
 add_executable(gprelm_faults EXCLUDE_FROM_ALL faults.cpp)
