@@ -256,6 +256,10 @@ TEST(FastPrecision, ManyRowsTakeEightBitsAndLaterOnesMore) {
   EXPECT_LT(model.info().rounding_ridge, 4 * first.info().rounding_ridge);
   EXPECT_TRUE(model.info().warnings.empty());
 
+  const Model shard = fit_like(first, table.rows());
+  EXPECT_EQ(shard.info().bits, 12);
+  EXPECT_TRUE(merge(std::vector(64, shard)).info().warnings.empty());
+
   // A merge cannot go back to the rows, so it can only warn.
   for (int doubling = 0; doubling < 5; ++doubling) model = merge(std::vector{model, model});
   EXPECT_TRUE(warns_of(model, "too small for fast precision"));

@@ -88,6 +88,11 @@ TEST(Version1, PredictsAsItDid) {
   check("v1-elm.gprelm", {1.148530492256, 0.186608411103}, {-0.375508478151, -1.339391036143});
   check("v1-multilayer.gprelm", {1.176320421369, 0.193107285375},
         {-0.419281305873, -1.383520842669});
+  check("v1-fast.gprelm", {16.038851475496, 10.466229681929},
+        {6.629303916115, 0.489043082340});  // Of two numbers.
+  const Info fast = update(load("v1-fast.gprelm"), Table{x, {1, 2, 14}}.rows()).info();
+  EXPECT_EQ(fast.bits, 12);
+  EXPECT_GT(fast.rounding_ridge, load("v1-fast.gprelm").info().rounding_ridge);
   EXPECT_LE(largest_difference(load("v1-pseudo-inverse.gprelm").predict(x.table()),
                                Values{1.179781047982, 0.242061911149}),
             1e-9);

@@ -51,8 +51,10 @@ std::optional<int> NewRows::choose_bits(const Moments& weights) const {
   const double trace = (earlier_weight_ + weights.count * weights.mean) * network_.row_trace();
   Problem problem{earlier_rows_ + static_cast<Index>(weights.count), trace};
   if (!model_.automatic_sigma) problem.sigma = model_.info.sigma;
+  // Rows that are fitted alone, like another model's, are usually one shard of many.
+  const double parts = earlier_rows_ == 0 ? 64 : 1;
   const std::optional<int> bits = judge_of(problem, model_.calibration.rows, network_.nodes.cols)
-                                      .choose_bits(*rounding_, noise, rounding_->bits);
+                                      .choose_bits(*rounding_, noise, rounding_->bits, parts);
   if (fast_asked_) return bits.value_or(bit_choices.back());
   return noise >= std::ldexp(trace, lowest_fast_level) ? bits : std::nullopt;
 }

@@ -19,6 +19,10 @@ constexpr double margin = 1.25;
 constexpr double least_reach = 0x1p-24;
 constexpr double least_output_reach = 1e-100;
 
+/// Along a direction that no row has taken, the ridge takes its own share off the variance. So it
+/// may be at most this share of the noise.
+constexpr double most_ridge_ratio = 0.5;
+
 /// The value below which this share of `values` lie.
 double quantile(std::vector<double> values, double share) {
   const auto at = static_cast<Index>(share * static_cast<double>(values.size() - 1));
@@ -202,8 +206,7 @@ double RoundingJudge::mean_leverage() const {
 }
 
 double RoundingJudge::most_ridge_for_variances(double noise) const {
-  // Along a direction that no row has taken, the ridge takes its own share off the variance.
-  double most = noise / 2;
+  double most = noise * most_ridge_ratio;
   // With few rows for each node the fit nearly passes through them. What it leaves of a row's
   // target, and so its leave-one-out residual, must not drown in the row's rounding errors.
   if (distinct_rows < 2 * static_cast<double>(nodes)) {
@@ -213,7 +216,8 @@ double RoundingJudge::most_ridge_for_variances(double noise) const {
   return most;
 }
 
-std::optional<int> RoundingJudge::choose_bits(Rounding rounding, double noise, int least) const {
+std::optional<int> RoundingJudge::choose_bits(Rounding rounding, double noise, int least,
+                                              double parts) const {
   // These leave room within the bound of `harmless`, since a fit that fails it costs another pass.
   // The most likely sigma makes the prior's penalty small. A given one may make it as large as the
   // errors, and then the ridge's shrinking counts for more.
@@ -222,7 +226,9 @@ std::optional<int> RoundingJudge::choose_bits(Rounding rounding, double noise, i
                 2 * harmless_movement * harmless_movement * noise / mean_leverage()});
   for (const int bits : bit_choices) {
     rounding.bits = bits;
-    if (bits >= least && rows * rounding.row_ridge(nodes) <= most_ridge) return bits;
+    const double ridge = rows * rounding.row_ridge(nodes);
+    const bool merges = parts * ridge <= noise * most_ridge_ratio || bits == bit_choices.back();
+    if (bits >= least && ridge <= most_ridge && merges) return bits;
   }
   return std::nullopt;
 }

@@ -62,7 +62,9 @@ struct RoundingJudge {
   bool automatic_sigma = true;
 
   /// Before a fit: the fewest bits, no fewer than `least`, that should be harmless at this noise.
-  [[nodiscard]] std::optional<int> choose_bits(Rounding rounding, double noise, int least) const;
+  /// As far as the bits reach, that still holds once `parts` such fits have been merged.
+  [[nodiscard]] std::optional<int> choose_bits(Rounding rounding, double noise, int least,
+                                               double parts = 1) const;
 
   /// After it: whether a bound on the predictions' movement, in the root mean square, is harmless
   /// for every output, and the variances can be trusted.

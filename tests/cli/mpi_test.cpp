@@ -154,7 +154,7 @@ TEST_F(Mpi, ARankStartsNoGpuButItsOwn) {
   EXPECT_FALSE(contains(shell(traced + fit).err, "a context"));
 
   // Only rank 1 has the rows to repay its GPU. That one is busy, and the others are not its own.
-  output_of("gprelm generate friedman --rows 60000 -o large.npy");
+  output_of("gprelm generate friedman --rows 90000 -o large.npy");
   output_of("gprelm generate friedman --rows 50 -o small.npy");
   const Result busy = shell(
       traced + "GPRELM_DOUBLE_BUSY=1 " +
