@@ -41,7 +41,7 @@ def noiseless() -> DataSet:
 def outputs(fit: Fit, data: DataSet) -> Floats:
     """The means, or the classes' probabilities."""
     pattern = "^p_" if data.classifies else "^prediction$"
-    return fit.predict().filter(regex=pattern).to_numpy(np.float64)
+    return np.asarray(fit.predict().filter(regex=pattern), np.float64)
 
 
 def in_float64(fit: Fit) -> Fit:

@@ -57,6 +57,8 @@ plan_benchmark() {
 plan_steps() {
   # Whether cuBLAS's INT8 products are exact, and how fast they are.
   plan_suite WholeGrams 12
+  plan "tests int8 single" 5 tests.log int8_by single
+  plan "tests int8 kernel" 5 tests.log int8_by kernel
   plan_suite Rounding 12
   plan_suite Fast 15
   plan_benchmark whole_syrk 15 operation/whole_syrk
@@ -79,12 +81,12 @@ plan_steps() {
   plan "benchmark command" 15 benchmarks.log bench_command
 
   local kernels='Operations.*cuda:Rounding.*cuda:WholeGrams.Ragged*cuda'
+  kernels+=':DeviceOutputs.Ragged*cuda:Matrices.OfOneTable*cuda'
   # The library checks every call's status itself, and some tests make calls fail on purpose.
   plan memcheck 20 tests.log sanitize "$kernels" memcheck --report-api-errors no
   plan initcheck 15 tests.log sanitize "$kernels" initcheck
-  # These two judge each kernel alone, so cuBLAS's and cuSOLVER's need not be slowed down.
-  plan racecheck 15 tests.log sanitize "$kernels" racecheck --kernel-name kns=gprelm
-  plan synccheck 10 tests.log sanitize "$kernels" synccheck --kernel-name kns=gprelm
+  plan racecheck 15 tests.log sanitize_own "$kernels" racecheck
+  plan synccheck 10 tests.log sanitize_own "$kernels" synccheck
 
   plan_benchmark primal 35 primal
   plan_benchmark stream 25 stream
@@ -100,7 +102,12 @@ if [[ ! -f $root/lib/libgprelm_cuda.so ]]; then
   exit 1
 fi
 mkdir -p "$out"
-rm -f "$out"/{{summary,machine,profile}.txt,{tests,benchmarks}.log,benchmarks.json}
+# Time on a card is scarce, so what an earlier run left is kept, as NAME.1 and so on.
+for file in "$out"/{{summary,machine,profile}.txt,{tests,benchmarks}.log,benchmarks.json}; do
+  [[ -e $file ]] || continue
+  for ((number = 1; ; ++number)); do [[ -e $file.$number ]] || break; done
+  mv "$file" "$file.$number"
+done
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export GPRELM_REQUIRE_GPU=1 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin

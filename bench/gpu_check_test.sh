@@ -13,8 +13,8 @@ mkdir -p tree/{bin,lib,vendor} host
 touch tree/lib/libgprelm_cuda.so
 
 # The check sees only these of the machine's programs, and so none of NVIDIA's.
-for tool in bash cat chmod date dirname env grep head ldd mkdir mktemp paste realpath rm sed sleep \
-  tail tee timeout touch tr uname wc; do
+for tool in bash cat chmod date dirname env grep head ldd mkdir mktemp mv paste realpath rm sed \
+  sleep tail tee timeout touch tr uname wc; do
   ln -s "$(type -P $tool)" host/
 done
 
@@ -78,6 +78,7 @@ expect "tests Late" passed
 
 echo "A failure spoils neither the other suites nor the JSON."
 run_check 1 STEPS='tests|benchmark [dp]' FAILS=Early EMPTY=Fast SKIPS=Rounding BREAKS=default
+grep -q "^memcheck" out/summary.txt.1 || fail "the first run's files should be kept"
 expect "tests Early" "FAILED with status 3"
 expect "tests Fast" FAILED
 expect "tests Rounding" "not run: every case was skipped"
@@ -116,7 +117,7 @@ stand_in host/python3 'echo "Python sees <${LD_LIBRARY_PATH:-}>"
 [[ $* != *--bin* ]] || "${*: -1}/gprelm" libraries'
 run_check 0 STEPS='peer pytorch|arrays torch' LD_LIBRARY_PATH=/theirs
 grep -qF "our program sees <$(realpath tree)/vendor:/theirs>" out/benchmarks.log || fail "our path"
-[[ $(grep -h 'Python sees' out/* | sort -u) == "Python sees </theirs>" ]] || fail "Python's path"
+[[ $(grep -h 'Python sees' out/*.{log,txt} | sort -u) == "Python sees </theirs>" ]] || fail "Python's path"
 
 echo "Without a GPU, or with the test double, nothing runs."
 run_check 1 GPU="cuda      unavailable: no driver"

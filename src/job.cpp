@@ -53,7 +53,12 @@ Job::Job(const Compute& compute, Listener listener)
   if (compute.memory < 0) {
     fail(Code::option, "memory is {}; give a number of bytes, or 0 for no limit", compute.memory);
   }
-  if (const auto gpu = named_gpu(compute.device)) gpu_ = open_gpu(*gpu, threads_);
+  if (const auto gpu = named_gpu(compute.device)) use(open_gpu(*gpu, threads_));
+}
+
+void Job::use(std::unique_ptr<Backend> gpu) {
+  gpu_ = std::move(gpu);
+  if (gpu_ && compute_.memory != 0) gpu_->be_frugal();
 }
 
 std::string Job::device_name() const {
@@ -65,7 +70,7 @@ Backend& Job::home_of(const View& view) {
   if (copied_rows_.expired() && compute_.device == "auto") {
     // They are the caller's rows, and cannot follow the job elsewhere.
     const bool moves = !gpu_ || (may_leave_gpu_ && gpu_->device() != view.device);
-    if (moves) gpu_ = open_gpu(view.device, threads_);
+    if (moves) use(open_gpu(view.device, threads_));
     may_leave_gpu_ = false;
   }
   if (backend().device() != view.device) {
@@ -87,7 +92,7 @@ HostMatrix Job::fetch_weights(const Rows& rows) {
 
 void Job::expect(const Workload& workload) {
   if (gpu_ || compute_.device != "auto") return;
-  gpu_ = choice_.open_best(workload);
+  use(choice_.open_best(workload));
   may_leave_gpu_ = gpu_ != nullptr;
   if (!choice_.warning().empty()) warn(choice_.warning());
 }

@@ -67,6 +67,7 @@ class Job {
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  void use(std::unique_ptr<Backend> gpu);
   double room();
 
   Compute compute_;

@@ -51,7 +51,8 @@ TEST_F(SeveralGpus, AJobTouchesOnlyItsOwnOn_cuda) {
   fit_and_predict_on("cuda:2");
   devices();
   EXPECT_EQ(contexts(), 0b100);
-  void* context = &context;
+  int unset = 0;
+  void* context = &unset;
   control<int>("cuCtxGetCurrent", &context);
   EXPECT_EQ(context, nullptr);
 }
@@ -209,6 +210,23 @@ TEST(ColdStart, ASmallJobDoesNotLoadTheModuleOn_cuda) {
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, not a copy of this one.
   EXPECT_EXIT(small_job(), testing::ExitedWithCode(0), "");
+}
+
+TEST_F(Choice, AKernelMatrixSaysWhyItTookTheCpuOn_cuda) {
+  set_gpus(1);
+  set_busy(0);
+  const Table table = friedman(4000);
+  const Model model = fit(table.first(50).rows(), random_layer(2400, 1, {.device = "cpu"}));
+  Values matrix(std::size_t{4000} * 4000);
+  const auto warnings =
+      model.kernel_matrix(table.x.table(), table.x.table(), matrix, host, {.threads = 1});
+  ASSERT_EQ(warnings.size(), 1);
+  EXPECT_NE(warnings[0].find("cannot use the GPU cuda:0"), std::string::npos);
+}
+
+TEST_F(Choice, ATuringCardThatIsNeitherAnRtxNorAT4HasNoTensorCoresOn_cuda) {
+  make_card(0, 75, 24, 1500, 32);
+  EXPECT_EQ(detail::cuda_module().cards().front().int8_rate, 24 * 1.5e9 * 512);
 }
 
 }  // namespace

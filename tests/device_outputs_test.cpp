@@ -275,7 +275,7 @@ TEST_P(DeviceOutputs, MoreRowsCostNoMoreWaitsAndTravelOnce) {
   // Here a part has about 50 rows. Sending the model with each would add over a fifth.
   const long added =
       counts(900, false, 12'000).uploaded_bytes - counts(450, false, 12'000).uploaded_bytes;
-  EXPECT_NEAR(static_cast<double>(added) / (450 * 3 * sizeof(double)), 1, 0.1);
+  EXPECT_NEAR(static_cast<double>(added) / (sizeof(double) * 450 * 3), 1, 0.1);
 }
 
 TEST_P(DeviceOutputs, InCWithLabelsAndFlagsAsDoubles) {

@@ -108,7 +108,7 @@ TEST_F(Journeys, ATableInMemoryTravelsOnceOn_cuda) {
 
 TEST_F(Journeys, ATableThatWouldCrowdTheGpuIsStreamedOn_cuda) {
   FitOptions options = small_layer_on("cuda");
-  options.compute.memory = 8 * 7 * 60000;
+  options.compute.memory = Index{8} * 7 * 60000;
   const Model cpu = fit(table.rows(), small_layer_on("cpu"));
   const Model gpu = fit(table.rows(), options);
   const HostMatrix x = table.first(99).x;

@@ -204,15 +204,15 @@ TEST(FastPrecision, ANoiselessFunctionKeepsItsDigits) {
 }
 
 TEST(FastPrecision, AFitThatShowsTooFewBitsIsMadeAgain) {
-  // Sigma allows 12 bits. Only the fit shows that the second target's errors are far smaller, and
+  // Sigma allows 14 bits. Only the fit shows that the second target's errors are far smaller, and
   // that its few distinct inputs cannot average the rounding out.
   Table table{uniform(1, 20000, 1), uniform(2, 20000, 2)};
   for (double& value : table.x.values) value = std::floor(20 * value);
   const FitOptions options{.hidden = 30, .sigma = 0.05};
-  EXPECT_EQ(fit(table.rows(), options).info().bits, 12);
+  EXPECT_EQ(fit(table.rows(), options).info().bits, 14);
   for (Index row = 0; row < table.size(); ++row) table.y(1, row) = table.x(0, row);
   const Model model = fit(table.rows(), options);
-  EXPECT_NE(model.info().bits, 12);
+  EXPECT_NE(model.info().bits, 14);
   const Values exact = in_float64(model, table).predict(table.x.table());
   const Values got = model.predict(table.x.table());
   double moved = 0;
@@ -224,11 +224,78 @@ TEST(FastPrecision, AFitThatShowsTooFewBitsIsMadeAgain) {
   EXPECT_LT(std::sqrt(moved / errors), 0.02);
 }
 
+TEST(FastPrecision, NewRowsInTheGapsOfALongTailStayInPlace) {
+  const auto long_tailed = [](std::uint64_t seed) {
+    Table table{{1, 3000}, {1, 3000}};
+    Random random(seed, Random::Purpose::layer);
+    for (Index row = 0; row < table.size(); ++row) {
+      const double logarithm = 2 * random.normal();
+      table.x(0, row) = std::exp(logarithm);
+      table.y(0, row) = logarithm + 0.05 * random.normal();
+    }
+    return table;
+  };
+  const Table test = long_tailed(99);
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    const Table table = long_tailed(seed);
+    const Model model = fit(table.rows(), {.hidden = 200});
+    EXPECT_LT(movement(model, in_float64(model, table), test), 0.02) << seed;
+  }
+}
+
+TEST(FastPrecision, RowsThatNearlyRepeatDoNotAverageItOut) {
+  const auto grid = [](std::uint64_t seed) {
+    Table table = friedman(4000, seed);
+    Random random(seed, Random::Purpose::probes);
+    for (Index row = 0; row < table.size(); ++row) {
+      for (Index input = 0; input < 5; ++input) {
+        table.x(input, row) = std::round(table.x(input, row)) / 2 + 1e-9 * random.normal();
+      }
+      table.y(0, row) = friedman_value(&table.x(0, row)) + 5e-4 * random.normal();
+    }
+    return table;
+  };
+  const Table table = grid(1);
+  for (const double sigma : {0.005, 0.02, 0.05, 0.1}) {
+    const Model model = fit(table.rows(), {.hidden = 100, .sigma = sigma});
+    EXPECT_LT(movement(model, in_float64(model, table), grid(2)), 0.02) << sigma;
+  }
+}
+
+TEST(FastPrecision, AnUpdateAllowsForTheNoiseFalling) {
+  const auto smooth = [](const double* x, Random&) { return std::sin(2 * x[0]) + x[1] * x[2]; };
+  const Table table = make_table(20000, 3, 1, smooth);
+  const Table test = make_table(1000, 3, 2, smooth);
+  for (const Index rows : {30, 300}) {
+    Table start = table.first(rows);
+    for (Index row = 0; row < rows; ++row) start.y(0, row) += row % 2 == 0 ? 0.03 : -0.03;
+    const Model first = fit(start.rows(), {.hidden = 200});
+    EXPECT_EQ(first.info().precision, rows == 30 ? "float64" : "fast");
+    const Model updated = update(first, table.rows());
+    EXPECT_EQ(updated.info().warnings, std::vector<std::string>());
+    // At the first rows' bits, it would have grown with their number.
+    EXPECT_LE(updated.info().rounding_ridge, 10 * first.info().rounding_ridge);
+    const Model exact = update(first, table.rows(), {.precision = Precision::float64});
+    EXPECT_LT(movement(updated, exact, test), 0.02) << rows;
+  }
+}
+
+TEST(FastPrecision, RowsOfWhichNoneCanBeRoundedTakeTheStableRoute) {
+  Table table = friedman(1000);
+  const Model first = fit(table.rows(), fast_layer(20, 0.1));
+  table.weights.assign(table.size(), 1e5);
+  const Info info = fit_like(first, table.rows()).info();
+  EXPECT_EQ(info.precision, "float64");
+  EXPECT_EQ(info.route, "stable");
+  EXPECT_EQ(info.warnings, std::vector<std::string>());
+}
+
 TEST(FastPrecision, WarnsWhereItCannotServe) {
   const Table table = friedman(300);
   const Model tiny = fit(table.rows(), fast_layer(30, 1e-9));
   EXPECT_TRUE(warns_of(tiny, "too small for fast precision"));
   EXPECT_GT(tiny.info().jitter, 0);
+  EXPECT_NEAR(update(tiny, table.rows()).info().jitter / tiny.info().jitter, 1, 0.01);
 
   FitOptions dual = fast_layer(30, 0.1);
   dual.solver = Solver::dual;

@@ -69,7 +69,14 @@ void expect_lean_fit(const Table& table) {
 }
 
 /// They are slow on the test double, so they have a suite of their own.
-class LeanFits : public OnDouble {};
+class LeanFits : public OnDouble {
+ protected:
+  void SetUp() override {
+    OnDouble::SetUp();
+    // An H100's, so that the blocks are as long as there.
+    if (!IsSkipped() && !HasFatalFailure()) set_attribute(0, multiprocessors, 132);
+  }
+};
 
 TEST_F(LeanFits, ThirtyTwoThousandRowsOfEightInputsOn_cuda) {
   expect_lean_fit(friedman(32000, 1, 1, 8));
@@ -161,6 +168,32 @@ TEST_F(Lean, ThePoolCountsAsFreeAndGivesWayOn_cuda) {
   EXPECT_EQ(gpu->free_memory(), mebibyte);
   const auto rest = gpu->allocate(mebibyte);
   expect_error(Error::Code::memory, "out of memory", [&] { static_cast<void>(gpu->allocate(1)); });
+}
+
+TEST_F(Lean, ThePoolKeepsWithinAJobsLimitOn_cuda) {
+  const Table table = friedman(3000);
+  fit(table.first(100).rows(), random_layer(10, 0.1, on_gpu));
+  ASSERT_EQ(held(), 32 * mebibyte);
+  FitOptions options = random_layer(100, 0.1, {.device = "cuda", .memory = 4 * mebibyte});
+  long most = 0;
+  options.progress = [&](const Progress& /*progress*/) {
+    most = std::max(most, held());
+    return true;
+  };
+  fit(table.rows(), options);
+  EXPECT_GT(most, 0);
+  EXPECT_LE(most, 4 * mebibyte);
+}
+
+TEST_F(Lean, WithThePoolOffEachPieceIsAnAllocationOn_cuda) {
+  setenv("GPRELM_CUDA_POOL", "off", 1);
+  const auto gpu = open_backend();
+  unsetenv("GPRELM_CUDA_POOL");
+  const long before = held();
+  auto piece = gpu->allocate(1000);
+  EXPECT_EQ(held(), before + 1000);
+  piece.reset();
+  EXPECT_EQ(held(), before);
 }
 
 TEST_F(Lean, AnIdlePoolKeepsLittleOn_cuda) {

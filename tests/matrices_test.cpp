@@ -140,7 +140,8 @@ TEST_P(Matrices, WithSigmaGiveTheModelsMean) {
       fit(table.rows(), {.hidden = 9, .scale = Scale::none, .precision = Precision::float64}));
   // The reference solves with any covariance, so here a "row" is just its number.
   Vectors numbers;
-  for (Index row = 0; row < table.size() + points.cols; ++row) numbers.push_back({Wide(row)});
+  for (Index row = 0; row < table.size() + points.cols; ++row)
+    numbers.push_back({static_cast<Wide>(row)});
   HostMatrix all = table.x;
   all.values.insert(all.values.end(), points.values.begin(), points.values.end());
   all.cols += points.cols;
@@ -212,7 +213,8 @@ TEST_P(Matrices, BadRequestsAreRefused) {
                  [&] { model.kernel_matrix(x, y, room, 0); });
   }
   table.x(1, 4) = std::nan("");
-  expect_error(Error::Code::data, "row 5 has NaN", [&] { model.kernel_matrix(x, y, room); });
+  expect_error(Error::Code::data, "in y, row 5 has NaN", [&] { model.kernel_matrix(x, y, room); });
+  expect_error(Error::Code::data, "in x, row 5 has NaN", [&] { model.kernel_matrix(y, x, room); });
   expect_error(Error::Code::data, "row 5 has NaN",
                [&] { model.hidden_layer(y.slice(0, 19), for_hidden); });
 }

@@ -1,7 +1,9 @@
 #include <cblas.h>
+#include <hwy/targets.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <string_view>
 
 #include "cpu/cpu.hpp"
 #include "cpu/floors.hpp"
@@ -18,6 +20,8 @@ int main(int argc, char** argv) {
     setenv("OPENBLAS_CORETYPE", kernel, 1);
     execv("/proc/self/exe", argv);
   }
+  // So that a processor with AVX-512 can time the AVX2 kernels too, they follow OpenBLAS's.
+  if (std::string_view(openblas_get_corename()) == "Haswell") hwy::DisableTargets(HWY_AVX2 - 1);
   return bench::run(argc, argv, [](Index shrink) {
     benchmark::AddCustomContext("cpu", devices().front().description);
     benchmark::AddCustomContext("floors_kernel", openblas_get_corename());

@@ -81,8 +81,22 @@ unless_refused() {
 # sanitize FILTER TOOL [OPTION...]
 sanitize() {
   need compute-sanitizer || return
-  unless_refused 'Error: Device not supported' \
+  # Within the pool's large allocations it would see no overrun.
+  GPRELM_CUDA_POOL=off unless_refused 'Error: Device not supported' \
     tests "$1" compute-sanitizer --error-exitcode 1 --print-limit 20 --tool "${@:2}"
+}
+
+# sanitize_own FILTER TOOL
+# For a tool that judges each kernel alone, so that cuBLAS's and cuSOLVER's need not be slowed down.
+# Our own INT8 product then takes the place of cuBLAS's.
+sanitize_own() {
+  GPRELM_CUDA_INT8=kernel sanitize "$@" --kernel-name kns=gprelm
+}
+
+# int8_by WAY
+# The ways that a card falls back to if cuBLAS refuses the usual one.
+int8_by() {
+  GPRELM_CUDA_INT8=$1 tests 'WholeGrams.*cuda'
 }
 
 # keep_json KEY FILE

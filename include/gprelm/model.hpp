@@ -116,15 +116,17 @@ class GPRELM_API Model {
 
   /// Writes H, the hidden layer's outputs at the rows of `x`, to `out`: N x `Info::hidden` values
   /// in row-major order. For `multilayer` it is the last layer's. `device` is as `Outputs::device`.
-  void hidden_layer(const View& x, std::span<double> out, int device = host,
-                    const Compute& compute = {}) const;
+  /// It returns any warnings, as does the next.
+  std::vector<std::string> hidden_layer(  // NOLINT(modernize-use-nodiscard)
+      const View& x, std::span<double> out, int device = host, const Compute& compute = {}) const;
 
   /// Writes the prior covariance of each row of `x` with each row of `y` to `out`, in row-major
   /// order and without the noise. That is Eq. 29's C for `correlation`, the kernel on rows of H for
   /// `rbf` and `polynomial`, and otherwise those rows' products. It takes O(L) time an entry, and
   /// holds the hidden layer of `y` whole. `device` is as `Outputs::device`.
-  void kernel_matrix(const View& x, const View& y, std::span<double> out, int device = host,
-                     const Compute& compute = {}) const;
+  std::vector<std::string> kernel_matrix(  // NOLINT(modernize-use-nodiscard)
+      const View& x, const View& y, std::span<double> out, int device = host,
+      const Compute& compute = {}) const;
 
   /// For rows that were among the training rows, with their weights: N x M residuals, each what a
   /// fit without that row would have left, with the same scaling, layer and sigma.

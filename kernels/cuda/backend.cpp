@@ -43,6 +43,7 @@ class CudaBackend final : public Backend {
 
   Index free_memory() override { return here().pool.free_memory(); }
 
+  void be_frugal() override { frugal_ = here().pool.be_frugal(); }
   std::shared_ptr<void> allocate(Index bytes) override { return here().pool.allocate(bytes); }
   void upload(const void* from, void* to, Index bytes) override {
     here().staging.upload(threads_, from, to, bytes);
@@ -186,6 +187,7 @@ class CudaBackend final : public Backend {
   std::unique_ptr<Equipment, CheckIn> equipment_;
   Dense dense_;
   WholeGram whole_gram_;
+  std::shared_ptr<void> frugal_;
 };
 
 std::unique_ptr<Backend> open(int device, int threads) {

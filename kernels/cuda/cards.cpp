@@ -1,5 +1,7 @@
 #include "cuda/cards.hpp"
 
+#include <string_view>
+
 #include <string>
 
 #include "cuda/context.hpp"
@@ -82,8 +84,19 @@ Device describe(int device) {
   return result;
 }
 
+/// The cheaper cards of sm_75 have no tensor cores, which no attribute tells.
+bool lacks_tensor_cores(int device) {
+  if (architecture_of(device) != 75) return false;
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties");
+  const std::string_view name = static_cast<const char*>(properties.name);
+  return name.find("RTX") == std::string_view::npos && !name.ends_with("T4") &&
+         !name.ends_with("T4G");
+}
+
 Card card_of(int device) {
-  const Throughput each = throughput_of(architecture_of(device));
+  Throughput each = throughput_of(architecture_of(device));
+  if (lacks_tensor_cores(device)) each.int8 = 4 * each.float32;  // Four bytes to an instruction.
   const double cycles = 1e3 * attribute(cudaDevAttrClockRate, device) *
                         attribute(cudaDevAttrMultiProcessorCount, device);
   return {.device = device,

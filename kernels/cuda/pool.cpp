@@ -1,7 +1,9 @@
 #include "cuda/pool.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
+#include <string_view>
 
 #include "backend/matrix.hpp"
 #include "cuda/driver.hpp"
@@ -15,15 +17,22 @@ constexpr Index piece_alignment = 256;
 
 /// Smaller pieces share segments of this size.
 constexpr Index shared_segment = Index{32} << 20;
+/// cudaMalloc takes memory from the card in units of this size anyway.
+constexpr Index frugal_segment = Index{2} << 20;
+
+bool pool_is_off() {
+  const char* setting = std::getenv("GPRELM_CUDA_POOL");
+  return setting != nullptr && std::string_view(setting) == "off";
+}
 
 }  // namespace
 
 Pool::Pool(int device, cudaStream_t stream)
-    : device_(device), context_id_(current_context_id()), stream_(stream) {}
+    : device_(device), context_id_(current_context_id()), stream_(stream), off_(pool_is_off()) {}
 
 std::shared_ptr<void> Pool::allocate(Index bytes) {
   bytes = std::max<Index>(bytes, 1);
-  const Piece piece = take(ceil_div(bytes, piece_alignment) * piece_alignment);
+  const Piece piece = take(off_ ? bytes : ceil_div(bytes, piece_alignment) * piece_alignment);
   void* memory = nullptr;
   try {
     memory = begin_loan(piece.segment->start + piece.offset, bytes, stream_);
@@ -37,13 +46,23 @@ std::shared_ptr<void> Pool::allocate(Index bytes) {
           }};
 }
 
+std::shared_ptr<void> Pool::be_frugal() {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<void> token = frugal_.lock();
+  if (!token) frugal_ = token = std::make_shared<char>();
+  shrink_to(0);
+  return token;
+}
+
 Pool::Piece Pool::take(Index bytes) {
   const std::scoped_lock lock(mutex_);
   // A small piece that lived long would keep a large segment from being given back.
   Index largest = std::max(shared_segment, bytes + bytes / 4);
   Piece piece = find_gap(bytes, largest);
   if (piece.segment == nullptr) {
-    if (!add_segment(std::max(bytes, shared_segment))) {
+    const bool frugal = !frugal_.expired();
+    if (frugal) shrink_to(0);
+    if (off_ || !add_segment(std::max(bytes, frugal ? frugal_segment : shared_segment))) {
       shrink_to(0);
       if (!add_segment(bytes)) largest = std::numeric_limits<Index>::max();
     }
@@ -98,7 +117,7 @@ void Pool::put_back(const Piece& piece) noexcept {
   const auto gap = gaps.emplace(piece.offset, piece.bytes).first;
   join_next(gap);
   if (gap != gaps.begin()) join_next(std::prev(gap));
-  if (jobs_ == 0) shrink_to(idle_bytes);
+  if (off_ || jobs_ == 0) shrink_to(off_ ? 0 : idle_bytes);
 }
 
 void Pool::shrink_to(Index unused_bytes) noexcept {

@@ -24,6 +24,10 @@ class Pool {
   /// Aligned as cudaMalloc's memory is. The device must be current.
   std::shared_ptr<void> allocate(Index bytes);
 
+  /// For as long as the result lives, the pool takes small segments, and gives back its unused ones
+  /// before it takes another. That is slower, but holds little more than is lent.
+  std::shared_ptr<void> be_frugal();
+
   /// What the device has free, and what the pool could lend or give back. It must be current.
   Index free_memory();
 
@@ -66,6 +70,10 @@ class Pool {
   std::mutex mutex_;
   std::list<Segment> segments_;
   int jobs_ = 0;
+  std::weak_ptr<void> frugal_;
+  /// Under GPRELM_CUDA_POOL=off each piece is an allocation of its own, freed when it is returned.
+  /// compute-sanitizer needs that to see an overrun, or a read of what was never written.
+  bool off_;
 };
 
 }  // namespace gprelm::detail::cuda

@@ -1,7 +1,9 @@
 #include "cuda/whole_gram.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
+#include <string_view>
 
 #include "cuda/kernels.hpp"
 #include "fail.hpp"
@@ -32,6 +34,15 @@ int narrow_size(Index size) {
 }
 
 }  // namespace
+
+WholeGram::Way WholeGram::first_way() {
+  const char* setting = std::getenv("GPRELM_CUDA_INT8");
+  const std::string_view name = setting == nullptr ? "batched" : setting;
+  if (name == "batched") return Way::batched;
+  if (name == "single") return Way::single;
+  if (name == "kernel") return Way::own_kernel;
+  fail(Code::option, "GPRELM_CUDA_INT8 is \"{}\"; use batched, single or kernel", name);
+}
 
 void WholeGram::add(WholeBlock block, WholeSums sums) {
   const Index order = padded(block.width);

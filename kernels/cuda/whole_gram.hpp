@@ -25,8 +25,10 @@ class WholeGram {
   /// Square matrices side by side.
   using Parts = MatrixOf<std::int32_t>;
 
-  /// From the fastest. Where cuBLAS refuses one, the rest of the job takes the next.
+  /// From the fastest. Where cuBLAS refuses one, the rest of the job takes the next. The
+  /// environment variable GPRELM_CUDA_INT8 can start it further down.
   enum class Way { batched, single, own_kernel };
+  static Way first_way();
 
   /// Sets the first of `room`'s matrices to ones that add up to a' * b, and returns those.
   Parts multiply(Bytes a, Bytes b, Parts room);
@@ -36,7 +38,7 @@ class WholeGram {
   cudaStream_t stream_;
   cublasHandle_t blas_;
   Pool& pool_;
-  Way way_ = Way::batched;
+  Way way_ = first_way();
 };
 
 }  // namespace gprelm::detail::cuda

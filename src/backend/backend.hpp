@@ -60,6 +60,9 @@ class Backend {
   // Memory. An allocation may outlive the back end.
 
   [[nodiscard]] virtual Index free_memory() = 0;
+  /// For a job whose memory is limited: keep little beyond what is allocated, even if that is
+  /// slower.
+  virtual void be_frugal() {}
   [[nodiscard]] virtual std::shared_ptr<void> allocate(Index bytes) = 0;
   /// `from` is not needed after the call returns. It waits only behind megabytes of earlier
   /// uploads.

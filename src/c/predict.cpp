@@ -67,8 +67,9 @@ gprelm_status gprelm_hidden_layer(const gprelm_model* model, const gprelm_view* 
                                   const gprelm_options* options, double* values, int64_t size) {
   return c::guarded([&] {
     const gprelm::Model& fitted = c::not_null(model, "model")->model;
-    fitted.hidden_layer(c::view_of(*c::not_null(x, "x"), "x"), c::span_of(values, size, "values"),
-                        c::output_device(options), c::predict_options(options).compute);
+    c::record_warnings(c::lines_of(fitted.hidden_layer(
+        c::view_of(*c::not_null(x, "x"), "x"), c::span_of(values, size, "values"),
+        c::output_device(options), c::predict_options(options).compute)));
   });
 }
 
@@ -78,8 +79,8 @@ gprelm_status gprelm_kernel_matrix(const gprelm_model* model, const gprelm_view*
   return c::guarded([&] {
     const gprelm::Model& fitted = c::not_null(model, "model")->model;
     const gprelm::View rows = c::view_of(*c::not_null(x, "x"), "x");
-    fitted.kernel_matrix(rows, y == nullptr ? rows : c::view_of(*y, "y"),
-                         c::span_of(values, size, "values"), c::output_device(options),
-                         c::predict_options(options).compute);
+    c::record_warnings(c::lines_of(fitted.kernel_matrix(
+        rows, y == nullptr ? rows : c::view_of(*y, "y"), c::span_of(values, size, "values"),
+        c::output_device(options), c::predict_options(options).compute)));
   });
 }

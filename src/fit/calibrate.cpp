@@ -26,9 +26,7 @@ struct LeftOut {
 LeftOut leave_out(Sample rows, const Residuals& residuals) {
   LeftOut result{{}, rows.y, {}};
   for (Index row = 0; row < rows.size(); ++row) {
-    // Only one of the row's observations goes.
-    const double part = 1 / rows.observations(row);
-    const double share = std::max(1 - part + part * residuals.shares[row], 1e-200);
+    const double share = share_without_one(rows, row, residuals);
     result.leverage.push_back(residuals.leverage[row] / share);
     for (Index output = 0; output < rows.y.rows; ++output) {
       result.outputs(output, row) -= residuals.values(output, row) / share;
@@ -36,6 +34,10 @@ LeftOut leave_out(Sample rows, const Residuals& residuals) {
   }
   result.rows = std::move(rows);
   return result;
+}
+
+bool has_noise_head(const ModelData& model) {
+  return !model.schema.classifies() && model.info.has_variance;
 }
 
 Index largest(std::span<const double> values) {
@@ -160,6 +162,16 @@ HostMatrix novelty_box(const KeptRows& kept, const Schema& schema) {
 
 }  // namespace
 
+Sample rows_to_leave_out(const ModelData& model) {
+  const Calibration& kept = model.calibration;
+  return kept.rows.first(has_noise_head(model) ? kept.rows.size() : kept.honest);
+}
+
+double share_without_one(const Sample& rows, Index row, const Residuals& residuals) {
+  const double part = 1 / rows.observations(row);
+  return std::max(1 - part + part * residuals.shares[row], 1e-200);
+}
+
 double calibrate(Job& job, const Solution& solution, ModelData& model) {
   job.report("calibrating", 0, 1);
   const Posterior& posterior = solution.posterior;
@@ -172,8 +184,7 @@ double calibrate(Job& job, const Solution& solution, ModelData& model) {
   const Network raw = model.network();
   const Network network = raw.encoded();
   const Sample all = result.rows.encoded(job.cpu(), raw.inputs, raw.targets);
-  const bool noise_head = !classes && model.info.has_variance;
-  Sample rows = all.first(noise_head ? all.size() : result.honest);
+  Sample rows = all.first(rows_to_leave_out(model).size());
   Residuals residuals = solution.residuals
                             ? *solution.residuals
                             : residuals_of(job, network, posterior, rows.rows(), rows.counts);
@@ -200,7 +211,7 @@ double calibrate(Job& job, const Solution& solution, ModelData& model) {
     })};
     return smallest;
   }
-  if (noise_head) fit_noise(job, network, left_out, result);
+  if (has_noise_head(model)) fit_noise(job, network, left_out, result);
   for (Index output = 0; output < network.outputs(); ++output) {
     const double squares = weighted_mean(weights, [&](Index row) {
       return left_out.residual(output, row) * left_out.residual(output, row);

@@ -108,7 +108,8 @@ Workload rough_workload(const Survey& survey, const FitOptions& options, Index f
   const bool grown = options.layer == Layer::grown;
   const double sums = times * (rows + (grown ? 2 * sample : 0)) * nodes * (nodes + 2 * columns);
   // The search for sigma and the calibration are in float64 at any precision.
-  const double kept = std::min<double>(sample, grown ? most_held_rows : most_calibration_rows);
+  const double kept =
+      std::min(sample, static_cast<double>(grown ? most_held_rows : most_calibration_rows));
   const double solves = times * nodes * nodes * ((grown ? 2 : 1) * nodes + kept);
   return prefers_fast(options) ? Workload{solves, sums, bytes} : Workload{solves + sums, 0, bytes};
 }

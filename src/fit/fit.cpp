@@ -1,5 +1,6 @@
 // A fit: survey the rows, choose the layer, solve on all the rows, calibrate.
 
+#include "fit/calibrate.hpp"
 #include "fit/draft.hpp"
 #include "fit/kernel_fit.hpp"
 #include "fit/settings.hpp"
@@ -17,7 +18,9 @@ ModelData fit_surveyed(Job& job, Source& source, const Survey& surveyed, Index a
   KeptRows& kept = model.calibration;
   if (!uses_kernel(options.method)) {
     kept = keep_rows(surveyed, honest, options.seed);
-    finish_model(job, solve(job, network, source, surveyed, options, level), model);
+    const Solution solution =
+        solve(job, network, source, surveyed, options, level, rows_to_leave_out(model));
+    finish_model(job, solution, model);
     return std::move(model);
   }
   // Leaving out a third of the rows in turn costs 1/27 of the factorisation.

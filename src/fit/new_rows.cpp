@@ -43,17 +43,27 @@ Index NewRows::step() const {
   return static_cast<Index>(std::max(least, 0x1p34 / (width * width)));
 }
 
+double NewRows::least_noise(double new_rows) const {
+  if (!model_.automatic_sigma) return model_.posterior.noise;
+  // Sigma will be chosen again, and the rows cannot be read again. Where a fit had few rows for
+  // each node, more of them can make its noise very much smaller.
+  const auto rows = static_cast<double>(model_.info.rows);
+  const double growth = 1 + new_rows / rows;
+  const bool few = model_.observations < 8 * static_cast<double>(network_.nodes.cols);
+  return model_.posterior.noise / (few ? std::pow(growth, 1.5) : std::min(growth, 16.0));
+}
+
 std::optional<int> NewRows::choose_bits(const Moments& weights) const {
   if (!rounding_) return std::nullopt;
-  // The noise stays about the same as rows are added, while the ridge that rounding brings grows.
-  // So the bits are those that would suit all the rows so far, and they may rise along the way.
-  const double noise = model_.posterior.noise;
+  // The ridge that rounding brings grows with the rows. So the bits are those that would suit all
+  // the rows so far, and they may rise along the way.
+  const double noise = least_noise(weights.count);
   const double trace = (earlier_weight_ + weights.count * weights.mean) * network_.row_trace();
   Problem problem{earlier_rows_ + static_cast<Index>(weights.count), trace};
   if (!model_.automatic_sigma) problem.sigma = model_.info.sigma;
   // Rows that are fitted alone, like another model's, are usually one shard of many.
   const double parts = earlier_rows_ == 0 ? 64 : 1;
-  const std::optional<int> bits = judge_of(problem, model_.calibration.rows, network_.nodes.cols)
+  const std::optional<int> bits = judge_of(problem, network_, model_.calibration.rows)
                                       .choose_bits(*rounding_, noise, rounding_->bits, parts);
   if (fast_asked_) return bits.value_or(bit_choices.back());
   return noise >= std::ldexp(trace, lowest_fast_level) ? bits : std::nullopt;
@@ -69,9 +79,8 @@ void NewRows::add(const Rows& rows, const Moments& weights) {
       rows.x.device == host ? seen * static_cast<double>(8 * (rows.x.cols + rows.y.cols)) : 0;
   job_.run(bits ? Workload{0, flops, bytes} : Workload{2 * flops, 0, bytes}, [&] {
     require_primal_room(job_, network_);
-    if (!bits) return add_stably(rows, weights);
-    rounding_->bits = *bits;
-    add_rounded(rows);
+    if (bits) rounding_->bits = *bits;
+    if (!bits || !add_rounded(rows)) return add_stably(rows, weights);
     rounded_weight_ = weights.count * weights.mean;
   });
 }
@@ -83,9 +92,10 @@ void NewRows::add_stably(const Rows& rows, const Moments& weights) {
   stable_rows_ += rows.x.rows;
 }
 
-void NewRows::add_rounded(const Rows& rows) {
+bool NewRows::add_rounded(const Rows& rows) {
   WholeTable source(rows);
   const Gram more = rounded_gram(job_, network_, *rounding_, source, rows.x.rows);
+  if (!more.rounded.coarsest) return false;
   HostMatrix sums = download(job_.backend(), more.matrix);
   if (gram_.values.empty()) {
     rounded_ = more.rounded;
@@ -94,11 +104,12 @@ void NewRows::add_rounded(const Rows& rows) {
     rounded_.join(more.rounded);
   }
   gram_ = std::move(sums);
+  return true;
 }
 
 std::vector<Root> NewRows::roots() {
   std::vector<Root> all;
-  if (stable_rows_ > 0) all.push_back(stable_);
+  if (!stable_.factor.empty()) all.push_back(stable_);
   if (gram_.values.empty()) return all;
   const double trace = rounded_weight_ * network_.row_trace();
   job_.run({std::pow(network_.width(), 3) / 3}, [&] {

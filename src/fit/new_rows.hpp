@@ -30,10 +30,13 @@ class NewRows {
   [[nodiscard]] bool stable() const { return gram_.values.empty(); }
 
  private:
+  /// How small the noise may turn out once so many rows have come.
+  [[nodiscard]] double least_noise(double new_rows) const;
   /// Nothing if these rows should take float64.
   [[nodiscard]] std::optional<int> choose_bits(const Moments& weights) const;
   void add_stably(const Rows& rows, const Moments& weights);
-  void add_rounded(const Rows& rows);
+  /// False, with nothing added, if not one of the rows could be rounded.
+  [[nodiscard]] bool add_rounded(const Rows& rows);
 
   Job& job_;
   const ModelData& model_;

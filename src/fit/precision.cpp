@@ -7,6 +7,8 @@
 #include <functional>
 #include <vector>
 
+#include "cpu/cpu.hpp"
+#include "fit/calibrate.hpp"
 #include "method.hpp"
 
 namespace gprelm::detail {
@@ -21,15 +23,31 @@ std::optional<double> expected_noise(const Problem& problem, int lowest) {
 }
 
 /// A low estimate for the table that `sample` is from. If its rows took m inputs evenly, about
-/// n^2 / 2m of the sample's n would repeat another's.
-double distinct_inputs(const Sample& sample) {
-  std::vector<std::uint64_t> keys(sample.counts.size());
-  const Rows inputs{.x = sample.x.table()};
-  for (Index row = 0; row < sample.size(); ++row) keys[row] = keyed_row(inputs, row, 0).key;
+/// n^2 / 2m of n rows would repeat another's. Inputs within about a rounding step count as one.
+double distinct_inputs(const Network& network, const Sample& sample) {
+  constexpr Index most_rows = 4096;
+  HostMatrix cells = sample.first(most_rows).encoded(cpu::serial(), network.inputs, {}).x;
+  // The offset keeps round numbers off the cells' edges.
+  for (double& value : cells.values) value = std::floor(value * 0x1p12 + 0.3183099);
+  std::vector<std::uint64_t> keys(static_cast<std::size_t>(cells.cols));
+  const Rows inputs{.x = cells.table()};
+  for (Index row = 0; row < cells.cols; ++row) keys[row] = keyed_row(inputs, row, 0).key;
   std::ranges::sort(keys);
   const auto repeats = static_cast<double>(std::ranges::unique(keys).size());
-  const auto size = static_cast<double>(sample.size());
+  const auto size = static_cast<double>(cells.cols);
   return (size - repeats) * std::max(1.0, size / (2 * repeats + 1));
+}
+
+/// See `RoundingJudge::harmless`. A row that is left out is as a new one to the fit.
+double excess_leverage(const Sample& rows, const Residuals& residuals) {
+  const double count = rows.total_count();
+  const double mean_weight = rows.total_weight() / count;
+  double sum = 0;
+  for (Index row = 0; row < rows.size(); ++row) {
+    const double share = share_without_one(rows, row, residuals);
+    sum += rows.counts[row] * std::max(0.0, mean_weight * residuals.leverage[row] / share - 1);
+  }
+  return sum / count;
 }
 
 }  // namespace
@@ -40,14 +58,14 @@ bool prefers_fast(const FitOptions& options) {
           !uses_kernel(options.method));
 }
 
-RoundingJudge judge_of(const Problem& problem, const Sample& sample, Index nodes) {
+RoundingJudge judge_of(const Problem& problem, const Network& network, const Sample& sample) {
   const auto rows = static_cast<double>(problem.rows);
   const double distinct = rows * static_cast<double>(sample.size()) / sample.total_count();
   return {.rows = rows,
           .distinct_rows = distinct,
-          .distinct_inputs = std::min(distinct, distinct_inputs(sample)),
+          .distinct_inputs = std::min(distinct, distinct_inputs(network, sample)),
           .trace = problem.trace,
-          .nodes = nodes,
+          .nodes = network.nodes.cols,
           .automatic_sigma = !problem.sigma};
 }
 
@@ -64,22 +82,36 @@ double plain_trace(const Root& root, double trace, int lowest) {
   return root.rounded.coarsest ? std::ldexp(trace, lowest - lowest_plain_level) : trace;
 }
 
+bool rounding_is_harmless(Job& job, const Network& network, const RoundingJudge& judge,
+                          const Sample& kept, Solution& solution) {
+  const Posterior& posterior = solution.posterior;
+  if (!posterior.root.rounded.coarsest) return true;
+  if (!judge.harmless(job.backend(), posterior, 0)) return false;
+  if (kept.size() == 0) return true;
+  job.report("calibrating", 0, 1);
+  solution.residuals = residuals_of(job, network, posterior, kept.rows(), kept.counts);
+  const double excess = excess_leverage(kept, *solution.residuals);
+  return excess == 0 || judge.harmless(job.backend(), posterior, excess);
+}
+
 std::optional<Solution> solve_fast(Job& job, const Network& network, const Survey& survey,
                                    const FitOptions& options, const Problem& problem,
-                                   const FastAttempt& attempt) {
+                                   const Sample& kept, const FastAttempt& attempt) {
   if (!prefers_fast(options)) return std::nullopt;
   const bool asked = options.precision == Precision::fast;
   if (problem.sigma == 0.0) {
     if (asked) warn_of_pseudo_inverse(job);
     return std::nullopt;
   }
+  // So few rows take no time, and say little of the noise that an update will find.
+  if (!asked && problem.rows < 256) return std::nullopt;
   // Left to itself, fast precision looks for sigma over the same range as float64 would.
   const int lowest = asked || problem.sigma ? lowest_fast_level : lowest_plain_level;
   const double least_noise = std::ldexp(problem.trace, lowest);
   std::optional<double> noise = expected_noise(problem, lowest);
   if (!asked && noise.value_or(0) < least_noise) return std::nullopt;
 
-  const RoundingJudge judge = judge_of(problem, survey.sample, network.nodes.cols);
+  const RoundingJudge judge = judge_of(problem, network, survey.sample);
   Rounding rounding = measure_rounding(job, network, survey.sample);
   // The CPU gains nothing from 8 bits, and a GPU's time goes on products only if rows are many.
   int least_bits = problem.rows >= (Index{1} << 18) ? 8 : 12;
@@ -91,7 +123,7 @@ std::optional<Solution> solve_fast(Job& job, const Network& network, const Surve
     noise = solution.posterior.noise;
     // An automatic sigma that wants to be smaller still is a case for the stable route.
     const bool held_up = asked ? !problem.sigma && *noise <= least_noise : solution.cut_short;
-    if (!held_up && judge.harmless(job.backend(), solution.posterior)) return solution;
+    if (!held_up && rounding_is_harmless(job, network, judge, kept, solution)) return solution;
     if (held_up || rounding.bits == bit_choices.back()) {
       if (!asked) return std::nullopt;
       warn_of_rounding(job, solution);

@@ -13,7 +13,7 @@ namespace gprelm::detail {
 bool prefers_fast(const FitOptions& options);
 
 /// `sample` stands for the problem's rows.
-RoundingJudge judge_of(const Problem& problem, const Sample& sample, Index nodes);
+RoundingJudge judge_of(const Problem& problem, const Network& network, const Sample& sample);
 
 /// The spans of the rows that `sample` stands for.
 Rounding measure_rounding(Job& job, const Network& network, const Sample& sample);
@@ -22,6 +22,11 @@ Rounding measure_rounding(Job& job, const Network& network, const Sample& sample
 /// noise level `lowest`.
 double plain_trace(const Root& root, double trace, int lowest);
 
+/// Whether rounding did a solution no harm. That depends on the leverages of the `kept` rows, if
+/// there are any. So they may be left out in turn, and the solution then keeps their residuals.
+bool rounding_is_harmless(Job& job, const Network& network, const RoundingJudge& judge,
+                          const Sample& kept, Solution& solution);
+
 /// Sums all the rows with this rounding, and solves at a noise level of at least `lowest`.
 using FastAttempt = std::function<Solution(const Rounding& rounding, int lowest)>;
 
@@ -29,7 +34,7 @@ using FastAttempt = std::function<Solution(const Rounding& rounding, int lowest)
 /// returns nothing where the fit should take float64.
 std::optional<Solution> solve_fast(Job& job, const Network& network, const Survey& survey,
                                    const FitOptions& options, const Problem& problem,
-                                   const FastAttempt& attempt);
+                                   const Sample& kept, const FastAttempt& attempt);
 
 /// For a fit that was asked for fast precision.
 void warn_of_pseudo_inverse(Job& job);

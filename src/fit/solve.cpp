@@ -59,8 +59,13 @@ class Solve {
     // The allowance keeps a negligible ridge from costing a whole level.
     const auto lowest = static_cast<int>(
         clip(std::ceil(std::log2(rounded) - 1e-3) + lowest_plain_level, lowest_chosen_level, 0));
+    // Rounded rows get the jitter that they would get in a plain fit.
+    const double least =
+        std::max(at(lowest_stable_level), root.rounded.coarsest && problem_.sigma
+                                              ? std::ldexp(root.plain_trace, lowest_plain_level)
+                                              : 0);
     Solution solution = finish(choose(lowest, [&](double noise) {
-      return solve_root(job_.backend(), root, std::max(noise, at(lowest_stable_level)));
+      return solve_root(job_.backend(), root, std::max(noise, least));
     }));
     solution.stable = true;
     return solution;
@@ -173,7 +178,7 @@ Root stable_root(Job& job, const Network& network, Source& source, const Survey&
 }
 
 Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
-               const FitOptions& options, std::optional<int> level) {
+               const FitOptions& options, std::optional<int> level, const Sample& kept) {
   const Index rows = survey.all_rows;
   const Problem problem = problem_of(survey, network, options, level);
   Solve routes(job, problem);
@@ -184,7 +189,7 @@ Solution solve(Job& job, const Network& network, Source& source, const Survey& s
                                (options.sigma || network.width() > 1024);
   if (!dual_is_cheaper || options.precision == Precision::fast) {
     std::optional<Solution> fast = solve_fast(
-        job, network, survey, options, problem, [&](const Rounding& rounding, int lowest) {
+        job, network, survey, options, problem, kept, [&](const Rounding& rounding, int lowest) {
           return routes.plain(plain_system(job, network, source, survey, &rounding), lowest);
         });
     if (fast) return std::move(*fast);

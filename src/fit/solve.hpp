@@ -13,7 +13,7 @@ struct Solution {
   double sigma = 0;
   double jitter = 0;
   bool stable = false;
-  /// Of the kept rows, if the solver had a better way to them than `residuals_of`.
+  /// Of the kept rows, if the solver has needed them already, or had a better way to them.
   std::optional<Residuals> residuals{};
   bool cut_short = false;  ///< See `NoiseChoice`.
 };
@@ -35,9 +35,10 @@ void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs);
 void require_primal_room(Job& job, const Network& network);
 
 /// The exact posterior on all the rows, by the cheapest route that is accurate. `level` is where to
-/// start looking for an automatic sigma, if the layer's growth has left a hint.
+/// start looking for an automatic sigma, if the layer's growth has left a hint. `kept` are the rows
+/// that calibration will leave out, if it follows.
 Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
-               const FitOptions& options, std::optional<int> level);
+               const FitOptions& options, std::optional<int> level, const Sample& kept = {});
 
 /// The same from the rows' triangular root.
 Solution solve(Job& job, const Root& root, const Problem& problem);

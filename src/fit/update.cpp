@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "fail.hpp"
+#include "fit/calibrate.hpp"
 #include "fit/draft.hpp"
 #include "fit/likeness.hpp"
 #include "fit/new_rows.hpp"
@@ -18,7 +19,7 @@ namespace detail {
 namespace {
 
 /// What some rows come to, in host memory.
-struct Parts {
+struct Totals {
   std::vector<Root> roots;
   std::vector<KeptRows> kept;
   Index rows = 0;
@@ -49,7 +50,7 @@ Index honest_first(const ModelData& model, Sample& sample) {
 
 /// Adds the rows of `source`, which it reads once. Returns their survey.
 Survey read_rows(Job& job, const ModelData& model, Source& source, Precision precision,
-                 Parts& parts) {
+                 Totals& parts) {
   check_precision(precision);
   const FitOptions options{.schema = model.schema,
                            .layer = model.layer(),
@@ -92,7 +93,7 @@ Root join_all(Job& job, std::span<const Root> roots) {
 }
 
 /// A model of the parts' rows, with the schema and layer of `like`.
-Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_sigma) {
+Model combine(Job& job, const ModelData& like, const Totals& parts, bool choose_sigma) {
   ModelData model = like;
   model.info.rows = parts.rows;
   model.filled = parts.filled;
@@ -122,13 +123,12 @@ Model combine(Job& job, const ModelData& like, const Parts& parts, bool choose_s
     const Root root = join_all(job, parts.roots);
     Solution solution = solve(job, root, problem);
     solution.stable = parts.stable;
-    if (!judge_of(problem, sample, network.nodes.cols)
-             .harmless(job.backend(), solution.posterior)) {
-      warn_of_rounding(job, solution);
-    }
-    // Rounded rows have given up more digits than these already.
-    const int lowest = root.rounded.coarsest ? lowest_fast_level : lowest_plain_level;
-    if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest)) {
+    if (root.rounded.coarsest) {
+      const RoundingJudge judge = judge_of(problem, network, sample);
+      if (!rounding_is_harmless(job, network, judge, rows_to_leave_out(model), solution)) {
+        warn_of_rounding(job, solution);
+      }
+    } else if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest_plain_level)) {
       job.warn(fmt::format(
           "together the plain fits have too many rows for sigma = {:.3g}, which leaves about "
           "{:.0f} digits; parts fitted like another model keep them all",
@@ -147,7 +147,7 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   const ModelData& data = ModelData::of(model);
   require_additive(data, "update");
   Job job(options.compute, options.progress);
-  Parts parts;
+  Totals parts;
   parts.add(data);
   if (read_rows(job, data, source, options.precision, parts).weights.count == 0) return model;
   return combine(job, data, parts, data.automatic_sigma);
@@ -158,7 +158,7 @@ Model fit_like(const Model& like, Source& source, const UpdateOptions& options) 
   const ModelData& data = ModelData::of(like);
   require_additive(data, "like");
   Job job(options.compute, options.progress);
-  Parts parts;
+  Totals parts;
   require_rows(read_rows(job, data, source, options.precision, parts));
   return combine(job, data, parts, false);
 }
@@ -168,7 +168,7 @@ Model merge(std::span<const Model> models, const UpdateOptions& options) {
   if (models.empty()) fail(Code::data, "there are no models to merge");
   const ModelData& first = ModelData::of(models.front());
   Job job(options.compute, options.progress);
-  Parts parts;
+  Totals parts;
   for (const Model& model : models) {
     const ModelData& data = ModelData::of(model);
     require_alike(first, data, std::ssize(parts.roots) + 1);

@@ -85,8 +85,8 @@ void fill_kernel_matrix(Job& job, const ModelData& model, const View& x, const V
 }  // namespace
 }  // namespace detail
 
-void Model::hidden_layer(const View& x, std::span<double> out, int device,
-                         const Compute& compute) const {
+std::vector<std::string> Model::hidden_layer(const View& x, std::span<double> out, int device,
+                                             const Compute& compute) const {
   using namespace detail;
   check_shape(x, "x", info().inputs);
   check_matrix_size(out, x.rows, info().hidden);
@@ -94,7 +94,7 @@ void Model::hidden_layer(const View& x, std::span<double> out, int device,
   data_->check_inputs(job, x);
   compute_for_results(job, compute, device);
   check_results(job, device, out, "the result");
-  if (out.empty()) return;
+  if (out.empty()) return {};
   Network network = data_->prepared->network;
   network.features = Features::hidden;
   const Workload workload{.float64_flops = static_cast<double>(x.rows) * data_->layer_flops(),
@@ -109,27 +109,40 @@ void Model::hidden_layer(const View& x, std::span<double> out, int device,
       copy(block.lane, block.phi, result.col_range(parts.column_of(block), block.count));
     });
   });
+  return job.warnings();
 }
 
-void Model::kernel_matrix(const View& x, const View& y, std::span<double> out, int device,
-                          const Compute& compute) const {
+std::vector<std::string> Model::kernel_matrix(const View& x, const View& y, std::span<double> out,
+                                              int device, const Compute& compute) const {
   using namespace detail;
   check_shape(x, "x", info().inputs);
   check_shape(y, "y", info().inputs);
   check_matrix_size(out, x.rows, y.rows);
   Job job(compute);
   const bool symmetric = same_view(x, y);
-  data_->check_inputs(job, x);
-  if (!symmetric) data_->check_inputs(job, y);
+  if (x.device != host && y.device != host && x.device != y.device) {
+    fail(Code::data, "x is on cuda:{} but y on cuda:{}; bring them to one GPU", x.device, y.device);
+  }
+  const auto check = [&](const View& table, std::string_view name) {
+    try {
+      data_->check_inputs(job, table);
+    } catch (const Error& error) {
+      if (error.code() != Code::data) throw;
+      fail(Code::data, "in {}, {}", name, error.what());
+    }
+  };
+  check(x, "x");
+  if (!symmetric) check(y, "y");
   compute_for_results(job, compute, device);
   check_results(job, device, out, "the result");
-  if (out.empty()) return;
+  if (out.empty()) return {};
   const double products = static_cast<double>(out.size()) * static_cast<double>(info().hidden);
   const Workload workload{
       .float64_flops = static_cast<double>(x.rows + y.rows) * data_->layer_flops() +
                        (symmetric ? 1 : 2) * products,
       .host_bytes = bytes_of(x) + bytes_of(y) + static_cast<double>(out.size_bytes())};
   job.run(workload, [&] { fill_kernel_matrix(job, *data_, x, y, out, device); });
+  return job.warnings();
 }
 
 }  // namespace gprelm

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "cpu/cpu.hpp"
 #include "cpu/rounding.hpp"
@@ -202,7 +203,7 @@ Float32Nodes::Float32Nodes(Backend& backend, ConstMatrix nodes)
 }
 
 double RoundingJudge::mean_leverage() const {
-  return std::min(1.0, static_cast<double>(nodes) / distinct_rows);
+  return std::min(1.0, static_cast<double>(nodes) / distinct_inputs);
 }
 
 double RoundingJudge::most_ridge_for_variances(double noise) const {
@@ -233,26 +234,37 @@ std::optional<int> RoundingJudge::choose_bits(Rounding rounding, double noise, i
   return std::nullopt;
 }
 
-bool RoundingJudge::harmless(Backend& backend, const Posterior& posterior) const {
+bool RoundingJudge::harmless(Backend& backend, const Posterior& posterior,
+                             double excess_leverage) const {
   const double ridge = posterior.root.rounded.ridge;
   if (ridge == 0) return true;
   if (!(ridge <= most_ridge_for_variances(posterior.noise))) return false;
   const double ratio = ridge / posterior.noise;
-  const std::vector<double> norms = squares_of(backend, posterior.coefficients.row_range(0, nodes));
+  const HostMatrix coefficients = download(backend, posterior.coefficients);
+  // 0 from two rows for each node, and 1 where the fit can pass through them all.
+  const double closeness = clip(2 * static_cast<double>(nodes) / distinct_rows - 1, 0, 1);
   double worst = 0;
-  for (std::size_t output = 0; output < norms.size(); ++output) {
-    // The misfit is the residuals' squares plus the prior's penalty. New rows' errors are about
-    // as large as the first where leverages are small, and as both where they are near 1.
-    const double penalty = posterior.noise * norms[output];
-    // The rounding errors are part of those residuals, but not of a prediction's.
-    const double errors = posterior.misfit[output] - (1 - mean_leverage() + ratio) * penalty;
+  for (Index output = 0; output < coefficients.cols; ++output) {
+    const auto penalty_of = [&](Index features) {
+      const double* first = &coefficients.view()(0, output);
+      return posterior.noise * std::transform_reduce(first, first + features, first, 0.0);
+    };
+    const double penalty = penalty_of(nodes);  // The constant feature is not rounded.
+    // The misfit is the residuals' squares plus the prior's penalty. New rows' errors are about as
+    // large as the first where rows are many, and as both where the fit passes through them. The
+    // rounding errors are part of those residuals, but not of a prediction's.
+    const double errors = posterior.misfit[output] -
+                          (1 - closeness) * penalty_of(coefficients.rows) - ratio * penalty;
+    // Calibration sees them too, and they must not widen the intervals noticeably.
+    if (ratio * penalty > 2 * harmless_movement * errors) return false;
     // Rounding acts as noise in the targets, which averages out, and the ridge shrinks the fit.
-    const double averaging = std::min(1.0, static_cast<double>(nodes) / distinct_inputs);
-    const double moved = (ratio * averaging + ratio * ratio * (1 + ratio) / 4) * penalty;
+    const double moved = (2 * ratio * mean_leverage() + ratio * ratio * (1 + ratio) / 4) * penalty;
     if (moved > 0) worst = std::max(worst, moved / std::max(errors, moved));
   }
-  // The residuals also correlate with the rounding errors, by chance.
-  return worst + mean_leverage() * ratio / 4 <= harmless_movement * harmless_movement;
+  // The residuals also correlate with the rounding errors, by chance. A few rows decide the excess,
+  // so other rows' may be several times as large.
+  const double by_chance = ratio * (mean_leverage() / 4 + 4 * excess_leverage);
+  return worst + by_chance <= harmless_movement * harmless_movement;
 }
 
 }  // namespace gprelm::detail

@@ -48,14 +48,14 @@ class Float32Nodes {
   Float32Layer layer_;
 };
 
-/// Judges what rounding does to one fit. docs/mathematics.md derives the bounds.
+/// Judges what rounding does to one fit. docs/precision.md gives the bounds.
 struct RoundingJudge {
   /// Rounding is harmless if it moves the predictions by less than this share of their error.
   static constexpr double harmless_movement = 0.02;
 
   double rows = 0;
-  /// Rows with equal inputs are rounded alike, so only distinct ones average the errors out.
   double distinct_rows = 0;
+  /// Rows whose inputs nearly agree are rounded alike, so only these average the errors out.
   double distinct_inputs = 0;
   double trace = 0;
   Index nodes = 0;
@@ -67,8 +67,10 @@ struct RoundingJudge {
                                                double parts = 1) const;
 
   /// After it: whether a bound on the predictions' movement, in the root mean square, is harmless
-  /// for every output, and the variances can be trusted.
-  [[nodiscard]] bool harmless(Backend& backend, const Posterior& posterior) const;
+  /// for every output, and the variances can be trusted. `excess_leverage` is the mean by which a
+  /// new row's leverage passes 1, as it does in the gaps of a long tail.
+  [[nodiscard]] bool harmless(Backend& backend, const Posterior& posterior,
+                              double excess_leverage) const;
 
  private:
   [[nodiscard]] double mean_leverage() const;

@@ -231,14 +231,14 @@ void bind_model(nb::module_& module) {
           "hidden_layer",
           [](const Model& model, const Table& x, const Output<double>& out, std::optional<int> gpu,
              const Compute& compute) {
-            model.hidden_layer(x.view, span_of(out), gpu.value_or(host), compute);
+            return model.hidden_layer(x.view, span_of(out), gpu.value_or(host), compute);
           },
           "x"_a, "out"_a.noconvert(), "gpu"_a.none(), "compute"_a, WithoutGil())
       .def(
           "kernel_matrix",
           [](const Model& model, const Table& x, const Table& y, const Output<double>& out,
              std::optional<int> gpu, const Compute& compute) {
-            model.kernel_matrix(x.view, y.view, span_of(out), gpu.value_or(host), compute);
+            return model.kernel_matrix(x.view, y.view, span_of(out), gpu.value_or(host), compute);
           },
           "x"_a, "y"_a, "out"_a.noconvert(), "gpu"_a.none(), "compute"_a, WithoutGil());
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "fail.hpp"
+#include "fit/calibrate.hpp"
 #include "fit/draft.hpp"
 #include "fit/precision.hpp"
 #include "fit/settings.hpp"
@@ -152,8 +153,9 @@ Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Sur
     solution.stable = noise == 0;
     return solution;
   };
-  std::optional<Solution> solution =
-      solve_fast(job, network, all, options, problem, [&](const Rounding& rounding, int lowest) {
+  std::optional<Solution> solution = solve_fast(
+      job, network, all, options, problem, rows_to_leave_out(draft.model),
+      [&](const Rounding& rounding, int lowest) {
         return pass(std::max(asked, std::ldexp(problem.trace, lowest)), &rounding, lowest);
       });
   if (!solution) {
@@ -199,10 +201,10 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
   learn_scaling(job, settings, all);
   const Index aside = set_rows_aside(job, all, settings);
   Draft draft = draft_model(job, all, aside, settings);
-  const Solution solution = lead(team, job, source, own, all, draft, settings);
   ModelData& model = draft.model;
   KeptRows& kept = model.calibration;
   kept = keep_rows(all, draft.honest, settings.seed);
+  const Solution solution = lead(team, job, source, own, all, draft, settings);
   finish_model(job, solution, model);
   return ModelData::wrap(std::move(model));
 }

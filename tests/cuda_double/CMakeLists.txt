@@ -68,6 +68,10 @@ add_double_test(reversed_threads double
 foreach(variant syrk gemm batched)
   add_double_test(gram_${variant} double "Operations.Syrk/cuda" GPRELM_CUDA_GRAM=${variant})
 endforeach()
+foreach(way single kernel)
+  add_double_test(int8_${way} double "WholeGrams.Ragged*cuda" GPRELM_CUDA_INT8=${way})
+endforeach()
+add_double_test(pool_off double "Operations.*cuda:Rounding.*cuda" GPRELM_CUDA_POOL=off)
 
 # Builds the module with `right` changed to `wrong` in one file. The test passes only if `victim`,
 # which passes on the real sources, then fails with `verdict`.

@@ -60,7 +60,8 @@ bool allocation_fails() {
 
 bool launch_fails() {
   const Turn turn;
-  if (launches_before_failure < 0 || launches_before_failure-- > 0) return false;
+  if (launches_before_failure < 0) return false;
+  if (launches_before_failure-- > 0) return false;
   failure(cudaErrorLaunchOutOfResources);
   return true;
 }

@@ -162,9 +162,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         x = self._inputs(model, X)
         destination = Destination(like)
         result = destination.empty((x.rows, self.info_["hidden"]))
-        model.hidden_layer(
+        messages = model.hidden_layer(
             x, destination.lend(result), destination.gpu, compute_options(vars(self))
         )
+        for message in messages:
+            warn(message)
         return destination.hand_over(result)
 
     def kernel_matrix(self, X: Data, Y: Data | None = None, *, like: Data | None = None) -> Result:
@@ -178,9 +180,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         y = x if Y is None else self._inputs(model, Y, "Y")
         destination = Destination(like)
         result = destination.empty((x.rows, y.rows))
-        model.kernel_matrix(
+        messages = model.kernel_matrix(
             x, y, destination.lend(result), destination.gpu, compute_options(vars(self))
         )
+        for message in messages:
+            warn(message)
         return destination.hand_over(result)
 
     def save(self, path: str | os.PathLike[str]) -> None:
