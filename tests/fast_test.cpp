@@ -266,7 +266,7 @@ TEST(FastPrecision, AnUpdateAllowsForTheNoiseFalling) {
   const auto smooth = [](const double* x, Random&) { return std::sin(2 * x[0]) + x[1] * x[2]; };
   const Table table = make_table(20000, 3, 1, smooth);
   const Table test = make_table(1000, 3, 2, smooth);
-  for (const Index rows : {30, 300}) {
+  for (const Index rows : {30, 800}) {
     Table start = table.first(rows);
     for (Index row = 0; row < rows; ++row) start.y(0, row) += row % 2 == 0 ? 0.03 : -0.03;
     const Model first = fit(start.rows(), {.hidden = 200});
