@@ -83,11 +83,14 @@ TEST_F(LeanFits, ThirtyTwoThousandRowsOfEightInputsOn_cuda) {
 }
 
 TEST_F(LeanFits, ALayerThatGrowsToItsLimitOn_cuda) {
-  const std::optional<Table> table = shared_table("bench/kin40k.csv.gz", 9);
-  if (!table || std::getenv("GPRELM_LARGE_TESTS") == nullptr) {
-    GTEST_SKIP() << "needs GPRELM_DATA_DIR and GPRELM_LARGE_TESTS";
-  }
-  expect_lean_fit(table->first(32000));
+  if (std::getenv("GPRELM_LARGE_TESTS") == nullptr) GTEST_SKIP() << "GPRELM_LARGE_TESTS is not set";
+  // The height of the end of a chain of eight links.
+  expect_lean_fit(make_table(32000, 8, 1, [](const double* x, Random& random) {
+    double angle = 0;
+    double height = 0;
+    for (int link = 0; link < 8; ++link) height += std::sin(angle += 4 * x[link]);
+    return height + 0.05 * random.normal();
+  }));
 }
 
 TEST_F(Lean, OnlyResultsAreWaitedForOn_cuda) {
