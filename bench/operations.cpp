@@ -72,8 +72,8 @@ class Bench {
 
   void against_gemm(double flops, const Work& work) {
     const Index order = std::min<Index>(order_, 4096);
-    const double share = flops / (2 * std::pow(order, 3));
-    run(work, {"gemm", [share, gemm = rates_.gemm(order)] { return share * gemm(); }});
+    const double fraction = flops / (2 * std::pow(order, 3));
+    run(work, {"gemm", [fraction, gemm = rates_.gemm(order)] { return fraction * gemm(); }});
   }
 
  private:

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/data/load.hpp"
+#include "tables/columns/load.hpp"
 
 namespace {
 

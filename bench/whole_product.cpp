@@ -20,8 +20,8 @@ std::vector<std::int64_t> feature_values(const WholeBlock& block, Index feature)
   const int largest = largest_whole(block.bits);
   std::vector<std::int64_t> values;
   values.reserve(block.count);
-  for (const double share : uniform(block.count, feature)) {
-    values.push_back(static_cast<std::int64_t>(share * (2 * largest + 1)) - largest);
+  for (const double fraction : uniform(block.count, feature)) {
+    values.push_back(static_cast<std::int64_t>(fraction * (2 * largest + 1)) - largest);
   }
   return values;
 }

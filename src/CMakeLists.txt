@@ -1,28 +1,18 @@
-add_library(gprelm_atomic_file OBJECT io/atomic_file.cpp)
+add_library(gprelm_atomic_file OBJECT base/atomic_file.cpp)
 target_link_libraries(gprelm_atomic_file PUBLIC gprelm_common)
 
-add_library(gprelm_fmt OBJECT fmt.cpp)
+add_library(gprelm_fmt OBJECT base/fmt.cpp)
 target_link_libraries(gprelm_fmt PUBLIC gprelm_common)
 
 # The tests link it too, to reach the back ends directly.
 add_library(gprelm_loader OBJECT backend/module.cpp)
 target_link_libraries(gprelm_loader PUBLIC gprelm_common ${CMAKE_DL_LIBS})
 
-add_library(gprelm SHARED
-  checks.cpp device_choice.cpp encoding.cpp job.cpp network.cpp pass.cpp
-  c/boundary.cpp c/model.cpp c/options.cpp c/predict.cpp
-  fit/autoencoders.cpp fit/calibrate.cpp fit/draft.cpp fit/fit.cpp fit/importance.cpp
-  fit/kept_rows.cpp fit/kernel_fit.cpp fit/likeness.cpp fit/new_rows.cpp fit/precision.cpp
-  fit/random_layer.cpp fit/sample.cpp fit/settings.cpp fit/solve.cpp fit/survey.cpp fit/update.cpp
-  grow/candidates.cpp grow/first_nodes.cpp grow/geometry.cpp grow/grow.cpp grow/hold_out.cpp
-  grow/select.cpp
-  model/calibration.cpp model/data.cpp model/destination.cpp model/file.cpp model/matrices.cpp
-  model/one_row.cpp model/parts.cpp model/predict.cpp model/predictor.cpp model/rank.cpp
-  model/request.cpp model/score.cpp model/tensor_file.cpp
-  posterior/dual.cpp posterior/evaluate.cpp posterior/kernel_basis.cpp posterior/kernel_system.cpp
-  posterior/noise.cpp posterior/posterior.cpp posterior/primal.cpp posterior/residuals.cpp
-  posterior/root.cpp posterior/rounded_gram.cpp posterior/rounder.cpp posterior/rounding.cpp
-  team/team.cpp timing/floor.cpp validate/fold.cpp validate/validate.cpp)
+add_library(gprelm SHARED)
+# Each folder uses only those before it.
+foreach(folder backend data features posterior layers model fit c)
+  add_subdirectory(${folder})
+endforeach()
 add_library(gprelm::gprelm ALIAS gprelm)
 target_include_directories(gprelm PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -169,7 +169,7 @@ TEST_F(CApi, PredictsEveryQuantity) {
   EXPECT_EQ(predict_in_c(handle, fresh, GPRELM_UPPER, n), predict(model, fresh).upper);
   EXPECT_EQ(predict_in_c(handle, fresh, GPRELM_NOVEL, n),
             Values(paper.novel.begin(), paper.novel.end()));
-  EXPECT_GT(paper.novel_share(), 0);
+  EXPECT_GT(paper.novel_fraction(), 0);
 
   std::array expected{Values(n), Values(n * n), Values(n * 5)};
   std::array got = expected;

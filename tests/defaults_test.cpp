@@ -37,12 +37,12 @@ TEST(Defaults, FitFriedmanNearlyToItsNoiseAndKnowIt) {
   }
 
   const Prediction ordinary = predict(model, test.x);
-  EXPECT_NEAR(ordinary.novel_share(), 0.011, 0.009);
+  EXPECT_NEAR(ordinary.novel_fraction(), 0.011, 0.009);
   EXPECT_TRUE(ordinary.warnings.empty());
   HostMatrix beyond = test.first(200).x;
   for (Index row = 0; row < 200; ++row) beyond(row % 5, row) = row % 2 == 0 ? 1.25 : -0.25;
   const Prediction outside = predict(model, beyond);
-  EXPECT_EQ(outside.novel_share(), 1);
+  EXPECT_EQ(outside.novel_fraction(), 1);
   EXPECT_NE(outside.warnings.at(0).find("novel"), std::string::npos);
 }
 

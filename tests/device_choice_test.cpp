@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "backend/expected_time.hpp"
 #include "backend/module.hpp"
-#include "expected_time.hpp"
 #include "support/on_double.hpp"
 #include "support/tables.hpp"
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "backend/cpu.hpp"
 #include "backend/outputs.hpp"
-#include "cpu/cpu.hpp"
 #include "cuda_double/controls.hpp"
 #include "gprelm/gprelm.h"
 #include "support/backends.hpp"
@@ -169,12 +169,12 @@ TEST_P(DeviceOutputs, NovelRowsAreCountedOverAllTheParts) {
 
 TEST_P(DeviceOutputs, TheNoiseHeadIsACorrelationLayerOnTheFirstNodes) {
   constexpr Index nodes = 50;
-  constexpr Index head_nodes = 37;
+  constexpr Index noise_nodes = 37;
   HostMatrix activations = uniform(nodes + 1, 4, 6, -3, 3);
-  // The head's nodes agree on the last row, which leaves it only its constant.
-  for (Index node = 0; node < head_nodes; ++node) activations(node, 3) = 0.3;
+  // The noise model's nodes agree on the last row, which leaves it only its constant.
+  for (Index node = 0; node < noise_nodes; ++node) activations(node, 3) = 0.3;
   // On these they are tiny beside the other nodes, and centring leaves few digits of them, or none.
-  for (Index node = 0; node < head_nodes; ++node) {
+  for (Index node = 0; node < noise_nodes; ++node) {
     activations(node, 1) -= 25;
     activations(node, 2) -= 100;
   }
@@ -182,21 +182,23 @@ TEST_P(DeviceOutputs, TheNoiseHeadIsACorrelationLayerOnTheFirstNodes) {
   for (Index node = 0; node < nodes; ++node) identity(node, node) = 1;
   const HostMatrix no_bias(nodes, 1);
   const HostMatrix constants = uniform(1, 2, 7);
-  HostMatrix head = uniform(head_nodes, 2, 8);
+  HostMatrix coefficients = uniform(noise_nodes, 2, 8);
   for (Index output = 0; output < 2; ++output) {
-    head(0, output) -= static_cast<double>(dot(columns_of(head)[output], Vector(head_nodes, 1)));
+    coefficients(0, output) -=
+        static_cast<double>(dot(columns_of(coefficients)[output], Vector(noise_nodes, 1)));
   }
 
   Values expected;
   for (Index row = 0; row < 4; ++row) {
     Vector z;
-    for (Index node = 0; node < head_nodes; ++node) {
+    for (Index node = 0; node < noise_nodes; ++node) {
       z.push_back(1 / (1 + std::exp(-Wide{activations(node, row)})));
     }
-    const Wide mean = dot(z, Vector(head_nodes, 1)) / head_nodes;
+    const Wide mean = dot(z, Vector(noise_nodes, 1)) / noise_nodes;
     for (Wide& value : z) value -= mean;
     for (Index output = 0; output < 2; ++output) {
-      const Wide varying = row == 3 ? 0 : dot(z, columns_of(head)[output]) / std::sqrt(dot(z, z));
+      const Wide varying =
+          row == 3 ? 0 : dot(z, columns_of(coefficients)[output]) / std::sqrt(dot(z, z));
       expected.push_back(static_cast<double>((varying + constants(0, output)) / std::sqrt(2.0L)));
     }
   }
@@ -212,16 +214,17 @@ TEST_P(DeviceOutputs, TheNoiseHeadIsACorrelationLayerOnTheFirstNodes) {
       backend().sigmoid(bias, phi.row_range(0, nodes));
     }
     const Array values = make_array(backend(), 2, 4);
-    const Array whole_head = make_array(backend(), head_nodes + 1, 2);
-    const Matrix coefficients = whole_head.row_range(0, head_nodes);
-    copy(backend(), borrow(backend(), head.view()), coefficients);
-    copy(backend(), borrow(backend(), constants.view()), whole_head.row_range(head_nodes, 1));
+    const Array whole_noise_model = make_array(backend(), noise_nodes + 1, 2);
+    const Matrix resident = whole_noise_model.row_range(0, noise_nodes);
+    copy(backend(), borrow(backend(), coefficients.view()), resident);
+    copy(backend(), borrow(backend(), constants.view()),
+         whole_noise_model.row_range(noise_nodes, 1));
     const ConstArray layer = borrow(backend(), identity.view());
     const ConstArray inputs = borrow(backend(), activations.view());
-    const ConstMatrix features = phi.row_range(0, head_nodes);
-    backend().gemm(1, Op::transposed, coefficients, Op::plain, features, 0, values);
-    backend().noise_head(
-        {features, centring, whole_head, values, layer, inputs.row_range(0, nodes)});
+    const ConstMatrix features = phi.row_range(0, noise_nodes);
+    backend().gemm(1, Op::transposed, resident, Op::plain, features, 0, values);
+    backend().noise_model(
+        {features, centring, whole_noise_model, values, layer, inputs.row_range(0, nodes)});
     EXPECT_LE(largest_difference(download(backend(), values).values, expected), 1e-12) << centred;
   }
 }

@@ -148,8 +148,8 @@ TEST_P(Operations, ProductsOfElements) {
 }
 
 TEST_P(Operations, Eigendecomposition) {
-  const HostMatrix root = uniform(45, 45, 1, -1, 1);
-  const HostMatrix a = times(root, flip(Op::transposed, root));
+  const HostMatrix factor = uniform(45, 45, 1, -1, 1);
+  const HostMatrix a = times(factor, flip(Op::transposed, factor));
   const Array vectors = put(lower(a));
   const std::vector<double> values = backend().eigendecompose(vectors, true);
   EXPECT_TRUE(std::ranges::is_sorted(values));
@@ -331,7 +331,7 @@ TEST_P(Operations, ScanSummarisesAndFindsTheFirstBadCell) {
   const Moments& first = scan.columns[0];
   EXPECT_EQ((Values{first.count, first.low, first.high}), (Values{n, 1e9 + 1, 1e9 + n}));
   EXPECT_NEAR(first.mean, 1e9 + (n + 1) / 2, 1e-5);
-  EXPECT_NEAR(first.spread / (n * (n * n - 1) / 12), 1, 1e-9);
+  EXPECT_NEAR(first.squared_deviations / (n * (n * n - 1) / 12), 1, 1e-9);
 
   table(0, 4500) = INFINITY;
   table(1, 4499) = 0.5;
@@ -348,7 +348,7 @@ TEST_P(Operations, ScanDoesNotDependOnTheLayout) {
   const auto summaries = [&](const View& view) {
     Values all;
     for (const Moments& m : backend().scan(view, rules, {}).columns) {
-      all.insert(all.end(), {m.count, m.mean, m.spread, m.low, m.high});
+      all.insert(all.end(), {m.count, m.mean, m.squared_deviations, m.low, m.high});
     }
     return all;
   };

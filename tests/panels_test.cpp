@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "cpu/cpu.hpp"
+#include "backend/cpu.hpp"
 #include "support/tables.hpp"
 #include "support/vector_targets.hpp"
 

@@ -55,7 +55,7 @@ TEST_P(Posterior, TheAutomaticSigmaIsTheMostLikely) {
   EXPECT_EQ(chosen.route, "stable");
   for (int power = -26; power <= 2; power += 2) {
     const Info fixed = fit(table.rows(), random_layer(100, std::ldexp(1.0, power))).info();
-    // The candidates are a factor of the root of 2 apart.
+    // The candidates are a factor of the square root of 2 apart.
     EXPECT_GT(chosen.log_marginal_likelihood, fixed.log_marginal_likelihood - 1) << power;
   }
 }

@@ -61,13 +61,13 @@ struct HardRows {
     y(1, 9) = 1e3;   // Beyond the targets' span.
     y(2, 82) = -1e100;
     if (!with_weights) return;
-    roots = uniform(1, count, 3, 0.3, 1);
-    roots(0, 20) = 0;
-    roots(0, 21) = 1e-3;  // Weights of 1e-6 and 1e6.
-    roots(0, 22) = 1e3;
-    roots(0, 23) = 35;  // Only its features pass their span.
+    sqrt_weights = uniform(1, count, 3, 0.3, 1);
+    sqrt_weights(0, 20) = 0;
+    sqrt_weights(0, 21) = 1e-3;  // Weights of 1e-6 and 1e6.
+    sqrt_weights(0, 22) = 1e3;
+    sqrt_weights(0, 23) = 35;  // Only its features pass their span.
     for (Index row = 0; row < count; ++row) {
-      for (Index output = 0; output < outputs; ++output) y(output, row) *= roots(0, row);
+      for (Index output = 0; output < outputs; ++output) y(output, row) *= sqrt_weights(0, row);
     }
   }
 
@@ -80,9 +80,9 @@ struct HardRows {
             .centres = centres.data(),
             .gains = gains.data(),
             .extras = extras.view(),
-            .least_root = 0.01,
+            .least_sqrt_weight = 0.01,
             .inputs = x.view(),
-            .roots = roots.view(),
+            .sqrt_weights = sqrt_weights.view(),
             .targets = y.view()};
   }
 
@@ -109,7 +109,7 @@ struct HardRows {
     if (centring.gain == 0 || !rows.admits(row, bits)) return {};
     std::vector<int> whole(width());
     for (Index node = 0; node < std::ssize(h); ++node) {
-      const double value = rows.feature(h[node], node, centring, rows.float32_root(row));
+      const double value = rows.feature(h[node], node, centring, rows.float32_sqrt_weight(row));
       if (std::abs(value) > largest_whole(bits)) return {};
       whole[node] = static_cast<int>(std::rint(value));
     }
@@ -124,7 +124,7 @@ struct HardRows {
   HostMatrix extras{2, 1 + outputs};
   HostMatrix x = uniform(5, count, 1, -1, 1);
   HostMatrix y = uniform(outputs, count, 2);
-  HostMatrix roots;
+  HostMatrix sqrt_weights;
 };
 
 class Rounding : public EveryBackend {
@@ -180,12 +180,12 @@ class Rounding : public EveryBackend {
     rows.gains = resident(table.gains);
     rows.extras = resident(table.extras);
     rows.inputs = resident(table.x);
-    rows.roots = resident(table.roots);
+    rows.sqrt_weights = resident(table.sqrt_weights);
     rows.targets = resident(table.y);
     rows.fates = resident(std::vector<Fate>(HardRows::count));
     rows.features = resident(HostMatrix(nodes, HardRows::count, 99));
     rows.units = resident(Values(nodes, 0.25));
-    if (table.roots.cols > 0) rows.centring = resident(HostMatrix(2, HardRows::count));
+    if (table.sqrt_weights.cols > 0) rows.centring = resident(HostMatrix(2, HardRows::count));
     const std::vector<char> dirt(WholeBlock::bytes(table.width(), HardRows::count), 77);
     const WholeBlock block{resident(dirt), table.width(), HardRows::count, table.bits};
     backend().round_rows(rows, block);
@@ -199,8 +199,8 @@ class Rounding : public EveryBackend {
     for (Index row = 0; row < HardRows::count; ++row) {
       const std::vector<int> whole = table.expected(correlates, row);
       std::ranges::copy(whole, &expected(0, row));
-      const double root = table.arguments(correlates).root(row);
-      const Fate otherwise = root == 0 ? Fate::weightless : Fate::left_out;
+      const double sqrt_weight = table.arguments(correlates).sqrt_weight(row);
+      const Fate otherwise = sqrt_weight == 0 ? Fate::weightless : Fate::left_out;
       EXPECT_EQ(fates[row], whole.empty() ? otherwise : Fate::rounded) << row;
       if (!rows.centring.empty()) {
         const auto [h, centring] = table.outputs_at(correlates, row);
@@ -210,13 +210,15 @@ class Rounding : public EveryBackend {
         }
       }
       for (Index node = 0; node < nodes && !whole.empty(); ++node) {
-        restored(node, row) = table.centres[node] + 0.25 * got(node, row) / root;
+        restored(node, row) = table.centres[node] + 0.25 * got(node, row) / sqrt_weight;
       }
     }
     EXPECT_LE(largest_difference(got.values, expected.values), exact ? 0 : 1);
     EXPECT_LE(largest_difference(features.values, restored.values), exact ? 1e-9 : 1e-5);
     // A single node has no correlation. Otherwise only the rows made hard are left out.
-    const auto left_out = correlates && nodes == 1 ? HardRows::count : table.roots.cols > 0 ? 7 : 3;
+    const auto left_out = correlates && nodes == 1      ? HardRows::count
+                          : table.sqrt_weights.cols > 0 ? 7
+                                                        : 3;
     EXPECT_EQ(std::ranges::count(fates, Fate::rounded), HardRows::count - left_out);
     check_sums(block, got);
   }

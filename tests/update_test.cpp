@@ -127,14 +127,14 @@ TEST(Merging, RowsThatShapedTheLayerDoNotCalibrateIt) {
 TEST(Merging, RepeatsOfTheFirstRowsNeitherCalibrateNorCostCalibrationRows) {
   const Table table = friedman(600);
   const Model base = fit(table.rows(), {.hidden = 100});
-  const Index honest = base.info().calibration_rows;
+  const Index calibration_rows = base.info().calibration_rows;
   int warned = 0;
   for (Index first = 0; first < 12; first += 2) {
     const Model like = fit_like(base, part(table, first, 2).rows());
     warned += like.info().warnings.empty() ? 0 : 1;
     const Index kept = merge(std::vector{base, reloaded(like)}).info().calibration_rows;
-    EXPECT_LE(kept, honest);
-    EXPECT_GT(kept, honest * 3 / 4);
+    EXPECT_LE(kept, calibration_rows);
+    EXPECT_GT(kept, calibration_rows * 3 / 4);
   }
   EXPECT_GT(warned, 0);
 }

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "backend/array.hpp"
-#include "cpu/cpu.hpp"
+#include "backend/cpu.hpp"
 #include "problem.hpp"
 
 namespace gprelm::bench {

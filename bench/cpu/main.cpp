@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "cpu/cpu.hpp"
+#include "backend/cpu.hpp"
 #include "cpu/floors.hpp"
 #include "cpu/openblas_kernel.hpp"
 #include "cpu/suites.hpp"

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "backend/array.hpp"
-#include "cpu/cpu.hpp"
+#include "backend/cpu.hpp"
 #include "cpu/features.hpp"
 #include "cpu/suites.hpp"
 #include "harness.hpp"
@@ -34,7 +34,7 @@ void form_correlation(Backend& backend, ConstMatrix h, Matrix out) {
     for (Index i = 0; i < h.rows; ++i) z[i] = from[i] - mean;
     const double gain = correlation_gain(cpu::sum_of_squares(z, h.rows), mean, h.rows);
     for (Index i = 0; i < h.rows; ++i) z[i] *= gain;
-    z[h.rows] = root_half;
+    z[h.rows] = sqrt_half;
   }
   backend.syrk(Op::transposed, phi, 0, out);
 }

@@ -65,12 +65,12 @@ double SyrkFloor::seconds(const Plan& plan) const {
 }
 
 double SyrkFloor::seconds(const Plan& plan, Index rows) const {
-  const int shares = plan.own_threads ? threads_ : 1;
-  return blas_seconds(threads_ / shares, [&] {
+  const int part_count = plan.own_threads ? threads_ : 1;
+  return blas_seconds(threads_ / part_count, [&] {
     std::vector<std::jthread> workers;
-    for (int share = 0; share < shares; ++share) {
-      const Index first = rows * share / shares;
-      const Index count = rows * (share + 1) / shares - first;
+    for (int part = 0; part < part_count; ++part) {
+      const Index first = rows * part / part_count;
+      const Index count = rows * (part + 1) / part_count - first;
       workers.emplace_back([=, this] { accumulate(plan, first, count); });
     }
   });

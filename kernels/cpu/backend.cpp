@@ -5,15 +5,15 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "backend/cpu.hpp"
 #include "backend/parallel.hpp"
+#include "base/fail.hpp"
 #include "cpu/blas.hpp"
-#include "cpu/cpu.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/features.hpp"
 #include "cpu/outputs.hpp"
 #include "cpu/rounding.hpp"
 #include "cpu/tables.hpp"
-#include "fail.hpp"
 
 namespace gprelm::detail::cpu {
 namespace {
@@ -173,7 +173,7 @@ class CpuBackend final : public Backend {
     });
   }
 
-  void noise_head(const HeadBlock& block) override { cpu::noise_head(threads_, block); }
+  void noise_model(const NoiseModelBlock& block) override { cpu::noise_model(threads_, block); }
   void write_outputs(const OutputBlock& block) override { cpu::write_outputs(threads_, block); }
 
   void round_rows(const RowsToRound& rows, WholeBlock out) override {

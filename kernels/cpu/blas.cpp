@@ -11,7 +11,7 @@
 #include <limits>
 #include <string_view>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 
 // The Fortran interface is the one that every BLAS has. Each character argument has a hidden
 // length. NOLINTBEGIN(readability-identifier-naming, readability-named-parameter)

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <vector>
 
+#include "backend/cpu.hpp"
 #include "backend/parallel.hpp"
 #include "cpu/blas.hpp"
-#include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
 #include "cpu/panels.hpp"
 

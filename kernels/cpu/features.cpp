@@ -138,7 +138,7 @@ void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi, Matri
     const double weight = scale.empty() ? 1 : scale(0, col);
     const double gain = weight * correlation_gain(squares_about(mean, h, nodes), mean, nodes);
     for (Index i = 0; i < nodes; ++i) h[i] = (h[i] - mean) * gain;
-    h[nodes] = weight * root_half;
+    h[nodes] = weight * sqrt_half;
     centring(0, col) = mean;
     centring(1, col) = gain;
   }

@@ -9,8 +9,8 @@
 #include <string>
 #include <thread>
 
+#include "backend/cpu.hpp"
 #include "cpu/blas.hpp"
-#include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
 #include "cpu/whole_syrk.hpp"
 

@@ -64,7 +64,7 @@ void run_step(int threads, const MirrorStep& step) {
 
 }  // namespace
 
-void noise_head(int threads, const HeadBlock& block) {
+void noise_model(int threads, const NoiseModelBlock& block) {
   const Index nodes = block.features.rows;
   each_row(threads, block.features.cols, nodes, [&](Index row) {
     const double* features = &block.features(0, row);

@@ -5,7 +5,7 @@
 
 namespace gprelm::detail::cpu {
 
-void noise_head(int threads, const HeadBlock& block);
+void noise_model(int threads, const NoiseModelBlock& block);
 void write_outputs(int threads, const OutputBlock& block);
 
 }  // namespace gprelm::detail::cpu

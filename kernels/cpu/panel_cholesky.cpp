@@ -9,8 +9,8 @@
 #include <memory>
 #include <vector>
 
+#include "backend/cpu.hpp"
 #include "backend/parallel.hpp"
-#include "cpu/cpu.hpp"
 #include "cpu/panels.hpp"
 
 // Highway includes this file again for each instruction set.

@@ -154,13 +154,13 @@ struct RowRounder {
   const float* h;
   Vector mean;
   Vector gain;
-  Vector root;
+  Vector sqrt_weight;
   Vector largest;  ///< Of the magnitudes so far.
 
   /// As `RowsToRound::feature`, rounded. The whole numbers are in the low 16 bits of each lane.
   HWY_INLINE auto round(Index node, Vector centres, Vector gains) {
     const Vector value = hn::Mul(hn::MulSub(hn::Sub(hn::LoadU(tag, h + node), mean), gain, centres),
-                                 hn::Mul(gains, root));
+                                 hn::Mul(gains, sqrt_weight));
     largest = hn::Max(largest, hn::Abs(value));
     return hn::BitCast(words, hn::Add(value, hn::Set(tag, 0x1.8p23F)));
   }
@@ -173,7 +173,8 @@ HWY_INLINE std::array<float, 2> round_pair(const RowsToRound& rows, Tile& tile, 
   const auto rounder = [&](Index row) HWY_ATTR {
     const auto [mean, gain] = tile.centring(row % tile_rows);
     return RowRounder{tile.outputs(row % tile_rows), hn::Set(tag, mean), hn::Set(tag, gain),
-                      hn::Set(tag, row < out.count ? rows.float32_root(row) : 0), hn::Zero(tag)};
+                      hn::Set(tag, row < out.count ? rows.float32_sqrt_weight(row) : 0),
+                      hn::Zero(tag)};
   };
   RowRounder even = rounder(first);
   RowRounder odd = rounder(first + 1);
@@ -203,7 +204,7 @@ HWY_INLINE void restore(const RowsToRound& rows, WholeBlock block, Index row) {
   const hn::CappedTag<double, feature_group> wide;
   const hn::Rebind<std::int32_t, decltype(wide)> pairs;
   const hn::Rebind<float, decltype(wide)> singles;
-  const double share = 1 / rows.root(row);
+  const double unweighting = 1 / rows.sqrt_weight(row);
   const Index whole_groups = rows.layer.nodes / feature_group * feature_group;
   const auto* from = static_cast<const std::int32_t*>(block.data) + block.cpu_offset(0, row) / 2;
   const Index group_step = block.cpu_offset(feature_group, 0) / 2;
@@ -214,7 +215,7 @@ HWY_INLINE void restore(const RowsToRound& rows, WholeBlock block, Index row) {
     for (Index lane = 0; lane < feature_group; lane += static_cast<Index>(hn::Lanes(wide))) {
       const auto both = hn::LoadU(pairs, from + lane);
       const auto whole = hn::ShiftRight<16>(row % 2 == 0 ? hn::ShiftLeft<16>(both) : both);
-      const auto unit = hn::Mul(hn::LoadU(wide, units + group + lane), hn::Set(wide, share));
+      const auto unit = hn::Mul(hn::LoadU(wide, units + group + lane), hn::Set(wide, unweighting));
       hn::StoreU(hn::Add(hn::PromoteTo(wide, hn::LoadU(singles, centres + group + lane)),
                          hn::Mul(unit, hn::PromoteTo(wide, whole))),
                  wide, to + group + lane);
@@ -222,7 +223,7 @@ HWY_INLINE void restore(const RowsToRound& rows, WholeBlock block, Index row) {
   }
   const auto* values = static_cast<const std::int16_t*>(block.data);
   for (Index node = whole_groups; node < rows.layer.nodes; ++node) {
-    rows.set_feature(node, row, values[block.cpu_offset(node, row)], share);
+    rows.set_feature(node, row, values[block.cpu_offset(node, row)], unweighting);
   }
 }
 

@@ -46,12 +46,13 @@ void summarise_rows(ConstMatrix a, Moments* moments) {
     const auto count = static_cast<double>(a.cols);
     const auto shift = hn::Div(sum, hn::Set(tag, count));
     const auto means = values_of(hn::Add(origin, shift));
-    const auto spreads = values_of(hn::Sub(squares, hn::Mul(sum, shift)));
+    const auto squared_deviations = values_of(hn::Sub(squares, hn::Mul(sum, shift)));
     const auto lows = values_of(low);
     const auto highs = values_of(high);
     for (Index i = 0; i < lanes; ++i) {
       if (!std::isfinite(means[i])) continue;
-      moments[top + i] = {count, means[i], clip(spreads[i], 0, DBL_MAX), lows[i], highs[i]};
+      moments[top + i] = {count, means[i], clip(squared_deviations[i], 0, DBL_MAX), lows[i],
+                          highs[i]};
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include "backend/array.hpp"
 #include "backend/module.hpp"
+#include "base/fail.hpp"
 #include "build_id.hpp"
 #include "cuda/cards.hpp"
 #include "cuda/context.hpp"
@@ -10,7 +11,6 @@
 #include "cuda/outputs.hpp"
 #include "cuda/rounding.hpp"
 #include "cuda/whole_gram.hpp"
-#include "fail.hpp"
 
 namespace gprelm::detail::cuda {
 namespace {
@@ -94,7 +94,9 @@ class CudaBackend final : public Backend {
     kernel_values(here().stream, kernel, products, left, right, part, out);
   }
 
-  void noise_head(const HeadBlock& block) override { cuda::noise_head(here().stream, block); }
+  void noise_model(const NoiseModelBlock& block) override {
+    cuda::noise_model(here().stream, block);
+  }
   void write_outputs(const OutputBlock& block) override {
     cuda::write_outputs(here().stream, block);
   }

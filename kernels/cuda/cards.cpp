@@ -4,10 +4,10 @@
 
 #include <string>
 
+#include "base/fail.hpp"
 #include "cuda/context.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/platform.hpp"
-#include "fail.hpp"
 
 namespace gprelm::detail::cuda {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/fail.hpp"
 #include "cuda/kernels.hpp"
-#include "fail.hpp"
 
 namespace gprelm::detail::cuda {
 namespace {

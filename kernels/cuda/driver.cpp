@@ -3,7 +3,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 
 namespace gprelm::detail::cuda {
 namespace {

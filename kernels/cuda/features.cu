@@ -27,7 +27,7 @@ __global__ void correlation_kernel(ConstMatrix bias, ConstMatrix scale, Matrix p
     const double gain = weight * correlation_gain(warp_sum(squares), mean, nodes);
     for (Index i = lane; i < nodes; i += warp_size) phi(i, col) = (phi(i, col) - mean) * gain;
     if (lane == 0) {
-      phi(nodes, col) = weight * root_half;
+      phi(nodes, col) = weight * sqrt_half;
       centring(0, col) = mean;
       centring(1, col) = gain;
     }

@@ -1,6 +1,6 @@
 #include "cuda/libraries.hpp"
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 
 namespace gprelm::detail::cuda {
 

@@ -9,7 +9,7 @@ namespace gprelm::detail::cuda {
 namespace {
 
 /// A warp takes a row, so that it reads that row's features side by side.
-__global__ void head_kernel(HeadBlock block) {
+__global__ void noise_model_kernel(NoiseModelBlock block) {
   const ConstMatrix features = block.features;
   const Index lane = thread_index() % warp_size;
   for (Index row = thread_index() / warp_size; row < features.cols;
@@ -69,8 +69,8 @@ void run_step(cudaStream_t stream, const MirrorStep& step) {
 
 }  // namespace
 
-void noise_head(cudaStream_t stream, const HeadBlock& block) {
-  launch_threads(head_kernel, block.features.cols * warp_size, stream, block);
+void noise_model(cudaStream_t stream, const NoiseModelBlock& block) {
+  launch_threads(noise_model_kernel, block.features.cols * warp_size, stream, block);
 }
 
 void write_outputs(cudaStream_t stream, const OutputBlock& block) {

@@ -8,7 +8,7 @@
 
 namespace gprelm::detail::cuda {
 
-void noise_head(cudaStream_t stream, const HeadBlock& block);
+void noise_model(cudaStream_t stream, const NoiseModelBlock& block);
 void write_outputs(cudaStream_t stream, const OutputBlock& block);
 
 }  // namespace gprelm::detail::cuda

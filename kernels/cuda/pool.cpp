@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "backend/matrix.hpp"
+#include "base/fail.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/platform.hpp"
-#include "fail.hpp"
 
 namespace gprelm::detail::cuda {
 namespace {

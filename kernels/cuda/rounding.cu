@@ -89,19 +89,19 @@ __global__ void inputs_kernel(ConstMatrix inputs, Stages stages) {
 __global__ void sums_kernel(Float32Layer layer, Stages stages) {
   for (Index at = thread_index(); at < stages.sums.size(); at += thread_count()) {
     const Index quad = at % stages.sums.rows;
-    const Index share = at / stages.sums.rows;
+    const Index part = at / stages.sums.rows;
     const Four origin = first_output(layer, stages.inputs, quad);
     Four sums{};
     Four squares{};
-    each_node(layer, share, stages.inputs, quad, [&](Index /*node*/, const Four& h) {
+    each_node(layer, part, stages.inputs, quad, [&](Index /*node*/, const Four& h) {
       for (int row = 0; row < tile_rows; ++row) {
         const float offset = h.values[row] - origin.values[row];
         sums.values[row] += offset;
         squares.values[row] = std::fma(offset, offset, squares.values[row]);
       }
     });
-    stages.sums(quad, share) = sums;
-    stages.squares(quad, share) = squares;
+    stages.sums(quad, part) = sums;
+    stages.squares(quad, part) = squares;
   }
 }
 
@@ -111,9 +111,9 @@ __device__ void find_centring(const Float32Layer& layer, const Stages& stages, I
   for (int row = 0; row < tile_rows; ++row) {
     float sums[feature_group];
     float squares[feature_group];
-    for (int share = 0; share < feature_group; ++share) {
-      sums[share] = stages.sums(quad, share).values[row];
-      squares[share] = stages.squares(quad, share).values[row];
+    for (int part = 0; part < feature_group; ++part) {
+      sums[part] = stages.sums(quad, part).values[row];
+      squares[part] = stages.squares(quad, part).values[row];
     }
     centring[row] = float32_centring(origin.values[row], sums, squares, layer.nodes);
   }
@@ -127,21 +127,22 @@ __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out)
   auto* words = static_cast<std::uint32_t*>(out.data);
   for (Index at = thread_index(); at < stages.largest.size(); at += thread_count()) {
     const Index quad = at % stages.largest.rows;
-    const Index share = at / stages.largest.rows;
+    const Index part = at / stages.largest.rows;
     Float32Centring centring[tile_rows];
     if (rows.correlates) find_centring(rows.layer, stages, quad, centring);
-    Four roots{};
+    Four sqrt_weights{};
     Four largest{};
     for (int row = 0; row < tile_rows; ++row) {
       const Index number = quad * tile_rows + row;
-      roots.values[row] = number < out.count ? rows.float32_root(number) : 0;
+      sqrt_weights.values[row] = number < out.count ? rows.float32_sqrt_weight(number) : 0;
       largest.values[row] = centring[row].gain == 0 ? INFINITY : 0;
     }
-    each_node(rows.layer, share, stages.inputs, quad, [&](Index node, const Four& h) {
+    each_node(rows.layer, part, stages.inputs, quad, [&](Index node, const Four& h) {
       std::uint32_t lows = 0;
       std::uint32_t highs = 0;
       for (int row = 0; row < tile_rows; ++row) {
-        const float value = rows.feature(h.values[row], node, centring[row], roots.values[row]);
+        const float value =
+            rows.feature(h.values[row], node, centring[row], sqrt_weights.values[row]);
         if (const Index number = quad * tile_rows + row; number < rows.centring.cols) {
           rows.set_unrounded(node, number, h.values[row], centring[row]);
         }
@@ -154,7 +155,7 @@ __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out)
       words[out.cuda_offset(node, 0, 0) / tile_rows + quad] = lows;
       if (out.bits > 8) words[out.cuda_offset(node, 0, 1) / tile_rows + quad] = highs;
     });
-    stages.largest(quad, share) = largest;
+    stages.largest(quad, part) = largest;
   }
 }
 
@@ -168,8 +169,8 @@ __global__ void finish_kernel(RowsToRound rows, Stages stages, WholeBlock out) {
       bytes[out.cuda_offset(position, row, 1)] = static_cast<std::uint8_t>(high_byte(value));
     };
     bool fits = row < out.count && rows.admits(row, out.bits);
-    for (int share = 0; share < feature_group; ++share) {
-      fits &= cell(stages.largest, row, share) <= static_cast<float>(largest_whole(out.bits));
+    for (int part = 0; part < feature_group; ++part) {
+      fits &= cell(stages.largest, row, part) <= static_cast<float>(largest_whole(out.bits));
     }
     if (fits) rows.put_digits(row, out.bits, put);
     for (Index position = fits ? out.width : 0; position < padded(out.width); ++position) {
@@ -187,7 +188,7 @@ __global__ void restore_kernel(RowsToRound rows, WholeBlock block) {
     if (rows.fates[row] != Fate::rounded) continue;
     const int high = block.bits > 8 ? bytes[block.cuda_offset(node, row, 1)] : 0;
     rows.set_feature(node, row, 256 * high + bytes[block.cuda_offset(node, row, 0)],
-                     rows.roots.empty() ? 1 : 1 / rows.root(row));
+                     rows.sqrt_weights.empty() ? 1 : 1 / rows.sqrt_weight(row));
   }
 }
 
@@ -226,29 +227,29 @@ __device__ void score_run(const CandidateScoring& scoring, Index candidate, Inde
   for (int side = 0; side < tile_sides; ++side) totals[side] += sums[side];
 }
 
-/// A thread takes one candidate, some of the sides, and every `shares`-th run of rows. `parts` has
-/// a matrix like `scoring.out` for each share, side by side.
-__global__ void score_kernel(CandidateScoring scoring, Index shares, Matrix parts) {
+/// A thread takes one candidate, some of the sides, and every `part_count`-th run of rows. `parts`
+/// has a matrix like `scoring.out` for each part, side by side.
+__global__ void score_kernel(CandidateScoring scoring, Index part_count, Matrix parts) {
   const Index sides = scoring.sides.rows;
-  const Index threads = parts.rows * shares * ceil_div(sides, tile_sides);
+  const Index threads = parts.rows * part_count * ceil_div(sides, tile_sides);
   for (Index at = thread_index(); at < threads; at += thread_count()) {
     const Index candidate = at % parts.rows;
-    const Index share = at / parts.rows % shares;
-    const Index first_side = at / parts.rows / shares * tile_sides;
+    const Index part = at / parts.rows % part_count;
+    const Index first_side = at / parts.rows / part_count * tile_sides;
     double totals[tile_sides] = {};
-    for (Index row = share * CandidateScoring::run; row < scoring.inputs.cols;
-         row += shares * CandidateScoring::run) {
+    for (Index row = part * CandidateScoring::run; row < scoring.inputs.cols;
+         row += part_count * CandidateScoring::run) {
       score_run(scoring, candidate, first_side, row, totals);
     }
     for (int side = 0; side < tile_sides; ++side) {
       if (first_side + side < sides) {
-        parts(candidate, share * sides + first_side + side) = totals[side];
+        parts(candidate, part * sides + first_side + side) = totals[side];
       }
     }
   }
 }
 
-__global__ void add_shares_kernel(ConstMatrix parts, Matrix out) {
+__global__ void add_parts_kernel(ConstMatrix parts, Matrix out) {
   for (Index at = thread_index(); at < out.size(); at += thread_count()) {
     double total = 0;
     for (Index col = at / out.rows; col < parts.cols; col += out.cols) {
@@ -267,10 +268,10 @@ void round_rows(cudaStream_t stream, Backend& backend, const RowsToRound& rows, 
   const Index columns = inputs + 3 * feature_group;
   const auto memory = backend.allocate(quads * columns * static_cast<Index>(sizeof(Four)));
   const MatrixOf<Four> all{static_cast<Four*>(memory.get()), quads, columns, quads};
-  const auto shares = [&](Index number) {
+  const auto stage = [&](Index number) {
     return all.col_range(inputs + number * feature_group, feature_group);
   };
-  const Stages stages{all.col_range(0, inputs), shares(0), shares(1), shares(2)};
+  const Stages stages{all.col_range(0, inputs), stage(0), stage(1), stage(2)};
   launch_threads(inputs_kernel, stages.inputs.size() * tile_rows, stream, rows.inputs, stages);
   if (rows.correlates) launch_threads(sums_kernel, stages.sums.size(), stream, rows.layer, stages);
   launch_threads(features_kernel, stages.largest.size(), stream, rows, stages, out);
@@ -289,11 +290,12 @@ void score_candidates(cudaStream_t stream, Backend& backend, const CandidateScor
   // The candidates alone are too few to fill a card, so the rows are shared out too.
   const Index threads = out.rows * ceil_div(out.cols, tile_sides);
   const Index runs = ceil_div(scoring.inputs.cols, CandidateScoring::run);
-  const Index shares = std::max<Index>(1, std::min(runs, 4 * backend.block_rows() / threads));
-  const auto memory = backend.allocate(shares * out.size() * static_cast<Index>(sizeof(double)));
-  const Matrix parts{static_cast<double*>(memory.get()), out.rows, shares * out.cols, out.rows};
-  launch_threads(score_kernel, threads * shares, stream, scoring, shares, parts);
-  launch_threads(add_shares_kernel, out.size(), stream, parts, out);
+  const Index part_count = std::max<Index>(1, std::min(runs, 4 * backend.block_rows() / threads));
+  const auto memory =
+      backend.allocate(part_count * out.size() * static_cast<Index>(sizeof(double)));
+  const Matrix parts{static_cast<double*>(memory.get()), out.rows, part_count * out.cols, out.rows};
+  launch_threads(score_kernel, threads * part_count, stream, scoring, part_count, parts);
+  launch_threads(add_parts_kernel, out.size(), stream, parts, out);
 }
 
 }  // namespace gprelm::detail::cuda

@@ -1,6 +1,6 @@
 #include "cuda/runtime.hpp"
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 
 namespace gprelm::detail::cuda {
 

@@ -5,8 +5,8 @@
 #include <limits>
 #include <string_view>
 
+#include "base/fail.hpp"
 #include "cuda/kernels.hpp"
-#include "fail.hpp"
 
 namespace gprelm::detail::cuda {
 namespace {

@@ -38,9 +38,19 @@ inline Array transposed(Backend& backend, ConstMatrix matrix) {
   return array;
 }
 
+inline void fill(Backend& backend, Matrix matrix, double value) { backend.shift(value, 0, matrix); }
+
+inline void scale(Backend& backend, Matrix matrix, double factor) {
+  backend.shift(0, factor, matrix);
+}
+
+inline void add_to_diagonal(Backend& backend, Matrix matrix, double value) {
+  backend.shift(value, 1, matrix.diagonal());
+}
+
 inline Array zeros(Backend& backend, Index rows, Index cols) {
   Array array = make_array(backend, rows, cols);
-  backend.shift(0, 0, array);
+  fill(backend, array, 0);
   return array;
 }
 
@@ -71,7 +81,7 @@ inline ConstArray borrow(Backend& backend, ConstMatrix matrix) {
   return array;
 }
 
-inline ConstArray share(HostMatrix matrix) {
+inline ConstArray shared_array(HostMatrix matrix) {
   const auto owner = std::make_shared<HostMatrix>(std::move(matrix));
   return {owner->view(), owner};
 }
@@ -86,7 +96,7 @@ inline HostMatrix download(Backend& backend, ConstMatrix matrix) {
 
 /// A dense array in host memory, without a copy where it is there already.
 inline ConstArray to_host(Backend& backend, const ConstArray& array) {
-  return backend.device() == host ? array : share(download(backend, array));
+  return backend.device() == host ? array : shared_array(download(backend, array));
 }
 
 }  // namespace gprelm::detail

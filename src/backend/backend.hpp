@@ -16,7 +16,7 @@ namespace gprelm::detail {
 enum class Op { plain, transposed };
 enum class Part { whole, lower };
 
-struct HeadBlock;
+struct NoiseModelBlock;
 struct OutputBlock;
 
 struct Cell {
@@ -106,8 +106,8 @@ class Backend {
 
   // The steps that finish a prediction. See backend/outputs.hpp.
 
-  /// The noise head's value at each row, from the features that the mean has already made.
-  virtual void noise_head(const HeadBlock& block) = 0;
+  /// The noise model's value at each row, from the features that the mean has already made.
+  virtual void noise_model(const NoiseModelBlock& block) = 0;
   /// From the posterior's values at some rows to the caller's outputs.
   virtual void write_outputs(const OutputBlock& block) = 0;
 

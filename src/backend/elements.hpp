@@ -45,7 +45,7 @@ struct Term {
     squashed,  ///< The same, with the tails drawn in so that outliers do not take over the layer.
     missing,   ///< 1 where the value is NaN, else 0.
     category,  ///< 1 where the value equals `offset`, else 0.
-    root,      ///< The square root, for row weights.
+    sqrt,      ///< The square root, for row weights.
   };
 
   Kind kind = Kind::number;
@@ -60,7 +60,7 @@ struct Term {
   GPRELM_ANYWHERE double operator()(double value) const {
     if (kind == Kind::category) return value == offset ? 1 : 0;
     if (kind == Kind::missing) return std::isnan(value) ? 1 : 0;
-    if (kind == Kind::root) return std::sqrt(value);
+    if (kind == Kind::sqrt) return std::sqrt(value);
     const double z = ((std::isnan(value) ? fill : value) - offset) * gain;
     return kind == Kind::number ? clip(z, -largest_value, largest_value)
                                 : clip(knee * std::asinh(z / knee), -reach, reach);
@@ -76,7 +76,7 @@ struct Term {
 };
 
 /// Folds a value into a hash. Equal numbers hash alike, and so do all NaN.
-GPRELM_ANYWHERE inline std::uint64_t fold(std::uint64_t hash, double value) {
+GPRELM_ANYWHERE inline std::uint64_t hash_combine(std::uint64_t hash, double value) {
   std::uint64_t bits = 1;
   value += 0.0;  // -0 becomes 0.
   if (!std::isnan(value)) std::memcpy(&bits, &value, sizeof bits);
@@ -92,10 +92,11 @@ struct KeyedRow {
 };
 
 GPRELM_ANYWHERE inline KeyedRow keyed_row(const Rows& rows, Index row, std::uint64_t seed) {
-  std::uint64_t key = fold(seed, 0);
-  for (Index col = 0; col < rows.x.cols; ++col) key = fold(key, element(rows.x, row, col));
-  for (Index col = 0; col < rows.y.cols; ++col) key = fold(key, element(rows.y, row, col));
-  return {fold(key, 0), row, rows.weights.data == nullptr ? 1 : element(rows.weights, row, 0)};
+  std::uint64_t key = hash_combine(seed, 0);
+  for (Index col = 0; col < rows.x.cols; ++col) key = hash_combine(key, element(rows.x, row, col));
+  for (Index col = 0; col < rows.y.cols; ++col) key = hash_combine(key, element(rows.y, row, col));
+  return {hash_combine(key, 0), row,
+          rows.weights.data == nullptr ? 1 : element(rows.weights, row, 0)};
 }
 
 /// A column's summary. It has no initialisers so that it can live in a GPU's shared memory;
@@ -103,7 +104,7 @@ GPRELM_ANYWHERE inline KeyedRow keyed_row(const Rows& rows, Index row, std::uint
 struct Moments {
   double count;
   double mean;
-  double spread;  ///< The sum of squared deviations from the mean.
+  double squared_deviations;  ///< The sum of squared deviations from the mean.
   double low;
   double high;
 
@@ -114,9 +115,9 @@ struct Moments {
       return;
     }
     const double step = other.mean - mean;
-    const double share = other.count / (count + other.count);
-    spread += other.spread + step * step * count * share;
-    mean += step * share;
+    const double fraction = other.count / (count + other.count);
+    squared_deviations += other.squared_deviations + step * step * count * fraction;
+    mean += step * fraction;
     count += other.count;
     low = other.low < low ? other.low : low;
     high = other.high > high ? other.high : high;
@@ -154,13 +155,13 @@ GPRELM_ANYWHERE inline double sigmoid_of(double z) {
   return 1 / (1 + std::exp(-clip(z, -largest_activation, largest_activation)));
 }
 
-inline constexpr double root_half = 0.70710678118654752440;
+inline constexpr double sqrt_half = 0.70710678118654752440;
 
 /// The factor that takes a centred row of `nodes` hidden outputs to norm 1 / sqrt(2) (Eq. 29, 46).
 /// It is 0 where the spread is no more than rounding error: such a row has Z = 0.
 GPRELM_ANYWHERE inline double correlation_gain(double squares, double mean, Index nodes) {
   const double noise = 64 * DBL_EPSILON * mean;
-  return squares > static_cast<double>(nodes) * noise * noise ? root_half / std::sqrt(squares) : 0;
+  return squares > static_cast<double>(nodes) * noise * noise ? sqrt_half / std::sqrt(squares) : 0;
 }
 
 /// One node's part in `Backend::pull_back`: `centred` is its coefficient less their mean, `dot`

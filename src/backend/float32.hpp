@@ -84,9 +84,10 @@ GPRELM_ANYWHERE inline Float32Centring float32_centring(float origin, float* sum
   }
   const auto count = static_cast<float>(nodes);
   const float shift = sums[0] / count;
-  const float spread = std::fma(-sums[0], shift, squares[0]);
-  const bool resolved = spread > 0x1p-24F * count;
-  return {origin + shift, resolved ? static_cast<float>(root_half) / std::sqrt(spread) : 0};
+  const float squared_deviations = std::fma(-sums[0], shift, squares[0]);
+  const bool resolved = squared_deviations > 0x1p-24F * count;
+  return {origin + shift,
+          resolved ? static_cast<float>(sqrt_half) / std::sqrt(squared_deviations) : 0};
 }
 
 /// Targets need more bits than features, so each is written as several whole numbers, its *digits*,
@@ -116,9 +117,10 @@ enum class Fate : std::uint8_t {
   weightless,
 };
 
-/// The argument of `Backend::round_rows`. With u the root of a row's weight, its whole numbers are
-/// the features' u * (phi - centre) * gain, and then the digits of 1 + M *extras*: u, and each
-/// target's u * (y - centre), times their gains. All the first digits come before the second ones.
+/// The argument of `Backend::round_rows`. With u the square root of a row's weight, its whole
+/// numbers are the features' u * (phi - centre) * gain, and then the digits of 1 + M *extras*: u,
+/// and each target's u * (y - centre), times their gains. All the first digits come before the
+/// second ones.
 struct RowsToRound {
   Float32Layer layer;
   bool correlates = true;  ///< False if the features are the hidden outputs as they are.
@@ -127,15 +129,16 @@ struct RowsToRound {
   const float* gains = nullptr;
   ConstMatrix extras{};  ///< 2 x (1 + M): each extra's centre, which is 0 for u, and its gain.
 
-  /// Rounding would drown a row whose u, times `root_gain`, is below `least_root`. The features'
-  /// gains apply to u times `root_gain`, which keeps it within float32's range.
-  double root_gain = 1;
-  double least_root = 0;
+  /// Rounding would drown a row whose u, times `sqrt_weight_gain`, is below `least_sqrt_weight`.
+  /// The features' gains apply to u times `sqrt_weight_gain`, which keeps it within float32's
+  /// range.
+  double sqrt_weight_gain = 1;
+  double least_sqrt_weight = 0;
 
-  ConstMatrix inputs{};   ///< The layer's, a row to a column.
-  ConstMatrix roots{};    ///< Each row's u. Empty where all are 1.
-  ConstMatrix targets{};  ///< Times u.
-  Fate* fates = nullptr;  ///< The result for each row.
+  ConstMatrix inputs{};        ///< The layer's, a row to a column.
+  ConstMatrix sqrt_weights{};  ///< Each row's u. Empty where all are 1.
+  ConstMatrix targets{};       ///< Times u.
+  Fate* fates = nullptr;       ///< The result for each row.
 
   /// Unless this is empty, the column of each rounded row gets the unweighted features that its
   /// whole numbers stand for. `units` has what a 1 is worth for each node, times u.
@@ -150,22 +153,22 @@ struct RowsToRound {
     return nodes + Digits::beside(bits).count * (1 + outputs);
   }
 
-  [[nodiscard]] GPRELM_ANYWHERE double root(Index row) const {
-    return roots.empty() ? 1 : roots(0, row);
+  [[nodiscard]] GPRELM_ANYWHERE double sqrt_weight(Index row) const {
+    return sqrt_weights.empty() ? 1 : sqrt_weights(0, row);
   }
-  [[nodiscard]] GPRELM_ANYWHERE float float32_root(Index row) const {
-    return float32_input(root(row) * root_gain);
+  [[nodiscard]] GPRELM_ANYWHERE float float32_sqrt_weight(Index row) const {
+    return float32_input(sqrt_weight(row) * sqrt_weight_gain);
   }
 
   /// A feature before it is rounded to the nearest whole number, or on a tie to the even one.
   [[nodiscard]] GPRELM_ANYWHERE float feature(float h, Index node, Float32Centring found,
-                                              float root32) const {
-    return std::fma(h - found.mean, found.gain, -centres[node]) * (gains[node] * root32);
+                                              float sqrt_weight32) const {
+    return std::fma(h - found.mean, found.gain, -centres[node]) * (gains[node] * sqrt_weight32);
   }
 
-  /// `share` is 1 / u.
-  GPRELM_ANYWHERE void set_feature(Index node, Index row, int whole, double share) const {
-    features(node, row) = centres[node] + units[node] * share * whole;
+  /// `unweighting` is 1 / u.
+  GPRELM_ANYWHERE void set_feature(Index node, Index row, int whole, double unweighting) const {
+    features(node, row) = centres[node] + units[node] * unweighting * whole;
   }
 
   GPRELM_ANYWHERE void set_unrounded(Index node, Index row, float h, Float32Centring found) const {
@@ -177,13 +180,13 @@ struct RowsToRound {
 
   /// Extra number `index`, in the units of its first digit.
   [[nodiscard]] GPRELM_ANYWHERE double extra(Index index, Index row) const {
-    const double value = index == 0 ? root(row) : targets(index - 1, row);
-    return (value - root(row) * extras(0, index)) * extras(1, index);
+    const double value = index == 0 ? sqrt_weight(row) : targets(index - 1, row);
+    return (value - sqrt_weight(row) * extras(0, index)) * extras(1, index);
   }
 
   /// Whether all of a row but its features is within range.
   [[nodiscard]] GPRELM_ANYWHERE bool admits(Index row, int bits) const {
-    bool fits = root(row) * root_gain >= least_root;
+    bool fits = sqrt_weight(row) * sqrt_weight_gain >= least_sqrt_weight;
     for (Index input = 0; input < inputs.rows; ++input) {
       fits &= std::abs(inputs(input, row)) <= largest_float32_input;
     }
@@ -194,7 +197,7 @@ struct RowsToRound {
   }
 
   GPRELM_ANYWHERE void set_fate(Index row, bool fits) const {
-    const Fate otherwise = root(row) == 0 ? Fate::weightless : Fate::left_out;
+    const Fate otherwise = sqrt_weight(row) == 0 ? Fate::weightless : Fate::left_out;
     fates[row] = fits ? Fate::rounded : otherwise;
   }
 

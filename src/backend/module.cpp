@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/fail.hpp"
 #include "build_id.hpp"
-#include "fail.hpp"
 
 namespace gprelm::detail {
 namespace {

@@ -11,18 +11,18 @@
 
 namespace gprelm::detail {
 
-/// The noise head is a correlation layer on the model's first nodes. A correlation does not change
+/// The noise model is a correlation layer on the model's first nodes. A correlation does not change
 /// when a row is shifted or scaled, so the model's own features serve in place of those nodes'
 /// outputs, and as a rule no sigmoid is computed twice.
-struct HeadBlock {
-  ConstMatrix features;  ///< Those of the head's nodes.
+struct NoiseModelBlock {
+  ConstMatrix features;  ///< Those of the noise model's nodes.
   /// What `Backend::correlation_features` did to each row. Empty if the features are H itself.
   ConstMatrix centring;
   /// A column for each of the M outputs: the nodes' coefficients, which add up to 0 so that the
   /// features need no centring, and then that of the constant feature.
-  ConstMatrix head;
+  ConstMatrix coefficients;
   /// M for each row. They come as the features' products with the nodes' coefficients, and leave as
-  /// the head's values.
+  /// the noise model's values.
   Matrix values;
   ConstMatrix layer;   ///< The model's last: a node to a row, with its bias last.
   ConstMatrix inputs;  ///< That layer's.
@@ -38,7 +38,7 @@ struct HeadBlock {
     const double gain =
         few_digits ? start_again(row) : correlation_gain(squares, taken_off + mean, nodes);
     for (Index output = 0; output < values.rows; ++output) {
-      values(output, row) = values(output, row) * gain + head(nodes, output) * root_half;
+      values(output, row) = values(output, row) * gain + coefficients(nodes, output) * sqrt_half;
     }
   }
 
@@ -61,7 +61,7 @@ struct HeadBlock {
       const double z = node_output(node, row) - mean;
       squares += z * z;
       for (Index output = 0; output < values.rows; ++output) {
-        values(output, row) += head(node, output) * z;
+        values(output, row) += coefficients(node, output) * z;
       }
     }
     return correlation_gain(squares, mean, nodes);
@@ -69,31 +69,31 @@ struct HeadBlock {
 };
 
 /// Replaces `values` by softmax(sharpness * values).
-GPRELM_ANYWHERE inline void softmax_of(double sharpness, double* values, Index count) {
+GPRELM_ANYWHERE inline void softmax_of(double inverse_temperature, double* values, Index count) {
   double largest = values[0];
   for (Index at = 1; at < count; ++at) largest = values[at] > largest ? values[at] : largest;
   double total = 0;
   for (Index at = 0; at < count; ++at) {
-    values[at] = std::exp(sharpness * (values[at] - largest));
+    values[at] = std::exp(inverse_temperature * (values[at] - largest));
     total += values[at];
   }
   for (Index at = 0; at < count; ++at) values[at] /= total;
 }
 
-/// The noise's relative size at a row. The head predicts its logarithm, and is trusted only within
-/// the range that it had on the calibration rows.
-GPRELM_ANYWHERE inline double noise_size(double head_value, double low, double high) {
-  return std::exp(clip(head_value, low, high));
+/// The noise's relative size at a row. The noise model predicts its logarithm, and is trusted only
+/// within the range that it had on the calibration rows.
+GPRELM_ANYWHERE inline double noise_size(double log_size, double low, double high) {
+  return std::exp(clip(log_size, low, high));
 }
 
 /// What takes one of the posterior's outputs to its target's own units.
 struct OutputUnits {
   double offset = 0;
   double scale = 1;
-  double unit_variance = 0;  ///< The function's variance at a leverage of 1.
-  double head_low = 0;       ///< See `noise_size`.
-  double head_high = 0;
-  /// What a row's spread is multiplied by to give the deviation, and each bound less the mean.
+  double unit_variance = 0;   ///< The function's variance at a leverage of 1.
+  double least_log_size = 0;  ///< See `noise_size`.
+  double most_log_size = 0;
+  /// What a row's error scale is multiplied by to give the deviation, and each bound less the mean.
   double deviation = 1;
   double lower = 0;
   double upper = 0;
@@ -126,19 +126,21 @@ struct Results {
 struct ValueStep {
   ConstMatrix means;         ///< M for each row, in scaled units.
   ConstMatrix leverage;      ///< One for each row, or empty if no result needs it.
-  ConstMatrix head;          ///< The noise head's M values. Empty unless intervals are calibrated.
+  ConstMatrix log_sizes;     ///< The noise model's M values. Empty unless intervals are calibrated.
   const OutputUnits* units;  ///< M of them.
 
-  /// In scaled units, a row's spread is its noise's size times the root of
-  /// (base_variance + leverage_variance * leverage). Without a head that size is `amplitude`.
+  /// In scaled units, a row's error scale is its noise's size times the square root of
+  /// (base_variance + leverage_variance * leverage). Without a noise model that size is
+  /// `kernel_scale`.
   double base_variance;
   double leverage_variance;
-  double amplitude;
-  double sharpness;  ///< Of the softmax.
+  double kernel_scale;
+  double inverse_temperature;  ///< Of the softmax.
 
-  /// A row is novel above this leverage, or with an input outside its column of `box` (2 x D).
+  /// A row is novel above this leverage, or with an input outside its column of `novelty_bounds` (2
+  /// x D).
   double leverage_limit;
-  ConstMatrix box;
+  ConstMatrix novelty_bounds;
   View x;              ///< The rows as the caller gave them, on this device. Only novelty reads it.
   Matrix novel_tally;  ///< One for each row, to which 1 is added if it is novel. May be empty.
 
@@ -149,7 +151,8 @@ struct ValueStep {
     const double row_leverage = leverage.empty() ? 0 : clip(leverage(0, row), 0, HUGE_VAL);
     for (Index output = 0; output < means.rows; ++output) write_target(output, row, row_leverage);
     if (!out.label.empty() || !out.real_label.empty()) write_label(row);
-    if (!out.probability.empty()) softmax_of(sharpness, &out.probability(0, row), means.rows);
+    if (!out.probability.empty())
+      softmax_of(inverse_temperature, &out.probability(0, row), means.rows);
     if (!out.novel.empty() || !out.real_novel.empty()) write_novelty(row, row_leverage);
   }
 
@@ -166,13 +169,14 @@ struct ValueStep {
     put(out.probability, output, row, means(output, row));
     if (leverage.empty()) return;
     put(out.function_deviation, output, row, std::sqrt(unit.unit_variance * row_leverage));
-    const double size =
-        head.empty() ? amplitude : noise_size(head(output, row), unit.head_low, unit.head_high);
-    const double spread =
+    const double size = log_sizes.empty() ? kernel_scale
+                                          : noise_size(log_sizes(output, row), unit.least_log_size,
+                                                       unit.most_log_size);
+    const double error_scale =
         unit.scale * (size * std::sqrt(base_variance + leverage_variance * row_leverage));
-    put(out.deviation, output, row, spread * unit.deviation);
-    put(out.lower, output, row, mean + spread * unit.lower);
-    put(out.upper, output, row, mean + spread * unit.upper);
+    put(out.deviation, output, row, error_scale * unit.deviation);
+    put(out.lower, output, row, mean + error_scale * unit.lower);
+    put(out.upper, output, row, mean + error_scale * unit.upper);
   }
 
   /// The earliest of equal outputs wins.
@@ -189,7 +193,7 @@ struct ValueStep {
     bool novel = row_leverage > leverage_limit;
     for (Index col = 0; col < x.cols && !novel; ++col) {
       const double value = element(x, row, col);
-      novel = value < box(0, col) || value > box(1, col);
+      novel = value < novelty_bounds(0, col) || value > novelty_bounds(1, col);
     }
     put(out.novel, 0, row, novel);
     put(out.real_novel, 0, row, novel);

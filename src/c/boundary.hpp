@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 #include "gprelm/gprelm.h"
 #include "gprelm/view.hpp"
 

@@ -10,11 +10,11 @@ gprelm_require("${GPRELM_CSV_LIBRARY}" libcsv-dev)
 # From files to rows. It needs only the library's headers, and the tests link it too.
 add_library(gprelm_tables STATIC
   messages.cpp
-  data/categories.cpp data/columns.cpp data/frame.cpp data/load.cpp data/model_source.cpp
-  data/recorder.cpp
-  table/arff.cpp table/arff_line.cpp table/delimited.cpp table/input.cpp table/layout.cpp
-  table/libsvm.cpp table/lines.cpp table/npy.cpp table/npy_array.cpp table/records.cpp
-  table/row_reader.cpp table/sample.cpp table/spelling.cpp table/spool.cpp table/table.cpp)
+  ../tables/columns/categories.cpp ../tables/columns/columns.cpp ../tables/columns/frame.cpp ../tables/columns/load.cpp ../tables/columns/model_source.cpp
+  ../tables/columns/recorder.cpp
+  ../tables/read/arff.cpp ../tables/read/arff_line.cpp ../tables/read/delimited.cpp ../tables/read/input.cpp ../tables/read/layout.cpp
+  ../tables/read/libsvm.cpp ../tables/read/lines.cpp ../tables/read/npy.cpp ../tables/read/npy_array.cpp ../tables/read/records.cpp
+  ../tables/read/row_reader.cpp ../tables/read/sample.cpp ../tables/read/spelling.cpp ../tables/read/spool.cpp ../tables/read/table.cpp)
 target_include_directories(gprelm_tables SYSTEM PUBLIC ${GPRELM_CSV_INCLUDE})
 target_link_libraries(gprelm_tables
   PUBLIC gprelm_common nlohmann_json::nlohmann_json ZLIB::ZLIB ${GPRELM_CSV_LIBRARY})

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/data/load.hpp"
 #include "gprelm/gprelm.hpp"
+#include "tables/columns/load.hpp"
 
 namespace gprelm::cli {
 

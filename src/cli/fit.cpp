@@ -3,13 +3,13 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "cli/data/model_source.hpp"
 #include "cli/messages.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
 #include "cli/training.hpp"
 #include "cli/write_model.hpp"
+#include "tables/columns/model_source.hpp"
 
 namespace gprelm::cli {
 

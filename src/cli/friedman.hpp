@@ -4,7 +4,7 @@
 #include <numbers>
 #include <span>
 
-#include "random.hpp"
+#include "base/random.hpp"
 
 namespace gprelm::cli {
 

@@ -1,11 +1,11 @@
 #include <cmath>
 #include <span>
 
+#include "base/random.hpp"
 #include "cli/commands.hpp"
 #include "cli/friedman.hpp"
 #include "cli/messages.hpp"
 #include "cli/output.hpp"
-#include "random.hpp"
 
 namespace gprelm::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 #include "gprelm/view.hpp"
 
 namespace gprelm::cli {

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "cli/table/spelling.hpp"
+#include "tables/read/spelling.hpp"
 
 namespace gprelm::cli {
 namespace {

@@ -11,7 +11,7 @@
 #include <system_error>
 
 #include "cli/messages.hpp"
-#include "cli/table/spelling.hpp"
+#include "tables/read/spelling.hpp"
 
 namespace gprelm::cli {
 namespace {

@@ -5,12 +5,12 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "cli/data/model_source.hpp"
 #include "cli/messages.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
 #include "gprelm/gprelm.hpp"
+#include "tables/columns/model_source.hpp"
 
 namespace gprelm::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "cli/data/columns.hpp"
 #include "cli/messages.hpp"
+#include "tables/columns/columns.hpp"
 
 namespace gprelm::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "bisect.hpp"
+#include "base/bisect.hpp"
 #include "posterior/noise.hpp"
 #include "posterior/primal.hpp"
 #include "posterior/residuals.hpp"
@@ -26,17 +26,17 @@ struct LeftOut {
 LeftOut leave_out(Sample rows, const Residuals& residuals) {
   LeftOut result{{}, rows.y, {}};
   for (Index row = 0; row < rows.size(); ++row) {
-    const double share = share_without_one(rows, row, residuals);
-    result.leverage.push_back(residuals.leverage[row] / share);
+    const double divisor = divisor_for_one(rows, row, residuals);
+    result.leverage.push_back(residuals.leverage[row] / divisor);
     for (Index output = 0; output < rows.y.rows; ++output) {
-      result.outputs(output, row) -= residuals.values(output, row) / share;
+      result.outputs(output, row) -= residuals.values(output, row) / divisor;
     }
   }
   result.rows = std::move(rows);
   return result;
 }
 
-bool has_noise_head(const ModelData& model) {
+bool has_noise_model(const ModelData& model) {
   return !model.schema.classifies() && model.info.has_variance;
 }
 
@@ -53,7 +53,7 @@ double weighted_mean(const std::vector<double>& weights, const Value& value) {
 }
 
 /// The sharpness of least log loss. The loss is convex in it, so bisection on its slope finds it.
-double fit_sharpness(const LeftOut& left_out, const std::vector<double>& weights) {
+double fit_inverse_temperature(const LeftOut& left_out, const std::vector<double>& weights) {
   const Index classes = left_out.outputs.rows;
   // One row's worth of doubt keeps it finite where no row is wrong.
   const double doubt = 1 / static_cast<double>(weights.size() + 1);
@@ -74,8 +74,9 @@ double fit_sharpness(const LeftOut& left_out, const std::vector<double>& weights
   }));
 }
 
-/// The floor under the head's targets flattens its `values`. This is the factor on them that makes
-/// the errors' `sizes` most likely, were they Laplace with scales in proportion to exp(value).
+/// The floor under the noise model's targets flattens its `values`. This is the factor on them that
+/// makes the errors' `sizes` most likely, were they Laplace with scales in proportion to
+/// exp(value).
 double fit_contrast(const std::vector<double>& values, const std::vector<double>& sizes) {
   const double mean =
       std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
@@ -88,7 +89,7 @@ double fit_contrast(const std::vector<double>& values, const std::vector<double>
   });
 }
 
-/// Fits the noise head, to which every row contributes, and then scores the honest rows.
+/// Fits the noise model, to which every row contributes, and then scores the honest rows.
 void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibration& result) {
   const Sample& rows = left_out.rows;
   const Index count = rows.size();
@@ -105,7 +106,8 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     return size;
   };
 
-  // The head's targets: centred logarithms of the errors' sizes, with a floor for the small ones.
+  // The noise model's targets: centred logarithms of the errors' sizes, with a floor for the small
+  // ones.
   const std::vector<double> ones(static_cast<std::size_t>(count), 1);
   Sample sizes{rows.x, {outputs, count}, ones, ones};
   for (Index output = 0; output < outputs; ++output) {
@@ -116,7 +118,7 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     for (Index row = 0; row < count; ++row) sizes.y(output, row) -= mean;
   }
 
-  const Network head = head_network(network, std::min<Index>(256, network.nodes.cols));
+  const Network head = noise_network(network, std::min<Index>(256, network.nodes.cols));
   WholeTable source(sizes.rows());
   const PlainSystem system(job, head, source, count);
   const Posterior posterior = scan_noise({n, n, outputs}, system.solver()).posterior;
@@ -124,7 +126,7 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
       leave_out(sizes, residuals_of(job, head, posterior, sizes.rows())).outputs;
 
   HostMatrix coefficients = download(job.backend(), posterior.coefficients);
-  result.head_range = {2, outputs};
+  result.noise_range = {2, outputs};
   result.scores = {outputs, result.honest};
   for (Index output = 0; output < outputs; ++output) {
     std::vector<double> all(ones.size());
@@ -135,18 +137,18 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     for (double& value : all) value = std::clamp(value, low, high);
     const double contrast = fit_contrast(all, sizes_of(output));
     for (Index i = 0; i < coefficients.rows; ++i) coefficients(i, output) *= contrast;
-    result.head_range(0, output) = contrast * low;
-    result.head_range(1, output) = contrast * high;
+    result.noise_range(0, output) = contrast * low;
+    result.noise_range(1, output) = contrast * high;
     for (Index row = 0; row < result.honest; ++row) {
       result.scores(output, row) = left_out.residual(output, row) /
                                    result.spread(output, contrast * all[row], variance(row));
     }
   }
-  result.head = share(std::move(coefficients));
+  result.head = shared_array(std::move(coefficients));
 }
 
 /// Sigmoids saturate, so leverage alone misses some rows that lie far outside the data.
-HostMatrix novelty_box(const KeptRows& kept, const Schema& schema) {
+HostMatrix novelty_bounds_of(const KeptRows& kept, const Schema& schema) {
   // The range of a few rows understates that of their kind.
   const double margin = std::max(0.2, 30 / static_cast<double>(kept.rows.size()));
   HostMatrix box = kept.range;
@@ -164,12 +166,12 @@ HostMatrix novelty_box(const KeptRows& kept, const Schema& schema) {
 
 Sample rows_to_leave_out(const ModelData& model) {
   const Calibration& kept = model.calibration;
-  return kept.rows.first(has_noise_head(model) ? kept.rows.size() : kept.honest);
+  return kept.rows.first(has_noise_model(model) ? kept.rows.size() : kept.honest);
 }
 
-double share_without_one(const Sample& rows, Index row, const Residuals& residuals) {
+double divisor_for_one(const Sample& rows, Index row, const Residuals& residuals) {
   const double part = 1 / rows.observations(row);
-  return std::max(1 - part + part * residuals.shares[row], 1e-200);
+  return std::max(1 - part + part * residuals.divisors[row], 1e-200);
 }
 
 double calibrate(Job& job, const Solution& solution, ModelData& model) {
@@ -177,7 +179,7 @@ double calibrate(Job& job, const Solution& solution, ModelData& model) {
   const Posterior& posterior = solution.posterior;
   const bool classes = model.schema.classifies();
   Calibration& result = model.calibration;
-  result.box = novelty_box(result, model.schema);
+  result.box = novelty_bounds_of(result, model.schema);
   model.info.calibration_rows = result.honest;
   model.info.estimated_error.clear();
 
@@ -189,12 +191,12 @@ double calibrate(Job& job, const Solution& solution, ModelData& model) {
                             ? *solution.residuals
                             : residuals_of(job, network, posterior, rows.rows(), rows.counts);
   if (!solution.residuals && all.total_count() == static_cast<double>(model.info.rows) &&
-      all.size() <= network.width() && std::ranges::min(residuals.shares) < 1e-6) {
+      all.size() <= network.width() && std::ranges::min(residuals.divisors) < 1e-6) {
     model.posterior.misfit = refine_residuals(job, network, posterior.noise, all.rows(), residuals);
   }
   // A row's share is the noise times its diagonal entry in the system's inverse.
   const bool repeats = all.total_count() > static_cast<double>(all.size());
-  const double smallest = posterior.noise / (repeats ? 1 : std::ranges::max(residuals.shares));
+  const double smallest = posterior.noise / (repeats ? 1 : std::ranges::max(residuals.divisors));
 
   const LeftOut left_out = leave_out(std::move(rows), residuals);
   std::vector<double> weights = result.influence();
@@ -205,13 +207,13 @@ double calibrate(Job& job, const Solution& solution, ModelData& model) {
   }
 
   if (classes) {
-    result.sharpness = fit_sharpness(left_out, weights);
+    result.inverse_temperature = fit_inverse_temperature(left_out, weights);
     model.info.estimated_error = {weighted_mean(weights, [&](Index row) {
       return 1 - left_out.rows.y(largest(column_of(left_out.outputs, row)), row);
     })};
     return smallest;
   }
-  if (has_noise_head(model)) fit_noise(job, network, left_out, result);
+  if (has_noise_model(model)) fit_noise(job, network, left_out, result);
   for (Index output = 0; output < network.outputs(); ++output) {
     const double squares = weighted_mean(weights, [&](Index row) {
       return left_out.residual(output, row) * left_out.residual(output, row);

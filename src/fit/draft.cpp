@@ -4,15 +4,15 @@
 #include <cmath>
 #include <numbers>
 
-#include "fit/autoencoders.hpp"
+#include "base/method.hpp"
 #include "fit/calibrate.hpp"
 #include "fit/importance.hpp"
 #include "fit/precision.hpp"
-#include "fit/random_layer.hpp"
-#include "grow/grow.hpp"
-#include "method.hpp"
+#include "layers/autoencoders.hpp"
+#include "layers/grow/grow.hpp"
+#include "layers/random_layer.hpp"
+#include "posterior/gram_factor.hpp"
 #include "posterior/kernel_system.hpp"
-#include "posterior/root.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -36,7 +36,7 @@ void grow_layer(Job& job, const Survey& survey, Index aside, const FitOptions& o
                       network.outputs());
   Growth growth = grow(job, survey, aside, options);
   model.nodes = std::move(growth.nodes);
-  if (network.correlates()) draft.level = growth.level;
+  if (network.correlates()) draft.exponent = growth.exponent;
   if (!growth.selected) return;
   draft.honest = aside;
   if (uses_kernel(model.method)) return;
@@ -53,7 +53,7 @@ Index set_rows_aside(Job& job, Survey& survey, const FitOptions& options) {
 }
 
 Draft draft_model(Job& job, const Survey& survey, Index aside, const FitOptions& options) {
-  Draft draft{.model = {}, .level = {}, .honest = survey.sample.size()};
+  Draft draft{.model = {}, .exponent = {}, .honest = survey.sample.size()};
   ModelData& model = draft.model;
   model.method = options.method;
   model.schema = survey.schema;
@@ -115,7 +115,7 @@ Workload rough_workload(const Survey& survey, const FitOptions& options, Index f
 }
 
 void describe_precision(ModelData& model) {
-  const Rounded& rounded = model.posterior.root.rounded;
+  const Rounded& rounded = model.posterior.gram_factor.rounded;
   model.info.precision = rounded.coarsest ? "fast" : "float64";
   model.info.bits = rounded.coarsest ? rounded.coarsest->bits : 0;
   model.info.rounding_ridge = rounded.ridge;
@@ -138,8 +138,8 @@ void finish_model(Job& job, const Solution& solution, ModelData& model) {
 
   const double smallest = calibrate(job, solution, model);
   if (!uses_kernel(model.method)) {
-    model.largest_eigenvalue =
-        largest_eigenvalue(job.backend(), posterior.root) - posterior.root.ridge + posterior.noise;
+    model.largest_eigenvalue = largest_eigenvalue(job.backend(), posterior.gram_factor) -
+                               posterior.gram_factor.ridge + posterior.noise;
   }
   info.condition = clip(model.largest_eigenvalue / smallest, 1, 1e300);
   info.importance = importance(job, model, posterior);

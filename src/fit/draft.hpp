@@ -13,9 +13,9 @@ namespace gprelm::detail {
 Index set_rows_aside(Job& job, Survey& survey, const FitOptions& options);
 
 struct Draft {
-  ModelData model;           ///< With its schema, layers and totals.
-  std::optional<int> level;  ///< Where growth left the noise; see `NoiseSearch`.
-  Index honest = 0;          ///< The sample's rows, from the first, that did not shape the layer.
+  ModelData model;              ///< With its schema, layers and totals.
+  std::optional<int> exponent;  ///< Where growth left the noise; see `NoiseSearch`.
+  Index honest = 0;  ///< The sample's rows, from the first, that did not shape the layer.
 };
 
 /// Chooses the hidden layer. `aside` is what `set_rows_aside` returned.

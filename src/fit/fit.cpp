@@ -1,11 +1,11 @@
 // A fit: survey the rows, choose the layer, solve on all the rows, calibrate.
 
+#include "base/method.hpp"
 #include "fit/calibrate.hpp"
 #include "fit/draft.hpp"
 #include "fit/kernel_fit.hpp"
 #include "fit/settings.hpp"
 #include "gprelm/gprelm.hpp"
-#include "method.hpp"
 
 namespace gprelm {
 namespace detail {
@@ -13,13 +13,13 @@ namespace {
 
 ModelData fit_surveyed(Job& job, Source& source, const Survey& surveyed, Index aside,
                        const FitOptions& options) {
-  auto [model, level, honest] = draft_model(job, surveyed, aside, options);
+  auto [model, exponent, honest] = draft_model(job, surveyed, aside, options);
   const Network network = model.network();
   KeptRows& kept = model.calibration;
   if (!uses_kernel(options.method)) {
     kept = keep_rows(surveyed, honest, options.seed);
     const Solution solution =
-        solve(job, network, source, surveyed, options, level, rows_to_leave_out(model));
+        solve(job, network, source, surveyed, options, exponent, rows_to_leave_out(model));
     finish_model(job, solution, model);
     return std::move(model);
   }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/random.hpp"
 #include "posterior/evaluate.hpp"
-#include "random.hpp"
 
 namespace gprelm::detail {
 
@@ -38,17 +38,18 @@ std::vector<double> importance(Job& job, const ModelData& model, const Posterior
   const HostMatrix slopes =
       gradients(job, network.encoded(), posterior, points.table(), mix.table());
 
-  std::vector<double> shares(model.schema.inputs.size());
+  std::vector<double> fractions(model.schema.inputs.size());
   for (Index path = 0; path < paths; ++path) {
-    std::vector<double> change(shares.size());
+    std::vector<double> change(fractions.size());
     for (Index input = 0; input < inputs; ++input) {
       change[network.inputs[input].column] += slopes(input, path) * steps(input, path);
     }
-    for (std::size_t col = 0; col < shares.size(); ++col) shares[col] += std::abs(change[col]);
+    for (std::size_t col = 0; col < fractions.size(); ++col)
+      fractions[col] += std::abs(change[col]);
   }
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-  for (double& share : shares) share = total > 0 ? share / total : 0;
-  return shares;
+  const double total = std::accumulate(fractions.begin(), fractions.end(), 0.0);
+  for (double& fraction : fractions) fraction = total > 0 ? fraction / total : 0;
+  return fractions;
 }
 
 }  // namespace gprelm::detail

@@ -5,12 +5,12 @@
 #include <map>
 #include <tuple>
 
-#include "grow/grow.hpp"
+#include "layers/grow/grow.hpp"
 
 namespace gprelm::detail {
 namespace {
 
-constexpr Index head_rows = 4096;
+constexpr Index noise_model_rows = 4096;
 
 }  // namespace
 
@@ -26,19 +26,19 @@ std::vector<double> keys_of(const Sample& rows, std::uint64_t seed) {
 KeptRows keep_rows(const Survey& survey, Index honest, std::uint64_t seed, Index most) {
   KeptRows kept;
   kept.honest = std::min(honest, most);
-  kept.rows = survey.sample.first(std::max(kept.honest, std::min(head_rows, most)));
+  kept.rows = survey.sample.first(std::max(kept.honest, std::min(noise_model_rows, most)));
   kept.places = keys_of(survey.sample, seed);
   // Honest rows in the order of their keys are cut at a key, and shuffled ones to a share. Repeats
   // of shaping rows are like the rows that growth held out, so they lower the share no further than
   // that.
   const bool by_key = std::is_sorted(kept.places.begin(), kept.places.begin() + honest);
   const auto size = static_cast<double>(survey.sample.size());
-  const double share = by_key ? std::max(static_cast<double>(honest) / size, most_held_share)
-                              : static_cast<double>(kept.honest) / size;
+  const double fraction = by_key ? std::max(static_cast<double>(honest) / size, most_held_fraction)
+                                 : static_cast<double>(kept.honest) / size;
   const double last_key = survey.sampled_whole() ? 1 : std::ranges::max(kept.places);
   kept.places.resize(static_cast<std::size_t>(kept.honest));
-  kept.limit = share * (by_key && kept.honest < honest ? kept.places.back() : last_key);
-  for (double& place : kept.places) place *= share;
+  kept.limit = fraction * (by_key && kept.honest < honest ? kept.places.back() : last_key);
+  for (double& place : kept.places) place *= fraction;
 
   kept.range = {2, std::ssize(survey.inputs)};
   for (Index col = 0; col < kept.range.cols; ++col) {
@@ -82,13 +82,13 @@ KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_
     }
     if (all.honest == most_calibration_rows) all.limit = all.places.back();
     const bool honest = entry.place <= all.limit && all.honest < most_calibration_rows;
-    if (!honest && all.rows.size() >= head_rows) continue;
+    if (!honest && all.rows.size() >= noise_model_rows) continue;
     known[entry.key] = all.rows.size();
     all.rows.append(*entry.rows, entry.row);
     if (honest) all.places.push_back(entry.place);
     all.honest += honest ? 1 : 0;
   }
-  all.rows.most_copies = judge_copies(all.rows);
+  all.rows.most_copies = most_copies_in(all.rows);
   return all;
 }
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "fit/survey.hpp"
+#include "data/survey.hpp"
 
 namespace gprelm::detail {
 
@@ -13,7 +13,7 @@ inline constexpr Index most_calibration_rows = 8192;
 
 struct KeptRows {
   /// As the caller gave them. The first `honest` did not shape the layer. Where those are few,
-  /// others follow for the noise head to learn from.
+  /// others follow for the noise model to learn from.
   Sample rows;
   Index honest = 0;
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 #include "posterior/noise.hpp"
 
 namespace gprelm::detail {
@@ -27,8 +27,8 @@ Kernel rbf_kernel(double lambda2) { return {.gain = 0.5 / lambda2}; }
 
 }  // namespace
 
-/// Looks for lambda^2 = 2^power and the noise's level, on ever more rows. The first few rows allow
-/// a wide look; the later ones only go downhill from there.
+/// Looks for lambda^2 = 2^power and the noise's exponent, on ever more rows. The first few rows
+/// allow a wide look; the later ones only go downhill from there.
 class KernelFit::Search {
  public:
   /// A `noise` of 0 is chosen, and so is the gain of an `open` kernel.
@@ -56,17 +56,17 @@ class KernelFit::Search {
       KernelSystem system = fit_.system(done, true);
       noise_.observations =
           std::reduce(fit_.groups_.counts.end() - done, fit_.groups_.counts.end());
-      best = first ? scan(system) : visit(system, best.power, best.level);
+      best = first ? scan(system) : visit(system, best.power, best.exponent);
       if (open_) best = walk(system, best);
     }
-    return {kernel_at(best.power), setting_.amplitude,
-            setting_.noise > 0 ? setting_.noise : std::ldexp(noise_.weight, best.level)};
+    return {kernel_at(best.power), setting_.kernel_scale,
+            setting_.noise > 0 ? setting_.noise : std::ldexp(noise_.weight, best.exponent)};
   }
 
  private:
   struct Point {
     int power;
-    int level;
+    int exponent;
     double cost;
   };
 
@@ -74,8 +74,8 @@ class KernelFit::Search {
     return open_ ? rbf_kernel(std::ldexp(1.0, power)) : setting_.kernel;
   }
 
-  /// The best noise for one kernel, from a level if one is known.
-  Point visit(KernelSystem& system, int power, std::optional<int> level) const {
+  /// The best noise for one kernel, from an exponent if one is known.
+  Point visit(KernelSystem& system, int power, std::optional<int> exponent) const {
     const SolveAt solve = [&](double noise) {
       Posterior posterior = system.solve(kernel_at(power), noise);
       fit_.add_scatter(posterior);
@@ -85,8 +85,8 @@ class KernelFit::Search {
       return {power, 0, solve(setting_.noise).cost(noise_.observations, noise_.outputs)};
     }
     const NoiseChoice choice =
-        level ? walk_noise(noise_, *level, solve) : scan_noise(noise_, solve);
-    return {power, choice.level, choice.cost};
+        exponent ? walk_noise(noise_, *exponent, solve) : scan_noise(noise_, solve);
+    return {power, choice.exponent, choice.cost};
   }
 
   Point scan(KernelSystem& system) const {
@@ -104,7 +104,7 @@ class KernelFit::Search {
     for (const int step : {-1, 1}) {
       while (best.power + step >= centre_ - 14 && best.power + step <= centre_ + 20) {
         // A wider kernel varies less over the rows, so the noise must be less beside it.
-        const Point trial = visit(system, best.power + step, best.level - step);
+        const Point trial = visit(system, best.power + step, best.exponent - step);
         if (trial.cost > best.cost - least_gain) break;
         best = trial;
       }
@@ -150,8 +150,8 @@ KernelFit::KernelFit(Job& job, const Network& network, const Survey& survey, Met
   squares_ = download(job.backend(), basis_->squares).values;
 }
 
-double KernelFit::noise_of(double sigma, double amplitude) {
-  return std::max(std::pow(sigma / amplitude, 2), 1e-100);
+double KernelFit::noise_of(double sigma, double kernel_scale) {
+  return std::max(std::pow(sigma / kernel_scale, 2), 1e-100);
 }
 
 KernelFit::Setting KernelFit::choose(const FitOptions& options) const {
@@ -162,7 +162,8 @@ KernelFit::Setting KernelFit::choose(const FitOptions& options) const {
     setting = {{*options.degree, 1 / largest, std::pow(largest_value, 1 / degree)},
                std::pow(largest, degree / 2)};
   }
-  if (options.sigma) setting.noise = std::min(noise_of(*options.sigma, setting.amplitude), 1e100);
+  if (options.sigma)
+    setting.noise = std::min(noise_of(*options.sigma, setting.kernel_scale), 1e100);
   const bool open = !options.degree && !options.lambda2;
   return options.sigma && !open ? setting : Search(*this, setting, open).run();
 }
@@ -205,11 +206,11 @@ Residuals KernelFit::residuals(const Posterior& posterior, Index count) const {
   for (Index row = 0; row < count; ++row) {
     const Index group = group_of_[row];
     const double weight = std::max(groups_.weights[group], 1e-100);
-    const double share = std::min(posterior.noise / weight * inverse[group - first], 1.0);
+    const double divisor = std::min(posterior.noise / weight * inverse[group - first], 1.0);
     const double part = survey_.sample.weights[row] / groups_.weights[group];
-    result.shares.push_back(1 - part + part * share);
+    result.divisors.push_back(1 - part + part * divisor);
     result.leverage.push_back(
-        std::min((1 - share) / weight, 2 * prior(posterior.kernel, group) / posterior.noise));
+        std::min((1 - divisor) / weight, 2 * prior(posterior.kernel, group) / posterior.noise));
     for (Index output = 0; output < targets_.rows; ++output) {
       result.values(output, row) = (targets_(output, row) - groups_.y(output, group)) +
                                    posterior.noise / weight * alpha(group, output);
@@ -238,24 +239,24 @@ double KernelFit::largest_eigenvalue(const Kernel& kernel) const {
 }
 
 Solution KernelFit::solve(const FitOptions& options, ModelData& model) const {
-  const auto [kernel, amplitude, noise] = choose(options);
+  const auto [kernel, kernel_scale, noise] = choose(options);
   model.kernel_rows = groups_.x;
   model.kernel_weights = groups_.weights;
-  model.amplitude = amplitude;
+  model.kernel_scale = kernel_scale;
   model.largest_eigenvalue = largest_eigenvalue(kernel) + noise;
   if (kernel.degree == 0) model.info.lambda2 = options.lambda2.value_or(0.5 / kernel.gain);
 
   Posterior posterior = system(groups_.size(), false).solve(kernel, noise);
   add_scatter(posterior);
-  if (posterior.nugget > 0) {
+  if (posterior.relative_jitter > 0) {
     job_.warn(
         fmt::format("the kernel matrix is singular to rounding error, so a jitter of {:.3g} "
                     "times its diagonal was added",
-                    posterior.nugget));
+                    posterior.relative_jitter));
   }
   return {.posterior = posterior,
-          .sigma = options.sigma.value_or(amplitude * std::sqrt(noise)),
-          .jitter = posterior.nugget,
+          .sigma = options.sigma.value_or(kernel_scale * std::sqrt(noise)),
+          .jitter = posterior.relative_jitter,
           .residuals = residuals(posterior, model.calibration.rows.size())};
 }
 

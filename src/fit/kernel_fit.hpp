@@ -19,13 +19,13 @@ class KernelFit {
   /// The noise is divided alike, which leaves the mean as it was.
   struct Setting {
     Kernel kernel;
-    double amplitude = 1;  ///< The root of that divisor.
+    double kernel_scale = 1;  ///< The root of that divisor.
     double noise = 0;
   };
 
   /// What `options` leave unset is chosen by marginal likelihood.
   [[nodiscard]] Setting choose(const FitOptions& options) const;
-  [[nodiscard]] static double noise_of(double sigma, double amplitude);
+  [[nodiscard]] static double noise_of(double sigma, double kernel_scale);
 
   [[nodiscard]] const std::shared_ptr<const KernelBasis>& basis() const { return basis_; }
   /// Of the last `count` rows, which are a random sample.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 
 namespace gprelm::detail {
 namespace {

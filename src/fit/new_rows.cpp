@@ -4,16 +4,16 @@
 #include <cmath>
 
 #include "fit/precision.hpp"
-#include "posterior/root.hpp"
+#include "posterior/gram_factor.hpp"
 #include "posterior/rounded_gram.hpp"
 
 namespace gprelm::detail {
 namespace {
 
-Root on_host(Backend& backend, Root root) {
-  root.factor = to_host(backend, root.factor);
-  root.projected = to_host(backend, root.projected);
-  return root;
+GramFactor on_host(Backend& backend, GramFactor gram_factor) {
+  gram_factor.factor = to_host(backend, gram_factor.factor);
+  gram_factor.projected = to_host(backend, gram_factor.projected);
+  return gram_factor;
 }
 
 }  // namespace
@@ -29,8 +29,8 @@ NewRows::NewRows(Job& job, const ModelData& model, Precision precision, Index ea
   if (precision == Precision::float64) return;
   if (!model.info.has_variance) {
     if (fast_asked_) warn_of_pseudo_inverse(job);
-  } else if (model.posterior.root.rounded.coarsest) {
-    rounding_ = *model.posterior.root.rounded.coarsest;
+  } else if (model.posterior.gram_factor.rounded.coarsest) {
+    rounding_ = *model.posterior.gram_factor.rounded.coarsest;
   } else if (fast_asked_) {
     rounding_ = measure_rounding(job, network_, model.calibration.rows);
     rounding_->bits = 12;
@@ -63,10 +63,10 @@ std::optional<int> NewRows::choose_bits(const Moments& weights) const {
   if (!model_.automatic_sigma) problem.sigma = model_.info.sigma;
   // Rows that are fitted alone, like another model's, are usually one shard of many.
   const double parts = earlier_rows_ == 0 ? 64 : 1;
-  const std::optional<int> bits = judge_of(problem, network_, model_.calibration.rows)
+  const std::optional<int> bits = bound_of(problem, network_, model_.calibration.rows)
                                       .choose_bits(*rounding_, noise, rounding_->bits, parts);
   if (fast_asked_) return bits.value_or(bit_choices.back());
-  return noise >= std::ldexp(trace, lowest_fast_level) ? bits : std::nullopt;
+  return noise >= std::ldexp(trace, lowest_fast_exponent) ? bits : std::nullopt;
 }
 
 void NewRows::add(const Rows& rows, const Moments& weights) {
@@ -107,8 +107,8 @@ bool NewRows::add_rounded(const Rows& rows) {
   return true;
 }
 
-std::vector<Root> NewRows::roots() {
-  std::vector<Root> all;
+std::vector<GramFactor> NewRows::sqrt_weights() {
+  std::vector<GramFactor> all;
   if (!stable_.factor.empty()) all.push_back(stable_);
   if (gram_.values.empty()) return all;
   const double trace = rounded_weight_ * network_.row_trace();
@@ -116,11 +116,11 @@ std::vector<Root> NewRows::roots() {
     Backend& backend = job_.backend();
     Gram gram{clone(backend, borrow(backend, gram_.view())), rounded_};
     // This ridge is just enough for a Cholesky factor, so the solve will seldom take any off.
-    Root root = PlainSystem(job_, network_, std::move(gram))
-                    .solve(std::ldexp(trace, lowest_fast_level - 1))
-                    .root;
-    root.plain_trace = plain_trace(root, trace, lowest_fast_level);
-    all.push_back(on_host(backend, root));
+    GramFactor gram_factor = PlainSystem(job_, network_, std::move(gram))
+                                 .solve(std::ldexp(trace, lowest_fast_exponent - 1))
+                                 .gram_factor;
+    gram_factor.plain_trace = plain_trace(gram_factor, trace, lowest_fast_exponent);
+    all.push_back(on_host(backend, gram_factor));
   });
   return all;
 }

@@ -25,7 +25,7 @@ class NewRows {
 
   /// In host memory: one for the rows that took float64, and one for those that took fast
   /// precision.
-  std::vector<Root> roots();
+  std::vector<GramFactor> sqrt_weights();
   /// Whether every row took the stable route.
   [[nodiscard]] bool stable() const { return gram_.values.empty(); }
 
@@ -46,7 +46,7 @@ class NewRows {
   double earlier_weight_;
   Index added_ = 0;
 
-  Root stable_;
+  GramFactor stable_;
   Index stable_rows_ = 0;
 
   std::optional<Rounding> rounding_;  ///< Unset where no row may take fast precision.

@@ -7,9 +7,9 @@
 #include <functional>
 #include <vector>
 
-#include "cpu/cpu.hpp"
+#include "backend/cpu.hpp"
+#include "base/method.hpp"
 #include "fit/calibrate.hpp"
-#include "method.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -17,9 +17,9 @@ namespace {
 /// The noise that the fit will probably end with, if there is any way to tell.
 std::optional<double> expected_noise(const Problem& problem, int lowest) {
   if (problem.sigma) return *problem.sigma * *problem.sigma;
-  if (!problem.level) return std::nullopt;
-  // The layer's last nodes may lower it by a level.
-  return std::ldexp(problem.trace, std::max(*problem.level - 1, lowest));
+  if (!problem.exponent) return std::nullopt;
+  // The layer's last nodes may lower it by an exponent.
+  return std::ldexp(problem.trace, std::max(*problem.exponent - 1, lowest));
 }
 
 /// A low estimate for the table that `sample` is from. If its rows took m inputs evenly, about
@@ -38,14 +38,14 @@ double distinct_inputs(const Network& network, const Sample& sample) {
   return (size - repeats) * std::max(1.0, size / (2 * repeats + 1));
 }
 
-/// See `RoundingJudge::harmless`. A row that is left out is as a new one to the fit.
+/// See `RoundingBound::harmless`. A row that is left out is as a new one to the fit.
 double excess_leverage(const Sample& rows, const Residuals& residuals) {
   const double count = rows.total_count();
   const double mean_weight = rows.total_weight() / count;
   double sum = 0;
   for (Index row = 0; row < rows.size(); ++row) {
-    const double share = share_without_one(rows, row, residuals);
-    sum += rows.counts[row] * std::max(0.0, mean_weight * residuals.leverage[row] / share - 1);
+    const double divisor = divisor_for_one(rows, row, residuals);
+    sum += rows.counts[row] * std::max(0.0, mean_weight * residuals.leverage[row] / divisor - 1);
   }
   return sum / count;
 }
@@ -58,7 +58,7 @@ bool prefers_fast(const FitOptions& options) {
           !uses_kernel(options.method));
 }
 
-RoundingJudge judge_of(const Problem& problem, const Network& network, const Sample& sample) {
+RoundingBound bound_of(const Problem& problem, const Network& network, const Sample& sample) {
   const auto rows = static_cast<double>(problem.rows);
   const double distinct = rows * static_cast<double>(sample.size()) / sample.total_count();
   return {.rows = rows,
@@ -78,20 +78,20 @@ Rounding measure_rounding(Job& job, const Network& network, const Sample& sample
   return measure_rounding(job, network, rows);
 }
 
-double plain_trace(const Root& root, double trace, int lowest) {
-  return root.rounded.coarsest ? std::ldexp(trace, lowest - lowest_plain_level) : trace;
+double plain_trace(const GramFactor& gram_factor, double trace, int lowest) {
+  return gram_factor.rounded.coarsest ? std::ldexp(trace, lowest - lowest_plain_exponent) : trace;
 }
 
-bool rounding_is_harmless(Job& job, const Network& network, const RoundingJudge& judge,
+bool rounding_is_harmless(Job& job, const Network& network, const RoundingBound& bound,
                           const Sample& kept, Solution& solution) {
   const Posterior& posterior = solution.posterior;
-  if (!posterior.root.rounded.coarsest) return true;
-  if (!judge.harmless(job.backend(), posterior, 0)) return false;
+  if (!posterior.gram_factor.rounded.coarsest) return true;
+  if (!bound.harmless(job.backend(), posterior, 0)) return false;
   if (kept.size() == 0) return true;
   job.report("calibrating", 0, 1);
   solution.residuals = residuals_of(job, network, posterior, kept.rows(), kept.counts);
   const double excess = excess_leverage(kept, *solution.residuals);
-  return excess == 0 || judge.harmless(job.backend(), posterior, excess);
+  return excess == 0 || bound.harmless(job.backend(), posterior, excess);
 }
 
 std::optional<Solution> solve_fast(Job& job, const Network& network, const Survey& survey,
@@ -106,24 +106,24 @@ std::optional<Solution> solve_fast(Job& job, const Network& network, const Surve
   // So few rows take no time, and say little of the noise that an update will find.
   if (!asked && problem.rows < 256) return std::nullopt;
   // Left to itself, fast precision looks for sigma over the same range as float64 would.
-  const int lowest = asked || problem.sigma ? lowest_fast_level : lowest_plain_level;
+  const int lowest = asked || problem.sigma ? lowest_fast_exponent : lowest_plain_exponent;
   const double least_noise = std::ldexp(problem.trace, lowest);
   std::optional<double> noise = expected_noise(problem, lowest);
   if (!asked && noise.value_or(0) < least_noise) return std::nullopt;
 
-  const RoundingJudge judge = judge_of(problem, network, survey.sample);
+  const RoundingBound bound = bound_of(problem, network, survey.sample);
   Rounding rounding = measure_rounding(job, network, survey.sample);
   // The CPU gains nothing from 8 bits, and a GPU's time goes on products only if rows are many.
   int least_bits = problem.rows >= (Index{1} << 18) ? 8 : 12;
   for (;;) {
-    const auto bits = noise ? judge.choose_bits(rounding, *noise, least_bits) : std::nullopt;
+    const auto bits = noise ? bound.choose_bits(rounding, *noise, least_bits) : std::nullopt;
     if (!bits && !asked) return std::nullopt;
     rounding.bits = bits.value_or(bit_choices.back());
     Solution solution = attempt(rounding, lowest);
     noise = solution.posterior.noise;
     // An automatic sigma that wants to be smaller still is a case for the stable route.
     const bool held_up = asked ? !problem.sigma && *noise <= least_noise : solution.cut_short;
-    if (!held_up && rounding_is_harmless(job, network, judge, kept, solution)) return solution;
+    if (!held_up && rounding_is_harmless(job, network, bound, kept, solution)) return solution;
     if (held_up || rounding.bits == bit_choices.back()) {
       if (!asked) return std::nullopt;
       warn_of_rounding(job, solution);
@@ -141,7 +141,7 @@ void warn_of_rounding(Job& job, const Solution& solution) {
   job.warn(fmt::format(
       "sigma = {:.3g} is too small for fast precision: rounding may have moved the predictions by "
       "more than {:.0f}% of their error, or spoilt their variances; use precision float64",
-      solution.sigma, 100 * RoundingJudge::harmless_movement));
+      solution.sigma, 100 * RoundingBound::harmless_movement));
 }
 
 }  // namespace gprelm::detail

@@ -13,21 +13,21 @@ namespace gprelm::detail {
 bool prefers_fast(const FitOptions& options);
 
 /// `sample` stands for the problem's rows.
-RoundingJudge judge_of(const Problem& problem, const Network& network, const Sample& sample);
+RoundingBound bound_of(const Problem& problem, const Network& network, const Sample& sample);
 
 /// The spans of the rows that `sample` stands for.
 Rounding measure_rounding(Job& job, const Network& network, const Sample& sample);
 
-/// What rows of this trace count for in `Root::plain_trace`, if they may be solved down to the
-/// noise level `lowest`.
-double plain_trace(const Root& root, double trace, int lowest);
+/// What rows of this trace count for in `GramFactor::plain_trace`, if they may be solved down to
+/// the noise exponent `lowest`.
+double plain_trace(const GramFactor& gram_factor, double trace, int lowest);
 
 /// Whether rounding did a solution no harm. That depends on the leverages of the `kept` rows, if
 /// there are any. So they may be left out in turn, and the solution then keeps their residuals.
-bool rounding_is_harmless(Job& job, const Network& network, const RoundingJudge& judge,
+bool rounding_is_harmless(Job& job, const Network& network, const RoundingBound& bound,
                           const Sample& kept, Solution& solution);
 
-/// Sums all the rows with this rounding, and solves at a noise level of at least `lowest`.
+/// Sums all the rows with this rounding, and solves at a noise exponent of at least `lowest`.
 using FastAttempt = std::function<Solution(const Rounding& rounding, int lowest)>;
 
 /// Makes attempts with more and more bits until rounding is harmless. Mostly one is enough. It

@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "backend/elements.hpp"
-#include "checks.hpp"
-#include "fail.hpp"
-#include "method.hpp"
-#include "model/tensor_file.hpp"
+#include "base/fail.hpp"
+#include "base/method.hpp"
+#include "data/checks.hpp"
+#include "model/file/tensor_file.hpp"
 
 namespace gprelm::detail {
 namespace {

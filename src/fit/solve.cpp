@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 #include "fit/precision.hpp"
 #include "posterior/dual.hpp"
+#include "posterior/gram_factor.hpp"
 #include "posterior/noise.hpp"
 #include "posterior/primal.hpp"
-#include "posterior/root.hpp"
 #include "posterior/rounded_gram.hpp"
 
 namespace gprelm::detail {
 namespace {
 
-/// An automatic sigma stays well clear of `lowest_stable_level`.
-constexpr int lowest_chosen_level = -72;
+/// An automatic sigma stays well clear of `lowest_stable_exponent`.
+constexpr int lowest_chosen_exponent = -72;
 
 /// Solves a system at the sigma given, or at the most likely one.
 class Solve {
@@ -25,21 +25,21 @@ class Solve {
   /// Whether a Gram matrix can be formed plainly, in either form. For an automatic sigma that is
   /// a guess, which `settled` confirms.
   [[nodiscard]] bool suits_plain() const {
-    return !problem_.sigma || asked() >= at(lowest_plain_level);
+    return !problem_.sigma || asked() >= at(lowest_plain_exponent);
   }
 
   [[nodiscard]] bool settled() const { return !cut_short_; }
 
-  Solution plain(const PlainSystem& system, int lowest = lowest_plain_level) {
+  Solution plain(const PlainSystem& system, int lowest = lowest_plain_exponent) {
     const bool too_small = problem_.sigma && asked() < at(lowest);
     Posterior posterior = too_small ? system.solve(at(lowest)) : choose(lowest, system.solver());
-    posterior.root.plain_trace = plain_trace(posterior.root, problem_.trace, lowest);
+    posterior.gram_factor.plain_trace = plain_trace(posterior.gram_factor, problem_.trace, lowest);
     return finish(posterior);
   }
 
   Solution dual(DualSystem system) {
     Posterior posterior =
-        choose(lowest_plain_level, [&](double noise) { return system.solve(noise); });
+        choose(lowest_plain_exponent, [&](double noise) { return system.solve(noise); });
     system.complete(posterior);
     if (!suits_plain()) {
       // The trace bounds the largest eigenvalue, and the noise the smallest.
@@ -52,20 +52,20 @@ class Solve {
     return finish(posterior);
   }
 
-  Solution stable(const Root& root) {
-    if (problem_.sigma == 0.0) return pseudo_inverse(root);
+  Solution stable(const GramFactor& gram_factor) {
+    if (problem_.sigma == 0.0) return pseudo_inverse(gram_factor);
     // Taking ridge off leaves the same errors as summing that much plainly.
-    const double rounded = (root.plain_trace + root.ridge) / problem_.trace;
-    // The allowance keeps a negligible ridge from costing a whole level.
-    const auto lowest = static_cast<int>(
-        clip(std::ceil(std::log2(rounded) - 1e-3) + lowest_plain_level, lowest_chosen_level, 0));
+    const double rounded = (gram_factor.plain_trace + gram_factor.ridge) / problem_.trace;
+    // The allowance keeps a negligible ridge from costing a whole exponent.
+    const auto lowest = static_cast<int>(clip(
+        std::ceil(std::log2(rounded) - 1e-3) + lowest_plain_exponent, lowest_chosen_exponent, 0));
     // Rounded rows get the jitter that they would get in a plain fit.
-    const double least =
-        std::max(at(lowest_stable_level), root.rounded.coarsest && problem_.sigma
-                                              ? std::ldexp(root.plain_trace, lowest_plain_level)
-                                              : 0);
+    const double least = std::max(at(lowest_stable_exponent),
+                                  gram_factor.rounded.coarsest && problem_.sigma
+                                      ? std::ldexp(gram_factor.plain_trace, lowest_plain_exponent)
+                                      : 0);
     Solution solution = finish(choose(lowest, [&](double noise) {
-      return solve_root(job_.backend(), root, std::max(noise, least));
+      return solve_factor(job_.backend(), gram_factor, std::max(noise, least));
     }));
     solution.stable = true;
     return solution;
@@ -73,15 +73,16 @@ class Solve {
 
  private:
   [[nodiscard]] double asked() const { return *problem_.sigma * *problem_.sigma; }
-  [[nodiscard]] double at(int level) const { return std::ldexp(problem_.trace, level); }
+  [[nodiscard]] double at(int exponent) const { return std::ldexp(problem_.trace, exponent); }
 
   /// Its leverages, which calibration needs, are those of a ridge as large as its tolerance.
-  Solution pseudo_inverse(const Root& root) {
+  Solution pseudo_inverse(const GramFactor& gram_factor) {
     Backend& backend = job_.backend();
     job_.report("solving", 0, 1);
-    const Spectrum spectrum(backend, root, problem_.rows);
-    Posterior posterior = solve_root(backend, root, std::max(spectrum.negligible(), root.ridge));
-    HostMatrix coefficients(root.factor.rows, problem_.outputs);
+    const Spectrum spectrum(backend, gram_factor, problem_.rows);
+    Posterior posterior =
+        solve_factor(backend, gram_factor, std::max(spectrum.negligible(), gram_factor.ridge));
+    HostMatrix coefficients(gram_factor.factor.rows, problem_.outputs);
     spectrum.coefficients(0, coefficients.view());
     posterior.coefficients = clone(backend, borrow(backend, coefficients.view()));
     return {.posterior = posterior, .stable = true};
@@ -95,9 +96,9 @@ class Solve {
     if (problem_.sigma) return reporting(asked());
     const NoiseSearch search{problem_.trace, problem_.observations, problem_.outputs, lowest};
     const NoiseChoice choice =
-        problem_.level ? walk_noise(search, *problem_.level, reporting, cut_short_ ? 4 : 1)
-                       : scan_noise(search, reporting);
-    problem_.level = choice.level;
+        problem_.exponent ? walk_noise(search, *problem_.exponent, reporting, cut_short_ ? 4 : 1)
+                          : scan_noise(search, reporting);
+    problem_.exponent = choice.exponent;
     cut_short_ = choice.cut_short;
     return choice.posterior;
   }
@@ -147,40 +148,41 @@ void require_primal_room(Job& job, const Network& network) {
 }
 
 Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,
-                   std::optional<int> level) {
-  // A level is relative to the rows' weight, and growth saw only the sample's.
-  const double share = survey.sample.total_weight() / survey.total_weight();
-  if (level) *level += static_cast<int>(std::lround(std::log2(share)));
+                   std::optional<int> exponent) {
+  // An exponent is relative to the rows' weight, and growth saw only the sample's.
+  const double fraction = survey.sample.total_weight() / survey.total_weight();
+  if (exponent) *exponent += static_cast<int>(std::lround(std::log2(fraction)));
   return {static_cast<Index>(survey.weights.count),
           survey.total_weight() * network.row_trace(),
           survey.observations(),
           network.outputs(),
           options.sigma,
-          level};
+          exponent};
 }
 
-Root plain_root(Job& job, const Network& network, Source& source, const Survey& survey,
-                double ridge, const Rounding* rounding) {
-  Root root = plain_system(job, network, source, survey, rounding).solve(ridge).root;
-  root.plain_trace = survey.total_weight() * network.row_trace();
-  return root;
+GramFactor plain_factor(Job& job, const Network& network, Source& source, const Survey& survey,
+                        double ridge, const Rounding* rounding) {
+  GramFactor gram_factor =
+      plain_system(job, network, source, survey, rounding).solve(ridge).gram_factor;
+  gram_factor.plain_trace = survey.total_weight() * network.row_trace();
+  return gram_factor;
 }
 
-Root stable_root(Job& job, const Network& network, Source& source, const Survey& survey) {
+GramFactor stable_factor(Job& job, const Network& network, Source& source, const Survey& survey) {
   require_primal_room(job, network);
   Sample sample = survey.sample.first(whitening_rows(network.width()));
-  const double share = sample.total_weight() / survey.total_weight();
-  for (double& weight : sample.weights) weight /= share;
+  const double fraction = sample.total_weight() / survey.total_weight();
+  for (double& weight : sample.weights) weight /= fraction;
   WholeTable sample_source(sample.rows());
   const Array features = collect(job, network, sample_source, sample.size());
-  return stable_root(job, network, source, survey.all_rows, features.row_range(0, network.width()),
-                     survey.weights, "fitting");
+  return stable_factor(job, network, source, survey.all_rows,
+                       features.row_range(0, network.width()), survey.weights, "fitting");
 }
 
 Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
-               const FitOptions& options, std::optional<int> level, const Sample& kept) {
+               const FitOptions& options, std::optional<int> exponent, const Sample& kept) {
   const Index rows = survey.all_rows;
-  const Problem problem = problem_of(survey, network, options, level);
+  const Problem problem = problem_of(survey, network, options, exponent);
   Solve routes(job, problem);
   const auto dual = [&] { return routes.dual({job, network, source, rows, problem.trace}); };
   if (options.solver == Solver::dual) return dual();
@@ -195,17 +197,17 @@ Solution solve(Job& job, const Network& network, Source& source, const Survey& s
     if (fast) return std::move(*fast);
   }
   // A random layer is nearly linear, and its most likely sigma is seldom within the plain bound.
-  if (routes.settled() && routes.suits_plain() && (dual_is_cheaper || options.sigma || level)) {
+  if (routes.settled() && routes.suits_plain() && (dual_is_cheaper || options.sigma || exponent)) {
     Solution solution = dual_is_cheaper
                             ? dual()
                             : routes.plain(plain_system(job, network, source, survey, nullptr));
     if (routes.settled()) return solution;
   }
-  return routes.stable(stable_root(job, network, source, survey));
+  return routes.stable(stable_factor(job, network, source, survey));
 }
 
-Solution solve(Job& job, const Root& root, const Problem& problem) {
-  return Solve(job, problem).stable(root);
+Solution solve(Job& job, const GramFactor& gram_factor, const Problem& problem) {
+  return Solve(job, problem).stable(gram_factor);
 }
 
 }  // namespace gprelm::detail

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "fit/survey.hpp"
-#include "pass.hpp"
+#include "data/survey.hpp"
+#include "features/pass.hpp"
 #include "posterior/residuals.hpp"
 
 namespace gprelm::detail {
@@ -25,7 +25,7 @@ struct Problem {
   double observations = 0;
   Index outputs = 0;
   std::optional<double> sigma{};
-  std::optional<int> level{};  ///< Where to start looking for an automatic sigma.
+  std::optional<int> exponent{};  ///< Where to start looking for an automatic sigma.
 };
 
 /// The most doubles that a primal fit holds at once.
@@ -34,22 +34,22 @@ double primal_values(Index nodes, Index inputs, Index outputs);
 void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs);
 void require_primal_room(Job& job, const Network& network);
 
-/// The exact posterior on all the rows, by the cheapest route that is accurate. `level` is where to
-/// start looking for an automatic sigma, if the layer's growth has left a hint. `kept` are the rows
-/// that calibration will leave out, if it follows.
+/// The exact posterior on all the rows, by the cheapest route that is accurate. `exponent` is where
+/// to start looking for an automatic sigma, if the layer's growth has left a hint. `kept` are the
+/// rows that calibration will leave out, if it follows.
 Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
-               const FitOptions& options, std::optional<int> level, const Sample& kept = {});
+               const FitOptions& options, std::optional<int> exponent, const Sample& kept = {});
 
 /// The same from the rows' triangular root.
-Solution solve(Job& job, const Root& root, const Problem& problem);
+Solution solve(Job& job, const GramFactor& gram_factor, const Problem& problem);
 
 Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,
-                   std::optional<int> level);
+                   std::optional<int> exponent);
 
 /// The root of a source's rows by either route. The plain one needs a ridge, and takes fast
 /// precision if `rounding` is not null.
-Root plain_root(Job& job, const Network& network, Source& source, const Survey& survey,
-                double ridge, const Rounding* rounding);
-Root stable_root(Job& job, const Network& network, Source& source, const Survey& survey);
+GramFactor plain_factor(Job& job, const Network& network, Source& source, const Survey& survey,
+                        double ridge, const Rounding* rounding);
+GramFactor stable_factor(Job& job, const Network& network, Source& source, const Survey& survey);
 
 }  // namespace gprelm::detail

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 #include "fit/calibrate.hpp"
 #include "fit/draft.hpp"
 #include "fit/likeness.hpp"
@@ -12,7 +12,7 @@
 #include "fit/precision.hpp"
 #include "fit/settings.hpp"
 #include "gprelm/gprelm.hpp"
-#include "posterior/root.hpp"
+#include "posterior/gram_factor.hpp"
 
 namespace gprelm {
 namespace detail {
@@ -20,7 +20,7 @@ namespace {
 
 /// What some rows come to, in host memory.
 struct Totals {
-  std::vector<Root> roots;
+  std::vector<GramFactor> sqrt_weights;
   std::vector<KeptRows> kept;
   Index rows = 0;
   double weight = 0;
@@ -28,7 +28,7 @@ struct Totals {
   bool stable = true;  ///< Whether every row took the stable route.
 
   void add(const ModelData& model) {
-    roots.push_back(model.posterior.root);
+    sqrt_weights.push_back(model.posterior.gram_factor);
     kept.push_back(model.calibration);
     filled = filled || model.filled;
     stable = stable && model.info.route == "stable";
@@ -75,7 +75,8 @@ Survey read_rows(Job& job, const ModelData& model, Source& source, Precision pre
 
   Survey survey = surveyor.finish();
   const Index honest = honest_first(model, survey.sample);
-  for (Root& root : sums.roots()) parts.roots.push_back(std::move(root));
+  for (GramFactor& gram_factor : sums.sqrt_weights())
+    parts.sqrt_weights.push_back(std::move(gram_factor));
   parts.stable = parts.stable && sums.stable();
   parts.kept.push_back(keep_rows(survey, honest, model.info.seed));
   parts.rows += static_cast<Index>(survey.weights.count);
@@ -85,11 +86,12 @@ Survey read_rows(Job& job, const ModelData& model, Source& source, Precision pre
 }
 
 /// Joins in pairs, so that rounding errors grow with the logarithm of the number of parts.
-Root join_all(Job& job, std::span<const Root> roots) {
-  if (roots.size() == 1) return borrow(job.backend(), roots.front());
+GramFactor join_all(Job& job, std::span<const GramFactor> sqrt_weights) {
+  if (sqrt_weights.size() == 1) return borrow(job.backend(), sqrt_weights.front());
   job.report("merging", 0, 1);
-  const std::size_t half = roots.size() / 2;
-  return join(job.backend(), join_all(job, roots.first(half)), join_all(job, roots.subspan(half)));
+  const std::size_t half = sqrt_weights.size() / 2;
+  return join(job.backend(), join_all(job, sqrt_weights.first(half)),
+              join_all(job, sqrt_weights.subspan(half)));
 }
 
 /// A model of the parts' rows, with the schema and layer of `like`.
@@ -114,25 +116,26 @@ Model combine(Job& job, const ModelData& like, const Totals& parts, bool choose_
   if (!choose_sigma) {
     problem.sigma = like.info.sigma;
   } else if (like.layer() == Layer::grown && network.correlates()) {
-    problem.level = std::ilogb(like.posterior.noise / problem.trace);
+    problem.exponent = std::ilogb(like.posterior.noise / problem.trace);
   }
   const double flops =
-      std::pow(network.width(), 3) * static_cast<double>(4 * parts.roots.size() + 16);
+      std::pow(network.width(), 3) * static_cast<double>(4 * parts.sqrt_weights.size() + 16);
   job.run({flops}, [&] {
     require_primal_room(job, network);
-    const Root root = join_all(job, parts.roots);
-    Solution solution = solve(job, root, problem);
+    const GramFactor gram_factor = join_all(job, parts.sqrt_weights);
+    Solution solution = solve(job, gram_factor, problem);
     solution.stable = parts.stable;
-    if (root.rounded.coarsest) {
-      const RoundingJudge judge = judge_of(problem, network, sample);
-      if (!rounding_is_harmless(job, network, judge, rows_to_leave_out(model), solution)) {
+    if (gram_factor.rounded.coarsest) {
+      const RoundingBound bound = bound_of(problem, network, sample);
+      if (!rounding_is_harmless(job, network, bound, rows_to_leave_out(model), solution)) {
         warn_of_rounding(job, solution);
       }
-    } else if (solution.posterior.noise < std::ldexp(root.plain_trace, lowest_plain_level)) {
+    } else if (solution.posterior.noise <
+               std::ldexp(gram_factor.plain_trace, lowest_plain_exponent)) {
       job.warn(fmt::format(
           "together the plain fits have too many rows for sigma = {:.3g}, which leaves about "
           "{:.0f} digits; parts fitted like another model keep them all",
-          solution.sigma, digits_left(root.plain_trace / solution.posterior.noise)));
+          solution.sigma, digits_left(gram_factor.plain_trace / solution.posterior.noise)));
     }
     finish_model(job, solution, model);
   });
@@ -171,7 +174,7 @@ Model merge(std::span<const Model> models, const UpdateOptions& options) {
   Totals parts;
   for (const Model& model : models) {
     const ModelData& data = ModelData::of(model);
-    require_alike(first, data, std::ssize(parts.roots) + 1);
+    require_alike(first, data, std::ssize(parts.sqrt_weights) + 1);
     require_additive(data, "merge");
     if (data.info.rows > most_rows - parts.rows) {
       fail(Code::data, "together the models have more than {} rows", most_rows);

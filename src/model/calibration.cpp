@@ -17,20 +17,20 @@ std::vector<double> Calibration::influence() const {
   return counts;
 }
 
-Network head_network(Network network, Index nodes) {
+Network noise_network(Network network, Index nodes) {
   network.nodes = network.nodes.col_range(0, nodes);
   network.features = Features::correlation;
   return network;
 }
 
-double Calibration::spread(Index output, double head_value, double variance) const {
-  return noise_size(head_value, head_range(0, output), head_range(1, output)) * std::sqrt(variance);
+double Calibration::spread(Index output, double log_size, double variance) const {
+  return noise_size(log_size, noise_range(0, output), noise_range(1, output)) * std::sqrt(variance);
 }
 
-std::vector<ScoreLaw> Calibration::score_laws() const {
+std::vector<ResidualDistribution> Calibration::residual_distributions() const {
   const std::vector<double> counts = influence();
   std::vector<double> values(counts.size());
-  std::vector<ScoreLaw> laws;
+  std::vector<ResidualDistribution> laws;
   for (Index output = 0; output < scores.rows; ++output) {
     for (Index row = 0; row < honest; ++row) values[row] = scores(output, row);
     laws.emplace_back(values, counts);
@@ -38,7 +38,8 @@ std::vector<ScoreLaw> Calibration::score_laws() const {
   return laws;
 }
 
-ScoreLaw::ScoreLaw(std::span<const double> scores, std::span<const double> counts)
+ResidualDistribution::ResidualDistribution(std::span<const double> scores,
+                                           std::span<const double> counts)
     : quantiles_(scores, counts), rows_(static_cast<double>(scores.size())) {
   double squares = 0;
   double count = 0;
@@ -49,7 +50,7 @@ ScoreLaw::ScoreLaw(std::span<const double> scores, std::span<const double> count
   deviation_ = std::sqrt(squares / count);
 }
 
-double ScoreLaw::quantile(double probability) const {
+double ResidualDistribution::quantile(double probability) const {
   const double tail_rows = std::min(probability, 1 - probability) * (rows_ + 1);
   const double beyond = std::max(0.0, -std::log(tail_rows)) * 0.5 * deviation_;
   return quantiles_.at(probability) + std::copysign(beyond, probability - 0.5);
@@ -78,8 +79,8 @@ double Quantiles::at(double probability) const {
   return std::lerp(values_[above - 1], values_[above], along);
 }
 
-void softmax(double sharpness, std::span<double> values) {
-  softmax_of(sharpness, values.data(), std::ssize(values));
+void softmax(double inverse_temperature, std::span<double> values) {
+  softmax_of(inverse_temperature, values.data(), std::ssize(values));
 }
 
 }  // namespace gprelm::detail

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "features/network.hpp"
 #include "fit/kept_rows.hpp"
-#include "network.hpp"
 
 namespace gprelm::detail {
 
@@ -23,9 +23,9 @@ class Quantiles {
 };
 
 /// The distribution of one output's scores.
-class ScoreLaw {
+class ResidualDistribution {
  public:
-  ScoreLaw(std::span<const double> scores, std::span<const double> counts);
+  ResidualDistribution(std::span<const double> scores, std::span<const double> counts);
   /// The root mean square.
   [[nodiscard]] double deviation() const { return deviation_; }
   /// Where the rows are too few for it, an exponential tail continues theirs.
@@ -45,12 +45,12 @@ struct Calibration : KeptRows {
   HostMatrix box{};
 
   /// For classes: the probabilities are softmax(sharpness * outputs).
-  double sharpness = 1;
+  double inverse_temperature = 1;
 
   /// For regression. The logarithm of the noise's relative size is a second model, on the first
-  /// nodes, whose value is kept within its column of `head_range` (2 x M).
+  /// nodes, whose value is kept within its column of `noise_range` (2 x M).
   ConstArray head{};
-  HostMatrix head_range{};
+  HostMatrix noise_range{};
   /// The honest rows' leave-one-out residuals (M x honest), each divided by its `spread`.
   HostMatrix scores{};
 
@@ -58,18 +58,18 @@ struct Calibration : KeptRows {
   /// number is capped: otherwise one much-repeated row would decide every interval.
   [[nodiscard]] std::vector<double> influence() const;
 
-  /// What a score is multiplied by, given the head's value and the variance that the row would
-  /// have if the noise were even: its leverage plus the inverse of its weight.
-  [[nodiscard]] double spread(Index output, double head_value, double variance) const;
+  /// What a score is multiplied by, given the noise model's value and the variance that the row
+  /// would have if the noise were even: its leverage plus the inverse of its weight.
+  [[nodiscard]] double spread(Index output, double log_size, double variance) const;
 
   /// One for each row of `scores`.
-  [[nodiscard]] std::vector<ScoreLaw> score_laws() const;
+  [[nodiscard]] std::vector<ResidualDistribution> residual_distributions() const;
 };
 
-/// The noise head's network: the correlation features of the first nodes of the last layer.
-Network head_network(Network network, Index nodes);
+/// The noise model's network: the correlation features of the first nodes of the last layer.
+Network noise_network(Network network, Index nodes);
 
 /// Replaces `values` by softmax(sharpness * values).
-void softmax(double sharpness, std::span<double> values);
+void softmax(double inverse_temperature, std::span<double> values);
 
 }  // namespace gprelm::detail

@@ -3,16 +3,16 @@
 #include <numeric>
 #include <utility>
 
-#include "checks.hpp"
-#include "cpu/cpu.hpp"
-#include "encoding.hpp"
+#include "backend/cpu.hpp"
+#include "data/checks.hpp"
+#include "data/encoding.hpp"
 #include "posterior/kernel_system.hpp"
 
 namespace gprelm {
 namespace detail {
 namespace {
 
-HostMatrix centred_head(ConstMatrix head) {
+HostMatrix centred_noise_model(ConstMatrix head) {
   HostMatrix centred(head.rows, head.cols);
   const Index nodes = head.rows - 1;
   for (Index output = 0; output < head.cols; ++output) {
@@ -60,9 +60,10 @@ Posterior ModelData::posterior_on(Job& job, bool with_factor) const {
   }
   if (with_factor && whole.factor.empty()) {
     const Posterior solved =
-        kernel_system(job, whole.basis).solve(posterior.kernel, posterior.noise, posterior.nugget);
+        kernel_system(job, whole.basis)
+            .solve(posterior.kernel, posterior.noise, posterior.relative_jitter);
     whole.factor = solved.factor;
-    whole.nugget = solved.nugget;
+    whole.relative_jitter = solved.relative_jitter;
   }
   return whole;
 }
@@ -80,9 +81,9 @@ Model ModelData::wrap(ModelData data) {
   Prepared prepared{
       network,
       rules_of(model->schema.inputs, {.missing = model->impute, .unknown_code = true}),
-      calibration.score_laws(),
+      calibration.residual_distributions(),
       {cpu::serial(), network.with_targets({})},
-      centred_head(calibration.head)};
+      centred_noise_model(calibration.head)};
   model->prepared = std::make_shared<const Prepared>(std::move(prepared));
   return Model(model);
 }

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "backend/job.hpp"
 #include "gprelm/model.hpp"
-#include "job.hpp"
 #include "model/calibration.hpp"
 #include "posterior/posterior.hpp"
 
@@ -41,7 +41,7 @@ struct ModelData {
   // takes the posterior's deviations to Eq. 15's.
   HostMatrix kernel_rows;
   std::vector<double> kernel_weights;
-  double amplitude = 1;
+  double kernel_scale = 1;
 
   /// A kernel's whole posterior on each device that has needed it.
   struct Rebuilt {
@@ -54,9 +54,9 @@ struct ModelData {
   struct Prepared {
     Network network;
     std::vector<Rule> rules;
-    std::vector<ScoreLaw> score_laws;
+    std::vector<ResidualDistribution> residual_distributions;
     FeatureMap map;
-    /// `Calibration::head`, with the coefficients of its nodes centred. See `HeadBlock`.
+    /// `Calibration::head`, with the coefficients of its nodes centred. See `NoiseModelBlock`.
     HostMatrix head;
   };
   std::shared_ptr<const Prepared> prepared;

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "backend/outputs.hpp"
-#include "fail.hpp"
+#include "base/fail.hpp"
 
 namespace gprelm::detail {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "backend/array.hpp"
-#include "job.hpp"
+#include "backend/job.hpp"
 
 namespace gprelm::detail {
 

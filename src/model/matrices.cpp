@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "backend/outputs.hpp"
-#include "checks.hpp"
-#include "fail.hpp"
+#include "base/fail.hpp"
+#include "data/checks.hpp"
 #include "model/data.hpp"
 #include "model/parts.hpp"
 #include "posterior/kernel_basis.hpp"

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <memory_resource>
 
-#include "cpu/cpu.hpp"
+#include "backend/cpu.hpp"
+#include "model/block_predictor.hpp"
 #include "model/destination.hpp"
-#include "model/predictor.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -36,12 +36,12 @@ bool predict_one_row(const Request& request, const View& x, const Compute& compu
   std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
   std::pmr::vector<OutputUnits> units(static_cast<std::size_t>(model.info.outputs), &memory);
   request.find_units(units);
-  const Predictor predictor{.request = request,
-                            .posterior = model.posterior,
-                            .units = units.data(),
-                            .terms = prepared.network.inputs.data(),
-                            .head = prepared.head.view(),
-                            .box = model.calibration.box.view()};
+  const BlockPredictor predictor{.request = request,
+                                 .posterior = model.posterior,
+                                 .units = units.data(),
+                                 .terms = prepared.network.inputs.data(),
+                                 .head = prepared.head.view(),
+                                 .box = model.calibration.box.view()};
 
   const Index height = FeatureMap::fill_height(prepared.network) + predictor.height();
   const auto bytes = static_cast<std::size_t>(Block::room(height, 1) * bytes_per_value);

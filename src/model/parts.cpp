@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <limits>
 
-#include "encoding.hpp"
+#include "data/encoding.hpp"
 
 namespace gprelm::detail {
 

@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "features/pass.hpp"
 #include "model/destination.hpp"
-#include "pass.hpp"
 
 namespace gprelm::detail {
 

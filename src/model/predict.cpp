@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 
-#include "checks.hpp"
-#include "fail.hpp"
+#include "base/fail.hpp"
+#include "data/checks.hpp"
+#include "model/block_predictor.hpp"
 #include "model/one_row.hpp"
 #include "model/parts.hpp"
-#include "model/predictor.hpp"
 #include "posterior/residuals.hpp"
 
 namespace gprelm {
@@ -90,9 +90,9 @@ void predict_rows(Job& job, const Request& request, const View& x) {
   const auto units = upload<OutputUnits>(backend, host_units);
   const auto terms = out.gradient.empty() ? nullptr : upload<Term>(backend, network.inputs);
   const ConstArray head =
-      request.needs_noise_head() ? borrow(backend, model.prepared->head.view()) : ConstArray{};
+      request.needs_noise_model() ? borrow(backend, model.prepared->head.view()) : ConstArray{};
   const ConstArray box = novelty ? borrow(backend, model.calibration.box.view()) : ConstArray{};
-  const Predictor predictor{request, posterior, units.get(), terms.get(), head, box};
+  const BlockPredictor predictor{request, posterior, units.get(), terms.get(), head, box};
 
   const Array features =
       out.covariance.empty() ? Array{} : covariance_features(job, network, posterior, x.rows);
@@ -178,7 +178,7 @@ std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& comput
       const Index count = std::min(step, rows.x.rows - first);
       const Residuals part = residuals_of(job, network, posterior, slice(rows, first, count));
       for (Index row = 0; row < count; ++row) {
-        if (part.shares[row] < 1000 * least_share) {
+        if (part.divisors[row] < 1000 * least_divisor) {
           fail(Code::numerical,
                "the fit passes through row {}, so rounding hides its leave-one-out residual; use a "
                "larger sigma, and only training rows",
@@ -186,7 +186,7 @@ std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& comput
         }
         for (Index output = 0; output < outputs; ++output) {
           residuals[(first + row) * outputs + output] =
-              part.values(output, row) / part.shares[row] / network.targets[output].gain;
+              part.values(output, row) / part.divisors[row] / network.targets[output].gain;
         }
       }
     }

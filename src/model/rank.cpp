@@ -20,11 +20,12 @@ std::vector<double> eigenvalues(Job& job, const ModelData& model) {
         .eigenvalues(model.posterior.kernel);
   }
   Backend& backend = job.backend();
-  const Root& root = model.posterior.root;
-  job.require_room(2 * static_cast<double>(root.factor.size()), "the rank", "use more memory");
-  const Array gram = make_array(backend, root.factor.cols, root.factor.cols);
-  backend.syrk(Op::transposed, borrow(backend, root.factor), 0, gram);
-  backend.shift(-root.ridge, 1, gram.diagonal());
+  const GramFactor& gram_factor = model.posterior.gram_factor;
+  job.require_room(2 * static_cast<double>(gram_factor.factor.size()), "the rank",
+                   "use more memory");
+  const Array gram = make_array(backend, gram_factor.factor.cols, gram_factor.factor.cols);
+  backend.syrk(Op::transposed, borrow(backend, gram_factor.factor), 0, gram);
+  add_to_diagonal(backend, gram, -gram_factor.ridge);
   return backend.eigendecompose(gram, false);
 }
 
@@ -36,12 +37,12 @@ std::optional<Index> Model::rank(const Compute& compute) const {
   Job job(compute);
   const Index rows = info().rows;
   const double tolerance = static_cast<double>(rows) * DBL_EPSILON;
-  const double noise = std::pow(info().sigma / data_->amplitude, 2);
+  const double noise = std::pow(info().sigma / data_->kernel_scale, 2);
   // The margins cover the errors of the two estimates. Jitter would hide a small eigenvalue.
   if (noise > 4 * tolerance * data_->largest_eigenvalue) return rows;
   if (info().has_variance && info().jitter == 0 && info().condition * tolerance < 1e-4) return rows;
 
-  const Index side = std::max(data_->kernel_rows.cols, data_->posterior.root.factor.cols);
+  const Index side = std::max(data_->kernel_rows.cols, data_->posterior.gram_factor.factor.cols);
   if (side > largest_side) return std::nullopt;
   std::vector<double> values;
   job.run({10 * std::pow(side, 3)}, [&] { values = eigenvalues(job, *data_); });

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "bisect.hpp"
-#include "fail.hpp"
+#include "base/bisect.hpp"
+#include "base/fail.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -67,7 +67,7 @@ Wanted Request::wanted() const {
 std::optional<std::string> Request::warning() const {
   const double needed = std::ceil(2 / (1 - options_.level) - 1 - 1e-6);
   const Index rows = model_.calibration.honest;
-  if (!needs_noise_head() || static_cast<double>(rows) >= needed) return std::nullopt;
+  if (!needs_noise_model() || static_cast<double>(rows) >= needed) return std::nullopt;
   return fmt::format(
       "{} calibration rows are too few for level {}, which needs {}: the bounds are extrapolated",
       rows, options_.level, needed);
@@ -79,7 +79,7 @@ double Request::unit_variance(Index output) const {
 }
 
 void Request::find_units(std::span<OutputUnits> units) const {
-  const bool calibrated = needs_noise_head();
+  const bool calibrated = needs_noise_model();
   const double normal = wants_bounds() && !calibrated ? normal_bound(options_.level) : 0;
   for (Index output = 0; output < std::ssize(units); ++output) {
     OutputUnits& unit = units[output];
@@ -89,9 +89,9 @@ void Request::find_units(std::span<OutputUnits> units) const {
             .lower = -normal,
             .upper = normal};
     if (!calibrated) continue;
-    const ScoreLaw& law = model_.prepared->score_laws[output];
-    unit.head_low = model_.calibration.head_range(0, output);
-    unit.head_high = model_.calibration.head_range(1, output);
+    const ResidualDistribution& law = model_.prepared->residual_distributions[output];
+    unit.least_log_size = model_.calibration.noise_range(0, output);
+    unit.most_log_size = model_.calibration.noise_range(1, output);
     unit.deviation = law.deviation();
     unit.lower = law.quantile((1 - options_.level) / 2);
     unit.upper = law.quantile((1 + options_.level) / 2);

@@ -26,7 +26,7 @@ class Request {
     return !out_.novel.empty() || !out_.real_novel.empty();
   }
   [[nodiscard]] Wanted wanted() const;
-  [[nodiscard]] bool needs_noise_head() const {
+  [[nodiscard]] bool needs_noise_model() const {
     return wants_bounds() && options_.interval == Interval::calibrated;
   }
   /// If the level asks for more calibration rows than there are.

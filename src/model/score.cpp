@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "checks.hpp"
-#include "fail.hpp"
+#include "base/fail.hpp"
+#include "data/checks.hpp"
+#include "features/pass.hpp"
 #include "model/data.hpp"
 #include "model/tally.hpp"
-#include "pass.hpp"
 
 namespace gprelm {
 namespace detail {
@@ -26,8 +26,8 @@ Scores Tally::scores() const {
   for (const Target& sums : targets_) {
     *scores.rmse += std::sqrt(sums.squares / weight_) / targets;
     *scores.mae += sums.absolute / weight_ / targets;
-    if (sums.truth.spread == 0) continue;
-    explained += 1 - sums.squares / sums.truth.spread;
+    if (sums.truth.squared_deviations == 0) continue;
+    explained += 1 - sums.squares / sums.truth.squared_deviations;
     ++varying;
   }
   if (varying > 0) scores.r2 = explained / varying;

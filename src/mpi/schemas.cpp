@@ -4,9 +4,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "cli/data/categories.hpp"
 #include "cli/messages.hpp"
-#include "team/wire.hpp"
+#include "fit/team/wire.hpp"
+#include "tables/columns/categories.hpp"
 
 namespace gprelm::mpi {
 namespace {

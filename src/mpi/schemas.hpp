@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "team/team.hpp"
+#include "fit/team/team.hpp"
 
 namespace gprelm::mpi {
 

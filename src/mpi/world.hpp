@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "team/team.hpp"
+#include "fit/team/team.hpp"
 
 namespace gprelm::mpi {
 

@@ -4,9 +4,9 @@
 #include <cfloat>
 #include <cmath>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
+#include "posterior/gram_factor.hpp"
 #include "posterior/ridge_qr.hpp"
-#include "posterior/root.hpp"
 
 namespace gprelm::detail {
 
@@ -31,7 +31,7 @@ double DualSystem::factorise(double noise) {
     const double jitter = attempt == 0 ? 0 : std::ldexp(DBL_EPSILON * trace_, 2 * (attempt - 1));
     job_.report("factorising", 0, 1);
     backend.syrk(Op::transposed, phi_, 0, matrix_);  // Eq. 29 and 31.
-    backend.shift(noise + jitter, 1, matrix_.diagonal());
+    add_to_diagonal(backend, matrix_, noise + jitter);
     if (backend.cholesky(matrix_)) return factored_noise_ = noise + jitter;
   }
   fail(Code::numerical, "the N x N matrix has no Cholesky factor; did the rows change?");
@@ -62,14 +62,14 @@ void DualSystem::complete(Posterior& posterior) {
   // The correlation vector of Eq. 32 is Phi phi, so Eq. 15 subtracts |L^-1 Phi phi|^2.
   const Array solved = transposed(backend, phi_);
   backend.trsm(Op::plain, matrix_, solved);
-  posterior.root = root_of_rows(backend, both_, phi_.rows);
+  posterior.gram_factor = factor_of_rows(backend, both_, phi_.rows);
   if (solved.rows <= solved.cols) {
     posterior.factor = solved;
-    posterior.root.factor = clone(backend, phi_);
+    posterior.gram_factor.factor = clone(backend, phi_);
     return;
   }
   // Its R gives the same norms, and does not grow with N.
-  posterior.root = join(backend, {}, posterior.root);
+  posterior.gram_factor = join(backend, {}, posterior.gram_factor);
   backend.qr(solved);
   posterior.factor = transposed(backend, lower_factor(backend, solved, solved.cols));
 }

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "pass.hpp"
+#include "features/pass.hpp"
 #include "posterior/posterior.hpp"
 
 namespace gprelm::detail {

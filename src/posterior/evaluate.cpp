@@ -1,6 +1,6 @@
 #include "posterior/evaluate.hpp"
 
-#include "encoding.hpp"
+#include "data/encoding.hpp"
 #include "posterior/kernel_basis.hpp"
 
 namespace gprelm::detail {
@@ -41,7 +41,7 @@ void prior_covariance(Block block, const Posterior& posterior, Matrix out) {
   const KernelBasis::Comparison comparison = posterior.basis->compare(block);
   lane.syrk(Op::transposed, comparison.rows, 0, out);
   kernel_matrix(lane, posterior.kernel, out, comparison.squares, Part::lower, out);
-  lane.shift(0, 1 + posterior.nugget, out.diagonal());
+  scale(lane, out.diagonal(), 1 + posterior.relative_jitter);
 }
 
 /// The derivatives of a sum of a kernel model's means with respect to the hidden outputs.
@@ -82,8 +82,8 @@ void evaluate(Block block, const Posterior& posterior, Matrix means, Matrix leve
   if (posterior.form == Form::primal) {
     lane.column_squares(1, white, 0, leverage);
   } else {
-    lane.column_squares(-1 / posterior.noise, white, (1 + posterior.nugget) / posterior.noise,
-                        leverage);
+    lane.column_squares(-1 / posterior.noise, white,
+                        (1 + posterior.relative_jitter) / posterior.noise, leverage);
   }
 }
 
@@ -118,7 +118,7 @@ Array joint_leverage(Backend& backend, const Posterior& posterior, Matrix featur
   if (!primal) prior_covariance(block, posterior, joint);
   backend.syrk(Op::transposed, whitened(block, posterior, regressors(block, posterior, {})),
                primal ? 0 : -1, joint);
-  if (!primal) backend.shift(0, -1 / posterior.noise, joint);
+  if (!primal) scale(backend, joint, -1 / posterior.noise);
   return joint;
 }
 

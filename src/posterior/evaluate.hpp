@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "pass.hpp"
+#include "features/pass.hpp"
 #include "posterior/posterior.hpp"
 
 namespace gprelm::detail {

@@ -7,7 +7,7 @@ KernelBasis::KernelBasis(Job& job, const Network& network, const View& x, bool c
   WholeTable source({.x = x});
   const Array hidden = collect(job, network.with_targets({}), source, x.rows);
   const Array unit = make_array(backend, 1, x.rows);
-  backend.shift(1, 0, unit);
+  fill(backend, unit, 1);
   if (centred) {
     const Array mean = make_array(backend, hidden.rows, 1);
     backend.gemm(1 / static_cast<double>(x.rows), Op::plain, hidden, Op::transposed, unit, 0, mean);
@@ -35,7 +35,7 @@ KernelBasis::Comparison KernelBasis::compare(Block& block) const {
   if (!centre.empty()) {
     result.rows = block.take(rows.rows);
     copy(lane, block.phi, result.rows);
-    lane.shift(1, 0, result.squares);
+    fill(lane, result.squares, 1);
     lane.gemm(-1, Op::plain, centre, Op::plain, result.squares, 1, result.rows);
   }
   lane.column_squares(1, result.rows, 0, result.squares);
@@ -44,7 +44,7 @@ KernelBasis::Comparison KernelBasis::compare(Block& block) const {
 }
 
 void self_kernel(Backend& lane, const Kernel& kernel, ConstMatrix squares, Matrix out) {
-  if (kernel.degree == 0) return lane.shift(1, 0, out);
+  if (kernel.degree == 0) return fill(lane, out, 1);
   lane.kernel(kernel, squares, squares, squares, Part::whole, out);
 }
 

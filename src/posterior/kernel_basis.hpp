@@ -1,7 +1,7 @@
 // The rows that a kernel model compares every other row with.
 #pragma once
 
-#include "pass.hpp"
+#include "features/pass.hpp"
 #include "posterior/posterior.hpp"
 
 namespace gprelm::detail {

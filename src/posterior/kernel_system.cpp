@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -54,17 +54,17 @@ void KernelSystem::form(const Kernel& kernel) {
                 Part::lower, matrix_);
 }
 
-Posterior KernelSystem::solve(const Kernel& kernel, double noise, double nugget) {
+Posterior KernelSystem::solve(const Kernel& kernel, double noise, double relative_jitter) {
   Backend& backend = job_.backend();
   // A polynomial's diagonal spans many powers of ten, so jitter is a share of each entry. A pivot
   // that keeps less of its entry than `rounding` is all error, even if it is positive.
   const double rounding = DBL_EPSILON * static_cast<double>(matrix_.rows);
   HostMatrix pivots;
   for (int attempt = 0;; ++attempt) {
-    if (attempt > 0) nugget = std::max(16 * rounding, 8 * nugget);
-    if (nugget > 1) fail(Code::numerical, "the kernel matrix has no Cholesky factor");
+    if (attempt > 0) relative_jitter = std::max(16 * rounding, 8 * relative_jitter);
+    if (relative_jitter > 1) fail(Code::numerical, "the kernel matrix has no Cholesky factor");
     form(kernel);
-    backend.add(noise, Op::plain, inverse_weights_, 1 + nugget, matrix_.diagonal());
+    backend.add(noise, Op::plain, inverse_weights_, 1 + relative_jitter, matrix_.diagonal());
     const HostMatrix entries = download(backend, matrix_.diagonal());
     if (!backend.cholesky(matrix_)) continue;
     pivots = download(backend, matrix_.diagonal());
@@ -80,7 +80,7 @@ Posterior KernelSystem::solve(const Kernel& kernel, double noise, double nugget)
                       .factor = matrix_,
                       .basis = basis_,
                       .kernel = kernel,
-                      .nugget = nugget,
+                      .relative_jitter = relative_jitter,
                       .misfit = squares_of(backend, alpha)};
   backend.trsm(Op::transposed, matrix_, alpha);
   for (double& misfit : posterior.misfit) misfit *= noise;
@@ -95,16 +95,16 @@ Array KernelSystem::form_weighted(const Kernel& kernel) {
   Backend& backend = job_.backend();
   form(kernel);
   backend.clear_upper(matrix_);
-  Array roots = row_of_powers(backend, weights_, 0.5);
-  backend.multiply(roots, matrix_);
-  scale_rows(backend, roots, matrix_);
-  return roots;
+  Array sqrt_weights = row_of_powers(backend, weights_, 0.5);
+  backend.multiply(sqrt_weights, matrix_);
+  scale_rows(backend, sqrt_weights, matrix_);
+  return sqrt_weights;
 }
 
 bool KernelSystem::solve_path(const Kernel& kernel, std::span<const double> noises, Matrix out) {
   if (too_large_for_path_) return false;
   Backend& backend = job_.backend();
-  const Array roots = form_weighted(kernel);
+  const Array sqrt_weights = form_weighted(kernel);
   std::vector<double> values;
   try {
     values = backend.eigendecompose(matrix_, true);
@@ -113,7 +113,7 @@ bool KernelSystem::solve_path(const Kernel& kernel, std::span<const double> nois
     too_large_for_path_ = true;
     return false;
   }
-  scale_rows(backend, roots, matrix_);
+  scale_rows(backend, sqrt_weights, matrix_);
   const HostMatrix projected =
       download(backend, product(backend, Op::transposed, matrix_, targets_));
   HostMatrix scaled(out.rows, out.cols);
@@ -140,8 +140,8 @@ std::vector<double> inverse_diagonal(Backend& backend, ConstMatrix factor, Index
     const Index height = count - first;
     const Index width = std::min(step, height);
     const Matrix unit = columns.block(0, 0, height, width);
-    backend.shift(0, 0, unit);
-    backend.shift(1, 0, unit.diagonal());
+    fill(backend, unit, 0);
+    fill(backend, unit.diagonal(), 1);
     const Index corner = factor.rows - height;
     backend.trsm(Op::plain, factor.block(corner, corner, height, height), unit);
     backend.column_squares(1, unit, 0, diagonal.col_range(first, width));

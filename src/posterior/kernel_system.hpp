@@ -19,9 +19,9 @@ class KernelSystem {
   /// Throws, with the bytes needed, if a system would not fit.
   static void require_room(Job& job, Index rows, const Network& network, Index matrices = 1);
 
-  /// Eq. 14. Where the Cholesky factorisation fails, the `nugget` is raised until it succeeds. The
-  /// result's factor lasts until the next call.
-  Posterior solve(const Kernel& kernel, double noise, double nugget = 0);
+  /// Eq. 14. Where the Cholesky factorisation fails, the `relative_jitter` is raised until it
+  /// succeeds. The result's factor lasts until the next call.
+  Posterior solve(const Kernel& kernel, double noise, double relative_jitter = 0);
 
   /// The coefficients for each noise, side by side in `out`, from one eigendecomposition. Rounding
   /// spoils those of a noise below 2^-40 of the trace. False, with `out` unset, if the device

@@ -15,61 +15,61 @@ using Steps = std::initializer_list<int>;
 
 class Searcher {
  public:
-  /// `next` are the levels most likely to be tried next, as steps from `start`.
+  /// `next` are the exponents most likely to be tried next, as steps from `start`.
   Searcher(const NoiseSearch& search, const SolveAt& solve, int start, Steps next)
       : search_(search), solve_(solve) {
     best_ = at(std::clamp(start, search.lowest, highest), next);
-    costs_[best_.level] = best_.cost;
+    costs_[best_.exponent] = best_.cost;
   }
 
-  /// Moves to `level` if it is better.
-  bool try_level(int level, Steps next) {
-    if (!untried(level)) return false;
-    NoiseChoice trial = at(level, next);
-    costs_[level] = trial.cost;
+  /// Moves to `exponent` if it is better.
+  bool try_exponent(int exponent, Steps next) {
+    if (!untried(exponent)) return false;
+    NoiseChoice trial = at(exponent, next);
+    costs_[exponent] = trial.cost;
     if (trial.cost > best_.cost - least_gain) return false;
     best_ = std::move(trial);
     return true;
   }
 
   void walk(int step) {
-    const int start = best_.level;
+    const int start = best_.exponent;
     for (const int direction : {-step, step}) {
-      while (try_level(best_.level + direction, {direction, -2 * direction, 2 * direction})) {
+      while (try_exponent(best_.exponent + direction, {direction, -2 * direction, 2 * direction})) {
       }
-      if (best_.level != start) return;
+      if (best_.exponent != start) return;
     }
   }
 
   NoiseChoice result() {
-    const auto above = costs_.upper_bound(best_.level);
-    best_.cut_short = best_.level == search_.lowest && above != costs_.end() &&
+    const auto above = costs_.upper_bound(best_.exponent);
+    best_.cut_short = best_.exponent == search_.lowest && above != costs_.end() &&
                       above->second - best_.cost > 0.1 * search_.observations;
     return std::move(best_);
   }
 
  private:
-  [[nodiscard]] bool untried(int level) const {
-    return level >= search_.lowest && level <= highest && !costs_.contains(level);
+  [[nodiscard]] bool untried(int exponent) const {
+    return exponent >= search_.lowest && exponent <= highest && !costs_.contains(exponent);
   }
 
   /// What is solved ahead counts only once it is asked for, so batches do not change the choice.
-  NoiseChoice at(int level, Steps next) {
-    if (!ahead_.contains(level)) {
-      std::vector<int> levels{level};
+  NoiseChoice at(int exponent, Steps next) {
+    if (!ahead_.contains(exponent)) {
+      std::vector<int> exponents{exponent};
       for (const int step : next) {
-        if (untried(level + step)) levels.push_back(level + step);
+        if (untried(exponent + step)) exponents.push_back(exponent + step);
       }
-      std::vector<double> noises(levels.size());
-      std::ranges::transform(levels, noises.begin(),
+      std::vector<double> noises(exponents.size());
+      std::ranges::transform(exponents, noises.begin(),
                              [&](int each) { return std::ldexp(search_.weight, each); });
       ahead_.clear();
-      for (auto each = levels.begin(); Posterior & solved : solve_.batch(noises)) {
+      for (auto each = exponents.begin(); Posterior & solved : solve_.batch(noises)) {
         ahead_[*each++] = std::move(solved);
       }
     }
-    Posterior posterior = std::move(ahead_.extract(level).mapped());
-    return {level, posterior.cost(search_.observations, search_.outputs), std::move(posterior)};
+    Posterior posterior = std::move(ahead_.extract(exponent).mapped());
+    return {exponent, posterior.cost(search_.observations, search_.outputs), std::move(posterior)};
   }
 
   const NoiseSearch& search_;
@@ -92,8 +92,8 @@ NoiseChoice scan_noise(const NoiseSearch& search, const SolveAt& solve) {
   constexpr int stride = 6;
   const Steps next{-stride, -2 * stride, -3 * stride};
   Searcher searcher(search, solve, 0, next);
-  for (int level = -stride; level >= search.lowest; level -= stride)
-    searcher.try_level(level, next);
+  for (int exponent = -stride; exponent >= search.lowest; exponent -= stride)
+    searcher.try_exponent(exponent, next);
   searcher.walk(1);
   return searcher.result();
 }

@@ -11,20 +11,21 @@
 
 namespace gprelm::detail {
 
-/// The candidates are noise = weight * 2^level, for whole levels. Whole levels, and a least gain
-/// for each step, keep rounding errors out of the choice, so that every device makes the same one.
+/// The candidates are noise = weight * 2^exponent, for whole exponents. Whole exponents, and a
+/// least gain for each step, keep rounding errors out of the choice, so that every device makes the
+/// same one.
 struct NoiseSearch {
   double weight = 0;        ///< The sum of the rows' weights.
   double observations = 0;  ///< The number of independent rows.
   Index outputs = 0;        ///< How many of the outputs, from the first, count.
-  int lowest = lowest_plain_level;
+  int lowest = lowest_plain_exponent;
 };
 
 struct NoiseChoice {
-  int level = 0;
+  int exponent = 0;
   double cost = 0;
   Posterior posterior;
-  /// Whether the search ended at its lowest level with the fit still improving by 5% a step.
+  /// Whether the search ended at its lowest exponent with the fit still improving by 5% a step.
   bool cut_short = false;
 };
 

@@ -16,14 +16,15 @@ Posterior Posterior::on_host(Backend& backend) const {
     return result;
   }
   result.factor = to_host(backend, factor);
-  result.root.factor = form == Form::primal ? result.factor : to_host(backend, root.factor);
-  result.root.projected = to_host(backend, root.projected);
+  result.gram_factor.factor =
+      form == Form::primal ? result.factor : to_host(backend, gram_factor.factor);
+  result.gram_factor.projected = to_host(backend, gram_factor.projected);
   return result;
 }
 
 Posterior Posterior::on(Backend& backend) const {
   Posterior result = *this;
-  result.root = {.rounded = root.rounded};
+  result.gram_factor = {.rounded = gram_factor.rounded};
   if (backend.device() == host) return result;
   result.coefficients = borrow(backend, coefficients);
   result.factor = borrow(backend, factor);

@@ -24,13 +24,14 @@ struct Rounded {
 
 /// All that a posterior needs to know of some rows, in a form that adds up: with G = Phi' W Phi,
 /// factor * factor' = G + ridge I, and factor * projected = Phi' W Y.
-struct Root {
+struct GramFactor {
   ConstArray factor{};  ///< Square and lower triangular if `ridge` is above 0; else any shape.
   ConstArray projected{};
   std::vector<double> target_squares{};
   double ridge = 0;
   /// Of the part of G that was summed plainly. Rounding errors forbid a noise below
-  /// 2^lowest_plain_level times this. Rows that may go down to `lowest_fast_level` count for less.
+  /// 2^lowest_plain_level times this. Rows that may go down to `lowest_fast_exponent` count for
+  /// less.
   double plain_trace = 0;
   Rounded rounded{};
 };
@@ -47,21 +48,21 @@ struct Posterior {
   };
 
   Form form = Form::primal;
-  double noise = 0;           ///< sigma^2, with any jitter but the `nugget`.
+  double noise = 0;           ///< sigma^2, with any jitter but the `relative_jitter`.
   ConstArray coefficients{};  ///< The mean is coefficients' * phi (Eq. 30).
   ConstArray factor{};
-  Root root{};  ///< Not for kernels.
+  GramFactor gram_factor{};  ///< Not for kernels.
 
   std::shared_ptr<const KernelBasis> basis{};
   Kernel kernel{};
-  double nugget = 0;  ///< The share by which jitter raised the diagonal of K.
+  double relative_jitter = 0;  ///< The share by which jitter raised the diagonal of K.
 
   /// For each output, noise * y' (C + noise W^-1)^-1 y: the squared error plus the prior's penalty.
   std::vector<double> misfit{};
   double log_determinant = 0;  ///< Of I + G / noise.
 
   /// The same posterior in host memory, without its `basis`; or on `backend`, with no more of
-  /// its `root` than `rounded`.
+  /// its `gram_factor` than `rounded`.
   [[nodiscard]] Posterior on_host(Backend& backend) const;
   [[nodiscard]] Posterior on(Backend& backend) const;
 
@@ -87,10 +88,10 @@ double digits_left(double condition);
 
 /// A Gram matrix of trace T carries rounding errors near 2^-52 T. They spoil a solve unless
 /// noise >= 2^lowest_plain_level T.
-inline constexpr int lowest_plain_level = -32;
+inline constexpr int lowest_plain_exponent = -32;
 /// Fast precision promises fewer digits, so for it the same errors allow a smaller noise.
-inline constexpr int lowest_fast_level = -40;
+inline constexpr int lowest_fast_exponent = -40;
 /// Below 2^this of the trace, the noise is lost in the rounding errors of Phi itself.
-inline constexpr int lowest_stable_level = -88;
+inline constexpr int lowest_stable_exponent = -88;
 
 }  // namespace gprelm::detail

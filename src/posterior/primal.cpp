@@ -5,9 +5,9 @@
 #include <numeric>
 #include <utility>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
+#include "posterior/gram_factor.hpp"
 #include "posterior/ridge_qr.hpp"
-#include "posterior/root.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -56,17 +56,18 @@ Array moments(Backend& backend, ConstMatrix gram, Index width) {
 /// The features' part plus shift * I.
 Array shifted(Backend& backend, ConstMatrix gram, Index width, double shift) {
   Array sum = clone(backend, gram.block(0, 0, width, width));
-  backend.shift(shift, 1, sum.diagonal());
+  add_to_diagonal(backend, sum, shift);
   return sum;
 }
 
 /// Adds a root's rows, whitened, to a Gram matrix.
-void add_root(Backend& backend, const Root& root, ConstMatrix whitener, Matrix gram) {
+void add_factor(Backend& backend, const GramFactor& gram_factor, ConstMatrix whitener,
+                Matrix gram) {
   const Index width = whitener.rows;
-  const Array white = clone(backend, root.factor);
+  const Array white = clone(backend, gram_factor.factor);
   backend.trsm(Op::plain, whitener, white);
   backend.syrk(Op::plain, white, 1, gram.block(0, 0, width, width));
-  backend.gemm(1, Op::transposed, root.projected, Op::transposed, white, 1,
+  backend.gemm(1, Op::transposed, gram_factor.projected, Op::transposed, white, 1,
                gram.block(width, 0, gram.rows - width, width));
 }
 
@@ -128,9 +129,11 @@ std::vector<Posterior> PlainSystem::solve_all(std::span<const double> noises) co
     double* column = &evidence(0, std::ssize(posteriors));
     copy(backend, factor.diagonal(), {column, 1, width_, 1});
     backend.column_squares(1, projected, 0, {column + width_, 1, outputs, 1});
-    const Root root{factor, projected, target_squares_, noise, 0, gram_.rounded};
-    posteriors.push_back(
-        {.noise = noise, .coefficients = coefficients, .factor = factor, .root = root});
+    const GramFactor gram_factor{factor, projected, target_squares_, noise, 0, gram_.rounded};
+    posteriors.push_back({.noise = noise,
+                          .coefficients = coefficients,
+                          .factor = factor,
+                          .gram_factor = gram_factor});
   }
 
   const HostMatrix found = download(backend, evidence);
@@ -151,11 +154,12 @@ std::vector<Posterior> PlainSystem::solve_all(std::span<const double> noises) co
   return posteriors;
 }
 
-Root stable_root(Job& job, const Network& network, Source& source, Index rows, ConstMatrix sample,
-                 const Moments& weights, std::string_view stage, const Root& earlier) {
+GramFactor stable_factor(Job& job, const Network& network, Source& source, Index rows,
+                         ConstMatrix sample, const Moments& weights, std::string_view stage,
+                         const GramFactor& earlier) {
   Backend& backend = job.backend();
   const Index width = network.width();
-  const double lowest = std::ldexp(weights.count * network.row_trace(), lowest_stable_level);
+  const double lowest = std::ldexp(weights.count * network.row_trace(), lowest_stable_exponent);
   const double ridge = std::sqrt(weights.mean * std::max(0x1p-50, lowest));
   Array whitener = lower_factor(backend, ridge_qr(backend, sample, {}, ridge), width);
 
@@ -164,7 +168,7 @@ Root stable_root(Job& job, const Network& network, Source& source, Index rows, C
   constexpr double largest_norm = 1e4;
   for (int passes = 1;; ++passes) {
     const Array gram = accumulate(job, network, source, rows, stage, whitener);
-    if (!earlier.factor.empty()) add_root(backend, earlier, whitener, gram);
+    if (!earlier.factor.empty()) add_factor(backend, earlier, whitener, gram);
     backend.clear_upper(gram);
     const std::vector<double> squares = squares_of(backend, gram.block(0, 0, width, width));
     const double norm = std::sqrt(std::accumulate(squares.begin(), squares.end(), 1.0));
@@ -179,36 +183,36 @@ Root stable_root(Job& job, const Network& network, Source& source, Index rows, C
     }
     const Array projected = moments(backend, gram, width);
     backend.trsm(Op::plain, factor, projected);
-    Root root{whitener, projected, target_squares(backend, gram, width)};
+    GramFactor gram_factor{whitener, projected, target_squares(backend, gram, width)};
     for (std::size_t output = 0; output < earlier.target_squares.size(); ++output) {
-      root.target_squares[output] += earlier.target_squares[output];
+      gram_factor.target_squares[output] += earlier.target_squares[output];
     }
-    return root;
+    return gram_factor;
   }
 }
 
-Root with_rows(Job& job, const Network& network, const Root& root, const Rows& rows,
-               const Moments& weights, bool the_greater_part) {
+GramFactor with_rows(Job& job, const Network& network, const GramFactor& gram_factor,
+                     const Rows& rows, const Moments& weights, bool the_greater_part) {
   Backend& backend = job.backend();
   const Index width = network.width();
   const Index count = rows.x.rows;
-  const auto joined = [&](const Rows& some, double share) {
+  const auto joined = [&](const Rows& some, double fraction) {
     WholeTable source(some);
     const Array both = collect(job, network, source, some.x.rows);
-    if (share < 1) backend.shift(0, 1 / std::sqrt(share), both);
-    return join(backend, root, root_of_rows(backend, both, width));
+    if (fraction < 1) scale(backend, both, 1 / std::sqrt(fraction));
+    return join(backend, gram_factor, factor_of_rows(backend, both, width));
   };
   const Index step = count / whitening_rows(width);
   if (step < 2) return joined(rows, 1);
 
-  ConstArray sample = root.factor;
+  ConstArray sample = gram_factor.factor;
   if (the_greater_part || sample.empty()) {
     Rows spaced = slice(rows, 0, count / step);
     for (View* view : {&spaced.x, &spaced.y, &spaced.weights}) view->row_stride *= step;
     sample = joined(spaced, 1 / static_cast<double>(step)).factor;
   }
   WholeTable source(rows);
-  return stable_root(job, network, source, count, sample, weights, {}, root);
+  return stable_factor(job, network, source, count, sample, weights, {}, gram_factor);
 }
 
 }  // namespace gprelm::detail

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pass.hpp"
+#include "features/pass.hpp"
 #include "posterior/noise.hpp"
 
 namespace gprelm::detail {
@@ -27,7 +27,7 @@ class PlainSystem {
   /// `gram` is on the job's back end.
   PlainSystem(Job& job, const Network& network, Gram gram);
 
-  /// See `lowest_plain_level` for how small the noise may be.
+  /// See `lowest_plain_exponent` for how small the noise may be.
   [[nodiscard]] Posterior solve(double noise) const;
   /// The same for a search, which must not outlive the system.
   [[nodiscard]] SolveAt solver() const;
@@ -46,15 +46,17 @@ class PlainSystem {
 ///
 /// `sample` holds the features of a few times L rows, scaled to stand for all of them and for those
 /// of `earlier`, a root without ridge which the result includes. `weights` are all those rows'.
-Root stable_root(Job& job, const Network& network, Source& source, Index rows, ConstMatrix sample,
-                 const Moments& weights, std::string_view stage, const Root& earlier = {});
+GramFactor stable_factor(Job& job, const Network& network, Source& source, Index rows,
+                         ConstMatrix sample, const Moments& weights, std::string_view stage,
+                         const GramFactor& earlier = {});
 
 /// How many rows make such a sample.
 inline Index whitening_rows(Index width) { return std::max<Index>(2048, 4 * width); }
 
-/// `root` with more rows, stably, for a source that is read only once. `weights` are those of all
-/// the rows, these included. The root serves as their sample unless they are `the_greater_part`.
-Root with_rows(Job& job, const Network& network, const Root& root, const Rows& rows,
-               const Moments& weights, bool the_greater_part);
+/// `gram_factor` with more rows, stably, for a source that is read only once. `weights` are those
+/// of all the rows, these included. The root serves as their sample unless they are
+/// `the_greater_part`.
+GramFactor with_rows(Job& job, const Network& network, const GramFactor& gram_factor,
+                     const Rows& rows, const Moments& weights, bool the_greater_part);
 
 }  // namespace gprelm::detail

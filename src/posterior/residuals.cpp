@@ -19,7 +19,7 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
       evaluate_as_fitted(job, network, posterior, {rows.x, rows.y, each.table()}, Wanted::leverage);
   // Where it is not known how a row was rounded, its leverage is about this uncertain, and a
   // smaller share would blow its residual up.
-  const Rounded& rounded = posterior.root.rounded;
+  const Rounded& rounded = posterior.gram_factor.rounded;
   const Index nodes = network.nodes.cols;
   const double doubt = rounded.mixed ? 4 * static_cast<double>(nodes) *
                                            rounded.coarsest->row_ridge(nodes) / posterior.noise
@@ -33,8 +33,8 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
       result.values(output, row) -= fitted.mean(output, row);
     }
     result.leverage.push_back(fitted.leverage(row));
-    result.shares.push_back(std::max(1 - weights(0, row) * fitted.leverage(row),
-                                     clip(copies(row) * doubt, least_share, 0.5)));
+    result.divisors.push_back(std::max(1 - weights(0, row) * fitted.leverage(row),
+                                       clip(copies(row) * doubt, least_divisor, 0.5)));
   }
   return result;
 }
@@ -53,7 +53,7 @@ std::vector<double> refine_residuals(Job& job, const Network& network, double no
                    count);
 
   const Array inverse = zeros(backend, count, count);
-  backend.shift(std::sqrt(noise), 0, inverse.diagonal());
+  fill(backend, inverse.diagonal(), std::sqrt(noise));
   backend.trsm(Op::plain, factor, inverse);
   const Array whitened = make_array(backend, count, network.outputs());
   backend.gemm(1, Op::plain, inverse, Op::transposed,
@@ -62,8 +62,8 @@ std::vector<double> refine_residuals(Job& job, const Network& network, double no
   backend.gemm(1, Op::transposed, whitened, Op::plain, inverse, 0, weighted);
 
   const HostMatrix values = download(backend, weighted);
-  std::copy_n(squares_of(backend, inverse).begin(), residuals.shares.size(),
-              residuals.shares.begin());
+  std::copy_n(squares_of(backend, inverse).begin(), residuals.divisors.size(),
+              residuals.divisors.begin());
   for (Index row = 0; row < residuals.values.cols; ++row) {
     for (Index output = 0; output < values.rows; ++output) {
       residuals.values(output, row) = values(output, row) / std::sqrt(element(all.weights, row, 0));

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "pass.hpp"
+#include "features/pass.hpp"
 #include "posterior/posterior.hpp"
 
 namespace gprelm::detail {
@@ -13,10 +13,11 @@ namespace gprelm::detail {
 struct Residuals {
   HostMatrix values;  ///< M x N, in scaled units.
   std::vector<double> leverage;
-  std::vector<double> shares;  ///< 1 - weight * leverage, which rounding hides below `least_share`.
+  std::vector<double>
+      divisors;  ///< 1 - weight * leverage, which rounding hides below `least_divisor`.
 };
 
-inline constexpr double least_share = 1e-12;
+inline constexpr double least_divisor = 1e-12;
 
 /// A row may stand for several copies, as many as `counts` says, with their summed weight.
 Residuals residuals_of(Job& job, const Network& network, const Posterior& posterior,

@@ -11,7 +11,7 @@ inline Array ridge_qr(Backend& backend, ConstMatrix top, ConstMatrix right, doub
   Array stack = zeros(backend, top.cols + width, width + right.cols);
   backend.add(1, Op::transposed, top, 0, stack.block(0, 0, top.cols, width));
   copy(backend, right, stack.block(0, width, right.rows, right.cols));
-  backend.shift(ridge, 0, stack.block(top.cols, 0, width, width).diagonal());
+  fill(backend, stack.block(top.cols, 0, width, width).diagonal(), ridge);
   backend.qr(stack);
   return stack;
 }

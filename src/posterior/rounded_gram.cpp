@@ -151,7 +151,7 @@ class RoundedPass {
     rows_in_sums_ += piece.x.rows;
     if (rows_in_sums_ < most_rows_in_sums) return;
     backend.add(1, Op::plain, rounder_.gram_of(sums()), 1, so_far());
-    backend.shift(0, 0, sums_);
+    fill(backend, sums_, 0);
     rows_in_sums_ = 0;
   }
 

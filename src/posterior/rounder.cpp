@@ -22,14 +22,14 @@ Rounder::Rounder(Backend& backend, const Network& network, const Rounding& round
       layer_(backend, network.nodes) {
   HostMatrix units(RowsToRound::width(nodes_, network.outputs(), bits_), 1);
   HostMatrix centres(nodes_ + extras_, 1);
-  const double root = std::sqrt(rounding.weight);
+  const double sqrt_weight = std::sqrt(rounding.weight);
   std::vector<float> spans(static_cast<std::size_t>(2 * padded(nodes_)));
   for (Index node = 0; node < nodes_; ++node) {
     const auto gain = static_cast<float>(largest_whole(bits_) / rounding.spans(1, node));
     spans[node] = static_cast<float>(rounding.spans(0, node));
     spans[padded(nodes_) + node] = gain;
-    units(node, 0) = root / gain;
-    centres(node, 0) = spans[node] / root_half;
+    units(node, 0) = sqrt_weight / gain;
+    centres(node, 0) = spans[node] / sqrt_half;
   }
 
   // Extras have bits to spare, so they leave room for rows of four times the weight. A gain that is
@@ -37,12 +37,12 @@ Rounder::Rounder(Backend& backend, const Network& network, const Rounding& round
   const Digits digits = Digits::beside(bits_);
   HostMatrix extras(2, extras_);
   for (Index extra = 0; extra < extras_; ++extra) {
-    const double reach = 2 * root * (extra == 0 ? 1 : rounding.spans(1, nodes_ + extra - 1));
+    const double reach = 2 * sqrt_weight * (extra == 0 ? 1 : rounding.spans(1, nodes_ + extra - 1));
     extras(0, extra) = extra == 0 ? 0 : rounding.spans(0, nodes_ + extra - 1);
     extras(1, extra) = std::ldexp(1.0, std::ilogb(digits.largest / reach));
-    centres(nodes_ + extra, 0) = extras(0, extra) / root_half;
-    // The correlation's last feature is u times `root_half`, so u is summed as that.
-    double unit = (extra == 0 ? root_half : 1) / extras(1, extra);
+    centres(nodes_ + extra, 0) = extras(0, extra) / sqrt_half;
+    // The correlation's last feature is u times `sqrt_half`, so u is summed as that.
+    double unit = (extra == 0 ? sqrt_half : 1) / extras(1, extra);
     for (int place = 0; place < digits.count; ++place, unit /= 2 * digits.largest) {
       units(digit(place) + extra, 0) = unit;
     }
@@ -58,8 +58,8 @@ Rounder::Rounder(Backend& backend, const Network& network, const Rounding& round
            .centres = feature_spans_.get(),
            .gains = feature_spans_.get() + padded(nodes_),
            .extras = extra_spans_,
-           .root_gain = 1 / root,
-           .least_root = std::ldexp(1.0, 5 - bits_),
+           .sqrt_weight_gain = 1 / sqrt_weight,
+           .least_sqrt_weight = std::ldexp(1.0, 5 - bits_),
            .units = units_.data};
 }
 
@@ -67,7 +67,7 @@ WholeBlock Rounder::round(const Block& block, void* memory, Fate* fates, Matrix 
                           Matrix centring) const {
   RowsToRound rows = rows_;
   rows.inputs = block.inputs;
-  rows.roots = block.roots;
+  rows.sqrt_weights = block.sqrt_weights;
   rows.targets = block.both;
   rows.fates = fates;
   rows.features = features;
@@ -122,7 +122,7 @@ void Rounder::add_centres(Matrix gram) const {
 
 Evaluation evaluate_as_fitted(Job& job, const Network& network, const Posterior& posterior,
                               const Rows& rows, Wanted wanted) {
-  const Rounded& rounded = posterior.root.rounded;
+  const Rounded& rounded = posterior.gram_factor.rounded;
   if (!rounded.coarsest || rounded.mixed) return evaluate(job, network, posterior, rows.x, wanted);
 
   Backend& backend = job.backend();
@@ -144,7 +144,7 @@ Evaluation evaluate_as_fitted(Job& job, const Network& network, const Posterior&
     if (exact) {
       pass.map().activate(block, {});
     } else if (network.correlates()) {
-      block.lane.shift(root_half, 0, block.phi.row_range(network.nodes.cols, 1));
+      fill(block.lane, block.phi.row_range(network.nodes.cols, 1), sqrt_half);
     }
     rounder.round(block, memory[block.slot].get(), static_cast<Fate*>(fates.get()) + block.first,
                   block.phi, exact ? Matrix{} : block.centring);

@@ -5,8 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "cpu/cpu.hpp"
-#include "cpu/rounding.hpp"
+#include "backend/cpu.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -25,8 +24,8 @@ constexpr double least_output_reach = 1e-100;
 constexpr double most_ridge_ratio = 0.5;
 
 /// The value below which this share of `values` lie.
-double quantile(std::vector<double> values, double share) {
-  const auto at = static_cast<Index>(share * static_cast<double>(values.size() - 1));
+double quantile(std::vector<double> values, double fraction) {
+  const auto at = static_cast<Index>(fraction * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, values.begin() + at);
   return values[at];
 }
@@ -202,22 +201,23 @@ Float32Nodes::Float32Nodes(Backend& backend, ConstMatrix nodes)
   layer_.data = memory_.get();
 }
 
-double RoundingJudge::mean_leverage() const {
+double RoundingBound::mean_leverage() const {
   return std::min(1.0, static_cast<double>(nodes) / distinct_inputs);
 }
 
-double RoundingJudge::most_ridge_for_variances(double noise) const {
+double RoundingBound::most_ridge_for_variances(double noise) const {
   double most = noise * most_ridge_ratio;
   // With few rows for each node the fit nearly passes through them. What it leaves of a row's
   // target, and so its leave-one-out residual, must not drown in the row's rounding errors.
   if (distinct_rows < 2 * static_cast<double>(nodes)) {
-    const double least_share = noise / (noise + trace / distinct_rows);
-    most = std::min(most, 0.04 * least_share * noise * distinct_rows / static_cast<double>(nodes));
+    const double least_divisor = noise / (noise + trace / distinct_rows);
+    most =
+        std::min(most, 0.04 * least_divisor * noise * distinct_rows / static_cast<double>(nodes));
   }
   return most;
 }
 
-std::optional<int> RoundingJudge::choose_bits(Rounding rounding, double noise, int least,
+std::optional<int> RoundingBound::choose_bits(Rounding rounding, double noise, int least,
                                               double parts) const {
   // These leave room within the bound of `harmless`, since a fit that fails it costs another pass.
   // The most likely sigma makes the prior's penalty small. A given one may make it as large as the
@@ -234,9 +234,9 @@ std::optional<int> RoundingJudge::choose_bits(Rounding rounding, double noise, i
   return std::nullopt;
 }
 
-bool RoundingJudge::harmless(Backend& backend, const Posterior& posterior,
+bool RoundingBound::harmless(Backend& backend, const Posterior& posterior,
                              double excess_leverage) const {
-  const double ridge = posterior.root.rounded.ridge;
+  const double ridge = posterior.gram_factor.rounded.ridge;
   if (ridge == 0) return true;
   if (!(ridge <= most_ridge_for_variances(posterior.noise))) return false;
   const double ratio = ridge / posterior.noise;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/float32.hpp"
-#include "pass.hpp"
+#include "features/pass.hpp"
 #include "posterior/posterior.hpp"
 
 namespace gprelm::detail {
@@ -49,7 +49,7 @@ class Float32Nodes {
 };
 
 /// Judges what rounding does to one fit. docs/precision.md gives the bounds.
-struct RoundingJudge {
+struct RoundingBound {
   /// Rounding is harmless if it moves the predictions by less than this share of their error.
   static constexpr double harmless_movement = 0.02;
 

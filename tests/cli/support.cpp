@@ -11,7 +11,7 @@
 #include <set>
 #include <sstream>
 
-#include "cli/data/model_source.hpp"
+#include "tables/columns/model_source.hpp"
 
 namespace gprelm::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/data/load.hpp"
+#include "tables/columns/load.hpp"
 
 namespace gprelm::cli {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "fail.hpp"
+#include "base/fail.hpp"
 #include "gprelm/gprelm.hpp"
 
 namespace {

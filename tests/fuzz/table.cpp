@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/data/load.hpp"
 #include "cli/messages.hpp"
+#include "tables/columns/load.hpp"
 
 namespace gprelm::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "backend/cpu.hpp"
 #include "backend/module.hpp"
-#include "cpu/cpu.hpp"
 
 namespace gprelm::test {
 namespace {

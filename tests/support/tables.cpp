@@ -102,7 +102,7 @@ FitOptions random_layer(Index hidden, std::optional<double> sigma, const Compute
   return {.layer = Layer::random, .hidden = hidden, .sigma = sigma, .compute = compute};
 }
 
-double Prediction::novel_share() const {
+double Prediction::novel_fraction() const {
   return static_cast<double>(std::ranges::count(novel, 1)) / static_cast<double>(novel.size());
 }
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "backend/matrix.hpp"
+#include "base/random.hpp"
 #include "gprelm/gprelm.hpp"
-#include "random.hpp"
 
 namespace gprelm::test {
 
@@ -58,7 +58,7 @@ struct Prediction {
   std::vector<std::uint8_t> novel;
   std::vector<std::string> warnings;
 
-  [[nodiscard]] double novel_share() const;
+  [[nodiscard]] double novel_fraction() const;
 };
 
 Prediction predict(const Model& model, const HostMatrix& x, const PredictOptions& options = {});

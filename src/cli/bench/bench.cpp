@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "backend/floor.hpp"
 #include "cli/bench/generated_rows.hpp"
 #include "cli/bench/results.hpp"
 #include "cli/commands.hpp"
@@ -14,7 +15,6 @@
 #include "cli/output.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
-#include "timing/floor.hpp"
 
 namespace gprelm::cli {
 namespace {

@@ -1,0 +1,2 @@
+target_sources(gprelm PRIVATE
+  device_choice.cpp floor.cpp job.cpp)

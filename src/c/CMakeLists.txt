@@ -1,0 +1,2 @@
+target_sources(gprelm PRIVATE
+  boundary.cpp model.cpp options.cpp predict.cpp)

@@ -1,0 +1,199 @@
+#include "data/sample.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+#include "features/pass.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+void copy_column(const HostMatrix& from, Index from_col, HostMatrix& to, Index to_col) {
+  std::copy_n(&from.view()(0, from_col), from.rows, &to(0, to_col));
+}
+
+HostMatrix columns(const HostMatrix& matrix, std::span<const Index> chosen) {
+  HostMatrix result(matrix.rows, std::ssize(chosen));
+  for (Index at = 0; at < result.cols; ++at) copy_column(matrix, chosen[at], result, at);
+  return result;
+}
+
+/// Writes the columns of `from` to `slots` of `to`, which grows to `size` columns.
+void store(const HostMatrix& from, std::span<const Index> slots, Index size, HostMatrix& to) {
+  to.rows = from.rows;
+  to.cols = size;
+  to.values.resize(static_cast<std::size_t>(to.rows * size));
+  for (Index at = 0; at < from.cols; ++at) copy_column(from, at, to, slots[at]);
+}
+
+}  // namespace
+
+/// Where equal inputs often have different targets, the data is discrete, and identical rows are
+/// separate draws, but for any factor common to all the counts. Elsewhere a few identical rows are
+/// more likely to have been copied.
+double most_copies_in(const Sample& sample) {
+  constexpr double a_few = 16;
+  struct Group {
+    double rows = 0;
+    int targets = 0;
+  };
+  std::unordered_map<std::uint64_t, Group> groups(sample.counts.size());
+  Index common = 0;
+  for (Index row = 0; row < sample.size(); ++row) {
+    Group& group = groups[keyed_row({.x = sample.x.table()}, row, 0).key];
+    group.rows += sample.counts[row];
+    ++group.targets;
+    common = std::gcd(common, static_cast<Index>(sample.counts[row]));
+  }
+  Index repeated = 0;
+  Index mixed = 0;
+  for (const auto& [key, group] : groups) {
+    repeated += group.rows > static_cast<double>(common) ? 1 : 0;
+    mixed += group.targets > 1 ? 1 : 0;
+  }
+  return 20 * mixed > repeated ? std::min(static_cast<double>(common), a_few) : a_few;
+}
+
+Sample Sample::take(std::span<const Index> chosen) const {
+  Sample result{columns(x, chosen), columns(y, chosen), {}, {}, most_copies};
+  for (const Index row : chosen) {
+    result.counts.push_back(counts[row]);
+    result.weights.push_back(weights[row]);
+  }
+  return result;
+}
+
+Sample Sample::first(Index count) const {
+  std::vector<Index> chosen(static_cast<std::size_t>(std::min(count, size())));
+  std::iota(chosen.begin(), chosen.end(), 0);
+  return take(chosen);
+}
+
+void Sample::append(const Sample& other, Index row) {
+  for (const auto& [from, to] : {std::pair{&other.x, &x}, std::pair{&other.y, &y}}) {
+    const auto column = column_of(*from, row);
+    to->values.insert(to->values.end(), column.begin(), column.end());
+    to->rows = from->rows;
+    ++to->cols;
+  }
+  counts.push_back(other.counts[row]);
+  weights.push_back(other.weights[row]);
+}
+
+Sample Sample::encoded(Backend& cpu, const std::vector<Term>& inputs,
+                       const std::vector<Term>& targets) const {
+  Sample result{
+      {std::ssize(inputs), size()}, {std::ssize(targets), size()}, counts, weights, most_copies};
+  cpu.encode(x.table(), inputs.data(), {}, result.x.view());
+  cpu.encode(y.table(), targets.data(), {}, result.y.view());
+  return result;
+}
+
+double Sample::total_count() const { return std::reduce(counts.begin(), counts.end()); }
+double Sample::total_weight() const { return std::reduce(weights.begin(), weights.end()); }
+
+double Sample::observations(Index row) const { return std::max(1.0, counts[row] / most_copies); }
+
+double Sample::total_observations() const {
+  double total = 0;
+  for (Index row = 0; row < size(); ++row) total += observations(row);
+  return total;
+}
+
+Sample merge(const Sample& a, const Sample& b, Index capacity, std::uint64_t seed) {
+  std::multimap<std::uint64_t, std::pair<const Sample*, Index>> by_key;
+  for (const Sample* part : {&a, &b}) {
+    for (Index row = 0; row < part->size(); ++row) {
+      by_key.emplace(keyed_row(part->rows(), row, seed).key, std::pair{part, row});
+    }
+  }
+  Sample all;
+  std::uint64_t last = 0;
+  for (const auto& [key, entry] : by_key) {
+    const auto [part, row] = entry;
+    if (all.size() > 0 && key == last) {
+      all.counts.back() += part->counts[row];
+      all.weights.back() += part->weights[row];
+    } else if (all.size() < capacity) {
+      all.append(*part, row);
+      last = key;
+    }
+  }
+  all.most_copies = most_copies_in(all);
+  return all;
+}
+
+void Sampler::add(Backend& home, const Rows& rows) {
+  // Parts that double in size each bring about `capacity_` candidates.
+  for (Index start = 0; start < rows.x.rows;) {
+    const Index count = std::min({rows.x.rows - start, std::max(capacity_, seen_), Index{1} << 21});
+    add_part(home, slice(rows, start, count));
+    start += count;
+    seen_ += count;
+  }
+}
+
+void Sampler::add_part(Backend& home, const Rows& rows) {
+  const Index before = std::ssize(entries_);
+  const std::uint64_t limit =
+      before == capacity_ ? entries_.back().key : std::numeric_limits<std::uint64_t>::max();
+  const std::vector<KeyedRow> found = home.low_keys(rows, seed_, limit);
+  if (found.empty()) return;
+
+  // Known rows only add to their entries; the others are sorted in.
+  for (const KeyedRow& keyed : found) {
+    const auto old = std::span(entries_).first(static_cast<std::size_t>(before));
+    const auto known = std::ranges::lower_bound(old, keyed.key, {}, &Entry::key);
+    if (known != old.end() && known->key == keyed.key) {
+      known->count += 1;
+      known->weight += keyed.weight;
+    } else {
+      entries_.push_back({keyed.key, 1, keyed.weight, -1, keyed.row});
+    }
+  }
+  std::ranges::stable_sort(entries_.begin() + before, entries_.end(), {}, &Entry::key);
+  std::ranges::inplace_merge(entries_, entries_.begin() + before, {}, &Entry::key);
+  Index size = 0;
+  std::vector<Index> free_slots;
+  for (const Entry entry : entries_) {
+    if (size > 0 && entries_[size - 1].key == entry.key) {
+      entries_[size - 1].count += entry.count;
+      entries_[size - 1].weight += entry.weight;
+    } else if (size < capacity_) {
+      entries_[size++] = entry;
+    } else if (entry.slot >= 0) {
+      free_slots.push_back(entry.slot);
+    }
+  }
+  entries_.resize(static_cast<std::size_t>(size));
+
+  for (Index slot = before; slot < size; ++slot) free_slots.push_back(slot);
+  std::vector<Index> newcomers;
+  for (Entry& entry : entries_) {
+    if (entry.slot >= 0) continue;
+    entry.slot = free_slots[newcomers.size()];
+    newcomers.push_back(entry.row);
+  }
+  store(home.gather(rows.x, newcomers), free_slots, size, kept_.x);
+  store(home.gather(rows.y, newcomers), free_slots, size, kept_.y);
+}
+
+Sample Sampler::finish() const {
+  Sample result;
+  std::vector<Index> slots;
+  for (const Entry& entry : entries_) {
+    slots.push_back(entry.slot);
+    result.counts.push_back(entry.count);
+    result.weights.push_back(entry.weight);
+  }
+  result.x = columns(kept_.x, slots);
+  result.y = columns(kept_.y, slots);
+  result.most_copies = most_copies_in(result);
+  return result;
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+
+namespace gprelm::detail {
+
+/// Distinct rows, one to a column, with how often each occurred and its summed weight.
+struct Sample {
+  HostMatrix x;
+  HostMatrix y;
+  std::vector<double> counts;
+  std::vector<double> weights;
+  /// Up to this many identical rows are copies of one observation: they tell nothing about the
+  /// noise, and must be left out together.
+  double most_copies = 1;
+
+  [[nodiscard]] Index size() const { return x.cols; }
+  [[nodiscard]] Rows rows() const {
+    return {x.table(), y.table(), View::row_major(weights.data(), size(), 1)};
+  }
+  [[nodiscard]] Sample take(std::span<const Index> chosen) const;
+  [[nodiscard]] Sample first(Index count) const;
+  void append(const Sample& other, Index row);
+  [[nodiscard]] Sample encoded(Backend& cpu, const std::vector<Term>& inputs,
+                               const std::vector<Term>& targets) const;
+
+  [[nodiscard]] double total_count() const;
+  [[nodiscard]] double total_weight() const;
+
+  [[nodiscard]] double observations(Index row) const;
+  [[nodiscard]] double total_observations() const;
+};
+
+/// What `Sample::most_copies` should be.
+double most_copies_in(const Sample& sample);
+
+/// What one `Sampler` would have kept of the rows that two saw.
+Sample merge(const Sample& a, const Sample& b, Index capacity, std::uint64_t seed);
+
+/// Keeps the distinct rows with the lowest keys. So the sample does not depend on the rows' order
+/// or chunks, knows each of its rows' exact count, and can be merged with another.
+class Sampler {
+ public:
+  Sampler(Index capacity, std::uint64_t seed) : capacity_(capacity), seed_(seed) {}
+
+  /// `home` is the back end in whose memory the rows lie.
+  void add(Backend& home, const Rows& rows);
+
+  /// In the order of the keys, so that its first rows are a sample too.
+  [[nodiscard]] Sample finish() const;
+
+ private:
+  struct Entry {
+    std::uint64_t key;
+    double count;
+    double weight;
+    Index slot;  ///< Its column in `kept_`, or -1 while it is only `row` of the current part.
+    Index row;
+  };
+
+  void add_part(Backend& home, const Rows& rows);
+
+  Index capacity_;
+  std::uint64_t seed_;
+  Index seen_ = 0;
+  std::vector<Entry> entries_;  ///< By key.
+  Sample kept_;                 ///< Only its x and y.
+};
+
+}  // namespace gprelm::detail

@@ -1,0 +1,86 @@
+// A fit's first pass: it checks every value, and learns the scaling and a bounded sample.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "backend/job.hpp"
+#include "data/sample.hpp"
+
+namespace gprelm::detail {
+
+/// `rbf` and `polynomial` take all their distinct rows as the sample, up to this many. Their matrix
+/// would then fill 512 GiB.
+inline constexpr Index most_kernel_rows = Index{1} << 18;
+
+struct Survey {
+  Schema schema;                    ///< With its scaling and fill values.
+  Index all_rows = 0;               ///< Those of weight 0 too; nothing else here counts them.
+  std::vector<double> tail_scales;  ///< See `input_terms`.
+  Moments weights{};
+  std::vector<Moments> inputs;
+  std::vector<Moments> targets;
+  Sample sample;
+
+  [[nodiscard]] double total_weight() const { return weights.count * weights.mean; }
+  [[nodiscard]] bool has_gaps() const {
+    return std::ranges::any_of(inputs, [&](const Moments& m) { return m.count < weights.count; });
+  }
+  /// Whether the sample has every row.
+  [[nodiscard]] bool sampled_whole() const { return sample.total_count() == weights.count; }
+  /// The rows, less the copies among them, judging by the sample.
+  [[nodiscard]] double observations() const {
+    return weights.count * sample.total_observations() / sample.total_count();
+  }
+};
+
+/// The standard deviation, or the range where the squares have underflowed.
+double deviation(const Moments& moments);
+
+/// Takes rows a chunk at a time.
+class Surveyor {
+ public:
+  /// `options` have been through `with_defaults`. They decide the size of the sample.
+  Surveyor(Job& job, const FitOptions& options) : job_(job), options_(options) {}
+
+  /// The survey's sizes as they may be once the chunk is added: enough to estimate a fit's work,
+  /// with no values. It checks the chunk's shapes.
+  Survey outlook(const Rows& chunk);
+  /// Checks and counts the chunk, on the job's GPU if it has one. It reports progress if `stage` is
+  /// not empty.
+  void add(const Rows& chunk, std::string_view stage = {});
+  /// Without its sample.
+  [[nodiscard]] const Survey& so_far() const { return survey_; }
+  /// Without scaling. There must have been a row.
+  Survey finish();
+
+ private:
+  void check_chunk(const Rows& chunk);
+
+  Job& job_;
+  const FitOptions& options_;
+  Survey survey_;
+  std::optional<Sampler> sampler_;
+};
+
+/// Adds the survey of other rows. Neither has its scaling yet, and `total` has its schema.
+void merge(Survey& total, const Survey& other, const FitOptions& options);
+
+/// Throws unless some row had a weight to speak of.
+void require_rows(const Survey& survey);
+
+/// Sets the schema's scaling and fill values, and the tail scales.
+void learn_scaling(Job& job, const FitOptions& options, Survey& survey);
+
+/// A whole source's survey without its scaling, which is empty if there are no rows. Each time that
+/// the host rows have doubled, and before the newest are read, `foresee` gets the outlook.
+Survey unscaled_survey(Job& job, Source& source, const FitOptions& options,
+                       const std::function<void(const Survey&)>& foresee);
+
+/// The same with its scaling. There must be rows.
+Survey survey(Job& job, Source& source, const FitOptions& options,
+              const std::function<void(const Survey&)>& foresee = {});
+
+}  // namespace gprelm::detail

@@ -1,0 +1,2 @@
+target_sources(gprelm PRIVATE
+  network.cpp pass.cpp)

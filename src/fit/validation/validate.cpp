@@ -1,0 +1,259 @@
+// Cross-validation: the grid, the folds, and the means over them.
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+
+#include "backend/parallel.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
+#include "fit/draft.hpp"
+#include "fit/settings.hpp"
+#include "fit/validation/fold.hpp"
+#include "layers/grow/grow.hpp"
+
+namespace gprelm {
+namespace detail {
+namespace {
+
+constexpr double most_settings = 1e5;
+constexpr Index most_repeats = 10000;
+
+template <class T>
+void expand(std::vector<FitOptions>& settings, const std::vector<T>& values,
+            std::optional<T> FitOptions::*field) {
+  if (values.empty()) return;
+  std::vector<FitOptions> more;
+  for (const FitOptions& setting : settings) {
+    for (const T& value : values) more.emplace_back(setting).*field = value;
+  }
+  settings = std::move(more);
+}
+
+Grid grid_of(const ValidationOptions& options) {
+  const auto size = [](const auto& list) { return std::max<Index>(std::ssize(list), 1); };
+  double total = 1;
+  for (const Index count :
+       {size(options.hidden), size(options.lambda2), size(options.degree), size(options.sigma)}) {
+    total *= static_cast<double>(count);
+  }
+  if (total > most_settings) {
+    fail(Code::option, "the grid has {} settings; use at most {}", total, most_settings);
+  }
+  Grid grid{{options.fit},
+            size(options.lambda2) * size(options.degree) * size(options.sigma),
+            size(options.sigma)};
+  grid.settings.front().schema = {};
+  grid.settings.front().progress = {};
+  expand(grid.settings, options.hidden, &FitOptions::hidden);
+  expand(grid.settings, options.lambda2, &FitOptions::lambda2);
+  expand(grid.settings, options.degree, &FitOptions::degree);
+  expand(grid.settings, options.sigma, &FitOptions::sigma);
+  for (FitOptions& setting : grid.settings) setting = with_defaults(setting);
+  return grid;
+}
+
+/// The rows of weight above 0, in host memory, and their division into folds.
+class Folds {
+ public:
+  Folds(Job& job, const Rows& rows, const ValidationOptions& options, bool classes)
+      : options_(options), classes_(classes), weighted_(rows.weights.data != nullptr) {
+    const std::vector<double> weights = job.fetch_weights(rows).values;
+    all_ = {job.fetch(rows.x), job.fetch(rows.y), weights, weights};
+    for (Index row = 0; row < all_.size(); ++row) {
+      if (weights[row] > 0) counted_.push_back(row);
+    }
+    if (options.folds > std::ssize(counted_)) {
+      fail(Code::option, "folds is {}, but there are only {} rows", options.folds, counted_.size());
+    }
+  }
+
+  [[nodiscard]] Index count() const { return options_.folds * options_.repeats; }
+
+  /// `number` counts through the repeats.
+  std::vector<Trial> run(Job& job, const Grid& grid, Index number) const {
+    std::array<std::vector<Index>, 2> sides;
+    for (Index place = 0; const Index row : shuffled(number / options_.folds)) {
+      sides[place++ % options_.folds == number % options_.folds ? 1 : 0].push_back(row);
+    }
+    const Sample train = all_.take(sides[0]);
+    const Sample test = all_.take(sides[1]);
+    return run_fold(job, grid, rows_of(train), rows_of(test),
+                    options_.fit.seed + static_cast<std::uint64_t>(number));
+  }
+
+ private:
+  /// Dealt out in this order, each class is spread evenly.
+  [[nodiscard]] std::vector<Index> shuffled(Index repeat) const {
+    std::vector<Index> order = counted_;
+    Random random(options_.fit.seed, Random::Purpose::folds, static_cast<std::uint32_t>(repeat));
+    for (Index left = std::ssize(order); left > 1; --left) {
+      std::swap(order[left - 1], order[random.below(left)]);
+    }
+    if (classes_) std::ranges::stable_sort(order, {}, [&](Index row) { return all_.y(0, row); });
+    return order;
+  }
+
+  [[nodiscard]] Rows rows_of(const Sample& sample) const {
+    Rows rows = sample.rows();
+    if (!weighted_) rows.weights = {};
+    return rows;
+  }
+
+  const ValidationOptions& options_;
+  bool classes_;
+  bool weighted_;
+  Sample all_;
+  std::vector<Index> counted_;
+};
+
+/// The means of one setting over the folds.
+class Summary {
+ public:
+  void add(const Trial& fold) {
+    const auto note = [](Moments& moments, std::optional<double> value) {
+      if (value) moments.merge({1, *value, 0, *value, *value});
+    };
+    for (std::size_t at = 0; at < measures.size(); ++at) {
+      note(train_[at], fold.train.*measures[at]);
+      note(test_[at], fold.test.*measures[at]);
+    }
+    note(train_seconds_, fold.train_seconds);
+    note(test_seconds_, fold.test_seconds);
+    note(train_rows_, static_cast<double>(fold.train.rows));
+    note(test_rows_, static_cast<double>(fold.test.rows));
+    jitter_ = std::max(jitter_, fold.jitter);
+  }
+
+  [[nodiscard]] Trial result(const FitOptions& setting) const {
+    Trial trial{setting.hidden, setting.sigma, setting.lambda2, setting.degree};
+    trial.train.rows = std::llround(train_rows_.mean);
+    trial.test.rows = std::llround(test_rows_.mean);
+    for (std::size_t at = 0; at < measures.size(); ++at) {
+      if (train_[at].count > 0) trial.train.*measures[at] = train_[at].mean;
+      if (test_[at].count > 0) trial.test.*measures[at] = test_[at].mean;
+    }
+    const Moments& main = trial.test.accuracy ? test_.back() : test_.front();
+    trial.test_deviation = std::sqrt(main.squared_deviations / (main.count - 1));
+    trial.jitter = jitter_;
+    trial.train_seconds = train_seconds_.mean;
+    trial.test_seconds = test_seconds_.mean;
+    return trial;
+  }
+
+ private:
+  static constexpr std::array measures{&Scores::rmse, &Scores::mae, &Scores::r2, &Scores::accuracy};
+  std::array<Moments, measures.size()> train_{};
+  std::array<Moments, measures.size()> test_{};
+  Moments train_seconds_{};
+  Moments test_seconds_{};
+  Moments train_rows_{};
+  Moments test_rows_{};
+  double jitter_ = 0;
+};
+
+/// A small fold cannot keep several threads busy, so they take one each.
+int folds_at_once(Job& job, const Survey& survey, const FitOptions& widest, Index folds) {
+  const int workers = static_cast<int>(std::min<Index>(job.threads(), folds));
+  const double values = 3 * survey.weights.count * survey.weights.count +
+                        primal_values(widest.hidden.value_or(most_grown_nodes),
+                                      std::ssize(survey.inputs), std::ssize(survey.targets));
+  const bool small = survey.weights.count <= 8192 && job.has_room(workers * values);
+  return small && job.backend().device() == host ? workers : 1;
+}
+
+/// Runs the folds, `workers` at a time, and sums them in order.
+std::vector<Summary> run_folds(Job& job, const Grid& grid, const Folds& folds, int workers,
+                               std::atomic<Index>& done) {
+  std::vector<Summary> summaries(grid.settings.size());
+  // Threads meet only after many folds, but not so many that their results pile up.
+  const Index batch = Index{workers} * std::clamp<Index>(20000 / std::ssize(summaries), 1, 64);
+  for (Index first = 0; first < folds.count(); first += batch) {
+    std::vector<std::vector<Trial>> results(
+        static_cast<std::size_t>(std::min(batch, folds.count() - first)));
+    std::vector<std::vector<std::string>> warnings(results.size());
+    std::atomic<Index> next = 0;
+    std::atomic<bool> stop = false;
+    run_workers(workers, [&](int worker) {
+      // Only the calling thread may report progress.
+      const auto listener = [&](const Progress& /*inner*/) {
+        if (worker == 0) job.report({}, 0, 0);
+        return !stop;
+      };
+      try {
+        for (Index at = next++; at < std::ssize(results); at = next++, ++done) {
+          if (workers == 1) {
+            results[at] = folds.run(job, grid, first + at);
+            continue;
+          }
+          Job own({.device = "cpu", .threads = job.threads() / workers}, listener);
+          results[at] = folds.run(own, grid, first + at);
+          warnings[at] = own.warnings();
+        }
+      } catch (...) {
+        if (!stop.exchange(true)) throw;  // The others were only stopped.
+      }
+    });
+    for (std::size_t at = 0; at < results.size(); ++at) {
+      for (std::string& warning : warnings[at]) job.warn(std::move(warning));
+      for (std::size_t i = 0; i < summaries.size(); ++i) summaries[i].add(results[at][i]);
+    }
+  }
+  return summaries;
+}
+
+}  // namespace
+}  // namespace detail
+
+Validation cross_validate(const Rows& rows, const ValidationOptions& options) {
+  using namespace detail;
+  if (options.folds < 2) fail(Code::option, "folds is {}; use 2 or more", options.folds);
+  if (options.repeats < 1 || options.repeats > most_repeats) {
+    fail(Code::option, "repeats is {}; use 1 to {}", options.repeats, most_repeats);
+  }
+  Grid grid = grid_of(options);
+  std::atomic<Index> done = 0;
+  Index total = 0;
+  Job job(options.fit.compute, [&](const Progress& /*inner*/) {
+    return !options.fit.progress || options.fit.progress({"validating", done, total});
+  });
+
+  // A survey of all the rows finds a bad one under its own number.
+  FitOptions widest = *std::ranges::max_element(grid.settings, {}, &FitOptions::hidden);
+  widest.schema = options.fit.schema;
+  WholeTable source(rows);
+  const Survey whole = survey(job, source, widest);
+  grid.schema = whole.schema;
+  const Folds folds(job, rows, options, whole.schema.classifies());
+  total = folds.count();
+
+  std::vector<Summary> summaries;
+  const Index layers = std::ssize(grid.settings) / grid.per_layer;
+  job.run(rough_workload(whole, widest, total * layers), [&] {
+    done = 0;
+    summaries = run_folds(job, grid, folds, folds_at_once(job, whole, widest, total), done);
+  });
+
+  Validation result;
+  for (std::size_t at = 0; at < summaries.size(); ++at) {
+    result.trials.push_back(summaries[at].result(grid.settings[at]));
+  }
+  result.best = std::ranges::min_element(result.trials, {},
+                                         [](const Trial& trial) {
+                                           return trial.test.accuracy ? -*trial.test.accuracy
+                                                                      : *trial.test.rmse;
+                                         }) -
+                result.trials.begin();
+  // The folds' warnings differ in little but their figures.
+  result.warnings = job.warnings();
+  result.warnings.resize(std::min<std::size_t>(result.warnings.size(), 3));
+  if (const auto count = std::ranges::count_if(
+          result.trials, [](const Trial& trial) { return trial.jitter > 0; })) {
+    result.warnings.push_back(
+        fmt::format("{} of the {} settings needed jitter in some fold", count, summaries.size()));
+  }
+  return result;
+}
+
+}  // namespace gprelm

@@ -1,0 +1,123 @@
+#include "layers/grow/first_nodes.hpp"
+
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "posterior/evaluate.hpp"
+#include "posterior/rounded_gram.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+struct Attempt {
+  HostMatrix nodes;
+  double steepness;
+  NoiseChoice fit;
+};
+
+class Pilot {
+ public:
+  Pilot(Job& job, const Sample& rows, const InputCovariance& covariance, Index count,
+        std::uint64_t seed)
+      : job_(job),
+        rows_(rows),
+        covariance_(covariance),
+        count_(count),
+        seed_(seed),
+        metric_(rows.x.rows) {}
+
+  FirstNodes run() {
+    for (const double steepness : {0.25, 0.5, 1.0, 2.0, 4.0, 8.0}) attempt(steepness, 0);
+    constexpr int rounds = 3;
+    for (int round = 1; round <= rounds; ++round) {
+      job_.report("learning directions", round - 1, rounds);
+      learn_metric(round);
+      const double steepness = std::exchange(best_, std::nullopt)->steepness;
+      for (const Index single : {Index{0}, 2 * count_ / 5}) {
+        if (single > 0 && round < rounds) continue;
+        for (const double change : {1 / 1.5, 1.0, 1.5}) attempt(steepness * change, single);
+      }
+    }
+    return {std::move(best_->nodes), metric_, best_->steepness, best_->fit.exponent};
+  }
+
+ private:
+  /// Every attempt takes the same random numbers. The first `single` nodes see one input each.
+  void attempt(double steepness, Index single) {
+    Random random(seed_, Random::Purpose::first_nodes);
+    HostMatrix nodes;
+    for (Index node = 0; node < count_; ++node) {
+      Vector direction = metric_.draw(random);
+      double own = steepness * random.lognormal(0.5);
+      const double sign = random.sign();
+      if (node < single) {
+        // An irrational offset keeps the quantiles off the boundaries between equal inputs.
+        const double quantile =
+            (static_cast<double>(node) + 0.3183099) / static_cast<double>(single);
+        std::ranges::fill(direction, 0);
+        direction[metric_.input_at(quantile)] = sign;
+        own *= 4;
+      }
+      append(nodes,
+             covariance_.node(direction, own, column_of(rows_.x, random.below(rows_.size()))));
+    }
+    NoiseChoice fit = fit_sample(job_, rows_, rows_.y.rows, nodes, exponent_, false);
+    exponent_ = fit.exponent;
+    if (!best_ || fit.cost < best_->fit.cost - least_gain) {
+      best_ = {std::move(nodes), steepness, std::move(fit)};
+    }
+  }
+
+  void learn_metric(int round) {
+    // A random mix of the outputs at each row has the same outer product, on average, as all do.
+    Random random(seed_, Random::Purpose::first_nodes, static_cast<std::uint32_t>(round));
+    HostMatrix mix(rows_.y.rows, rows_.size(), 1);
+    if (mix.rows > 1) std::ranges::generate(mix.values, [&] { return random.normal(); });
+    metric_ = Metric(job_, gradients(job_, encoded_network(best_->nodes.view(), rows_.y.rows),
+                                     best_->fit.posterior, rows_.x.table(), mix.table()));
+  }
+
+  Job& job_;
+  const Sample& rows_;
+  const InputCovariance& covariance_;
+  Index count_;
+  std::uint64_t seed_;
+  Metric metric_;
+  int exponent_ = -12;
+  std::optional<Attempt> best_;
+};
+
+/// Growth needs only to tell good nodes from bad, and its noise stays within the plain bound, where
+/// 16 bits are about enough for any fit. So nothing is checked afterwards.
+Gram rounded_sample(Job& job, const Network& network, const Sample& rows, int exponent) {
+  Rounding rounding = measure_rounding(job, network, rows.rows());
+  const double weight = rows.total_weight();
+  const auto count = static_cast<double>(rows.size());
+  const RoundingBound stopping{count, count, count, weight, network.nodes.cols};
+  rounding.bits =
+      stopping.choose_bits(rounding, std::ldexp(weight, exponent), 12).value_or(bit_choices.back());
+  WholeTable source(rows.rows());
+  return rounded_gram(job, network, rounding, source, rows.size());
+}
+
+}  // namespace
+
+NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
+                       int exponent, bool fast) {
+  const Network network = encoded_network(nodes.view(), rows.y.rows);
+  WholeTable source(rows.rows());
+  const PlainSystem system =
+      fast ? PlainSystem(job, network, rounded_sample(job, network, rows, exponent))
+           : PlainSystem(job, network, source, rows.size());
+  return walk_noise({rows.total_weight(), rows.total_observations(), outputs}, exponent,
+                    system.solver());
+}
+
+FirstNodes first_nodes(Job& job, const Sample& rows, const InputCovariance& covariance, Index count,
+                       std::uint64_t seed) {
+  const Sample pilot_rows = rows.first(4096);
+  return Pilot(job, pilot_rows, covariance, count, seed).run();
+}
+
+}  // namespace gprelm::detail

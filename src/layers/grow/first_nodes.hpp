@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "data/sample.hpp"
+#include "features/pass.hpp"
+#include "layers/grow/geometry.hpp"
+#include "posterior/noise.hpp"
+
+namespace gprelm::detail {
+
+/// Fits all the outputs of `rows`, at the noise that is most likely for the first `outputs`. The
+/// search starts at `exponent`.
+NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
+                       int exponent, bool fast);
+
+/// Where growth starts.
+struct FirstNodes {
+  HostMatrix nodes;
+  Metric metric;
+  double steepness = 1;
+  int exponent = 0;
+};
+
+/// Random nodes, under a metric learnt from the gradients of three small fits. The marginal
+/// likelihood picks their steepness. None is selected, so they do not overfit small, noisy tables.
+FirstNodes first_nodes(Job& job, const Sample& rows, const InputCovariance& covariance, Index count,
+                       std::uint64_t seed);
+
+}  // namespace gprelm::detail

@@ -1,0 +1,81 @@
+#include "model/block_predictor.hpp"
+
+#include <algorithm>
+
+namespace gprelm::detail {
+
+Index BlockPredictor::height() const {
+  const Network& network = request.model().prepared->network;
+  const Index outputs = network.outputs();
+  const Index for_values = 2 * outputs + 1 + evaluation_height(posterior, request.wanted());
+  if (request.outputs().gradient.empty()) return for_values;
+  return std::max(for_values,
+                  outputs + std::ssize(network.inputs) + gradient_height(network, posterior));
+}
+
+void BlockPredictor::run(const FeatureMap& map, const Block& block, const View& x,
+                         const Results& out, Matrix novel_tally) const {
+  // The values come last, because the leverage is solved for in place of the features.
+  if (!out.gradient.empty()) write_gradients(map, block, x, out.gradient);
+  if (request.wants_values()) write_values(map, block, x, out, novel_tally);
+}
+
+void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const View& x,
+                                     Matrix out) const {
+  Backend& lane = block.lane;
+  const Network& network = request.model().prepared->network;
+  const Matrix mix = block.take(network.outputs());
+  const Matrix slopes = block.take(std::ssize(network.inputs));
+  for (Index output = 0; output < mix.rows; ++output) {
+    fill(lane, output == 0 ? mix : mix.row_range(output - 1, 1), 0);
+    fill(lane, mix.row_range(output, 1), 1);
+    gradients(map, block, posterior, mix, slopes);
+    lane.write_outputs({GradientStep{.slopes = slopes,
+                                     .terms = terms,
+                                     .scale = request.target(output).scale,
+                                     .x = x,
+                                     .out = out.row_range(output * x.cols, x.cols)}});
+  }
+}
+
+Matrix BlockPredictor::log_noise_sizes(const FeatureMap& map, Block& block) const {
+  const Index nodes = head.rows - 1;
+  const ConstMatrix features = block.phi.row_range(0, nodes);
+  const Matrix values = block.take(head.cols);
+  block.lane.gemm(1, Op::transposed, head.row_range(0, nodes), Op::plain, features, 0, values);
+  const bool centred = request.model().prepared->network.correlates();
+  block.lane.noise_model({.features = features,
+                          .centring = centred ? block.centring : Matrix{},
+                          .coefficients = head,
+                          .values = values,
+                          .layer = map.last_layer(),
+                          .inputs = block.inputs});
+  return values;
+}
+
+void BlockPredictor::write_values(const FeatureMap& map, Block block, const View& x,
+                                  const Results& out, Matrix novel_tally) const {
+  const ModelData& model = request.model();
+  const bool calibrated = request.needs_noise_model();
+  const Matrix noise = calibrated ? log_noise_sizes(map, block) : Matrix{};
+  const Matrix means = block.take(model.info.outputs);
+  const Matrix leverage = request.wanted() == Wanted::leverage ? block.take(1) : Matrix{};
+  evaluate(block, posterior, means, leverage);
+  // A calibrated interval is for a new observation of average weight. The paper's is Eq. 15's.
+  block.lane.write_outputs(
+      {ValueStep{.means = means,
+                 .leverage = leverage,
+                 .log_sizes = noise,
+                 .units = units,
+                 .base_variance = calibrated ? 1 / model.calibration.mean_weight : 0,
+                 .leverage_variance = calibrated ? 1 : model.posterior.noise,
+                 .kernel_scale = model.kernel_scale,
+                 .inverse_temperature = model.calibration.inverse_temperature,
+                 .leverage_limit = model.calibration.leverage_limit,
+                 .novelty_bounds = box,
+                 .x = x,
+                 .novel_tally = novel_tally,
+                 .out = out}});
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,20 @@
+// From the spellings in a file to the categories of a model.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gprelm/schema.hpp"
+#include "tables/read/row_reader.hpp"
+
+namespace gprelm::cli {
+
+/// Sorts them as below.
+void sort_categories(std::vector<std::string>& categories);
+
+/// Sets the column's categories: numbers in rising order, then the rest by their bytes. So the
+/// order of the rows does not change a model's codes. Returns the new code for each of the old, and
+/// points out categories that may be misspelled.
+std::vector<double> sort_categories(const Labels& labels, Column& column);
+
+}  // namespace gprelm::cli

@@ -1,0 +1,64 @@
+#include "tables/columns/frame.hpp"
+
+#include <algorithm>
+
+namespace gprelm::cli {
+namespace {
+
+Rows read_rows(const Frame& frame, Index first, Index count, std::vector<double>& buffer) {
+  buffer.resize(std::max(buffer.size(), count * frame.coding->shape.width()));
+  return frame.coding->apply(buffer.data(), frame.replay.read(first, count, buffer.data()));
+}
+
+}  // namespace
+
+Rows Coding::apply(double* values, Index rows) const {
+  const auto width = static_cast<Index>(shape.width());
+  for (double* row = values; row < values + rows * width; row += width) {
+    for (const auto& [place, code_of] : codes) {
+      if (row[place] >= 0) row[place] = code_of[static_cast<std::size_t>(row[place])];
+    }
+    for (std::size_t i = 0; i < kept_inputs.size(); ++i) row[i] = row[kept_inputs[i]];
+  }
+  const auto view = [&](std::size_t first, std::size_t cols) {
+    if (cols == 0 || rows == 0) return View{.cols = static_cast<Index>(cols)};
+    return View{values + first, rows, static_cast<Index>(cols), width, 1};
+  };
+  return {view(0, kept_inputs.empty() ? shape.inputs : kept_inputs.size()),
+          view(shape.inputs, shape.targets), view(shape.inputs + shape.targets, shape.weights)};
+}
+
+FrameSource::FrameSource(std::span<const Frame> frames, Index chunk_rows)
+    : frames_(frames),
+      chunk_rows_(chunk_rows),
+      ahead_([this](std::vector<double>& buffer) { return read(buffer); }) {}
+
+void FrameSource::rewind() {
+  ahead_.stop();
+  frame_ = 0;
+  row_ = 0;
+}
+
+std::optional<Rows> FrameSource::read(std::vector<double>& buffer) {
+  for (; frame_ < frames_.size(); ++frame_, row_ = 0) {
+    const Frame& frame = frames_[frame_];
+    while (const Index count = std::min(chunk_rows_, frame.replay.rows - row_)) {
+      const Rows rows = read_rows(frame, std::exchange(row_, row_ + count), count, buffer);
+      if (rows.x.rows > 0) return rows;
+    }
+  }
+  return {};
+}
+
+WholeFrame::WholeFrame(Frame frame) {
+  const Frame spent = std::move(frame);  // Its temporary file can go.
+  rows_ = read_rows(spent, 0, spent.replay.rows, values_);
+}
+
+Index chunk_rows_for(Index values, Index memory) {
+  constexpr Index most_bytes = Index{64} << 20;
+  const Index bytes = memory > 0 ? std::min(most_bytes, memory / 16) : most_bytes;
+  return std::clamp<Index>(bytes / Index{sizeof(double)} / values, 1, Index{1} << 18);
+}
+
+}  // namespace gprelm::cli

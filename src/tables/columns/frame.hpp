@@ -1,0 +1,72 @@
+// Rows that can be read again and again, in bounded memory.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "gprelm/view.hpp"
+#include "tables/columns/read_ahead.hpp"
+#include "tables/read/row_reader.hpp"
+#include "tables/read/table.hpp"
+
+namespace gprelm::cli {
+
+/// From a `RowReader`'s rows to a model's. A fit knows it only after the last row.
+struct Coding {
+  Shape shape{};
+  std::vector<std::size_t> kept_inputs{};  ///< Empty for all.
+  /// A place in the row, and the model's code for each of the reader's.
+  std::vector<std::pair<std::size_t, std::vector<double>>> codes{};
+
+  /// Changes the rows in place, and gives their views.
+  Rows apply(double* values, Index rows) const;
+};
+
+/// One file's rows.
+struct Frame {
+  Replay replay{};
+  std::shared_ptr<const Coding> coding{};
+};
+
+/// Hands out frames a chunk at a time.
+class FrameSource final : public Source {
+ public:
+  /// The frames must outlive the source.
+  FrameSource(std::span<const Frame> frames, Index chunk_rows);
+
+  void rewind() override;
+  std::optional<Rows> next() override { return ahead_.next(); }
+
+ private:
+  std::optional<Rows> read(std::vector<double>& buffer);
+
+  std::span<const Frame> frames_;
+  Index chunk_rows_;
+  std::size_t frame_ = 0;
+  Index row_ = 0;
+  ReadAhead ahead_;
+};
+
+/// All of a frame's rows in memory.
+class WholeFrame {
+ public:
+  explicit WholeFrame(Frame frame);
+  WholeFrame(const WholeFrame&) = delete;
+  WholeFrame& operator=(const WholeFrame&) = delete;
+
+  [[nodiscard]] const Rows& rows() const { return rows_; }
+
+ private:
+  std::vector<double> values_;
+  Rows rows_;
+};
+
+/// How many rows of so many values make a chunk that keeps the threads busy. It takes 64 MiB at
+/// most, and a sixteenth of `memory` if that is not 0.
+Index chunk_rows_for(Index values, Index memory = 0);
+
+}  // namespace gprelm::cli

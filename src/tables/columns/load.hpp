@@ -1,0 +1,44 @@
+// From files to the rows that the library takes.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gprelm/schema.hpp"
+#include "tables/columns/columns.hpp"
+#include "tables/columns/frame.hpp"
+#include "tables/read/table.hpp"
+
+namespace gprelm::cli {
+
+enum class Task { regression, classification };
+
+struct DataOptions {
+  Dialect dialect{};
+  ColumnOptions columns{};
+  std::optional<Task> task{};
+};
+
+struct TrainingData {
+  Schema schema{};
+  std::vector<Frame> frames{};
+};
+
+/// Reads the rows for a fit, and learns the columns' names and categories.
+TrainingData load_training_data(std::span<const std::string> paths, const DataOptions& options);
+
+/// What a model's rows are read for. All but `predict` take the targets too. `update`, which also
+/// serves a fit like the model, refuses a class that the model lacks.
+enum class Use { predict, score, update };
+
+/// Reads the columns that a model takes, in its order and with its codes. Only for `update` may the
+/// file have no rows. Where one pass will do, `ModelSource` needs no temporary file.
+Frame load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
+                     Use use);
+
+/// Reads a table of bare numbers.
+Frame load_matrix(const std::string& path);
+
+}  // namespace gprelm::cli

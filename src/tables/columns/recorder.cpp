@@ -1,0 +1,55 @@
+#include "tables/columns/recorder.hpp"
+
+#include <utility>
+
+#include "cli/messages.hpp"
+
+namespace gprelm::cli {
+
+void Recorder::record(Table& table, const Roles& roles) {
+  const std::size_t row_bytes = reader_.shape().width() * sizeof(double);
+  const std::size_t start = spool_->size();
+  const Index earlier_rows = reader_.rows();
+  reader_.begin(table, roles.columns());
+  const std::optional<Replay> replay = table.replay();
+  // About what the cache holds, but an array in column order is slow to read a row at a time.
+  const auto step = std::max(static_cast<Index>((1U << 18U) / row_bytes), Index{replay ? 16 : 1});
+  for (bool more = true; more; reader_.values.clear()) {
+    more = table.read(reader_, step);
+    const std::span<const double> values = reader_.values;
+    if (watch_) watch_(values);
+    if (!replay)
+      spool_->append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  }
+  reader_.end();
+  const auto from_spool = [spool = spool_, start, row_bytes](Index first, Index count,
+                                                             double* values) {
+    spool->read(start + first * row_bytes, {reinterpret_cast<char*>(values), count * row_bytes});
+    return count;
+  };
+  replays_.push_back(replay.value_or(Replay{reader_.rows() - earlier_rows, from_spool}));
+}
+
+std::vector<Frame> Recorder::frames(Coding coding) const {
+  const auto shared = std::make_shared<const Coding>(std::move(coding));
+  std::vector<Frame> frames;
+  frames.reserve(replays_.size());
+  for (const Replay& replay : replays_) frames.push_back({replay, shared});
+  return frames;
+}
+
+void refuse_empty_table(const std::string& path) {
+  fail(Code::data, "{} has no rows of data", file_name(path));
+}
+
+void count_unlabelled(const RowReader& reader, const std::string& file) {
+  if (reader.rows() == 0) {
+    fail(Code::data, "{}: no row has a value for {}; if that is the wrong column, give --target",
+         file, reader.shape().targets > 1 ? "every target" : "the target");
+  }
+  if (reader.unlabelled() > 0) {
+    note(fmt::format("left out {} with no target", count_of(reader.unlabelled(), "row")));
+  }
+}
+
+}  // namespace gprelm::cli

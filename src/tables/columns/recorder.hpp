@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tables/columns/columns.hpp"
+#include "tables/columns/frame.hpp"
+#include "tables/read/row_reader.hpp"
+#include "tables/read/spool.hpp"
+
+namespace gprelm::cli {
+
+/// Reads tables through, once each, and keeps their rows as frames.
+class Recorder {
+ public:
+  /// `watch` sees the values of every row, some rows at a time.
+  explicit Recorder(RowReader& reader, std::function<void(std::span<const double>)> watch = {})
+      : reader_(reader), watch_(std::move(watch)) {}
+
+  void record(Table& table, const Roles& roles);
+
+  [[nodiscard]] std::vector<Frame> frames(Coding coding) const;
+
+ private:
+  RowReader& reader_;
+  std::function<void(std::span<const double>)> watch_;
+  std::shared_ptr<Spool> spool_ = std::make_shared<Spool>();
+  std::vector<Replay> replays_;
+};
+
+[[noreturn]] void refuse_empty_table(const std::string& path);
+
+/// Notes how many rows lacked a target, and throws if all did.
+void count_unlabelled(const RowReader& reader, const std::string& file);
+
+}  // namespace gprelm::cli

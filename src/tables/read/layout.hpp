@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "tables/read/sample.hpp"
+#include "tables/read/table.hpp"
+
+namespace gprelm::cli {
+
+struct Layout {
+  Header header{};
+  std::size_t first_row = 0;  ///< The sample's first row of data, if it has one.
+};
+
+/// Whether there are names, and the row has each of them.
+bool holds_all(const SampleRow& row, std::span<const std::string> names);
+
+/// Tells titles, the header and the data apart, or throws where that would be a guess. With a
+/// `header_line` above 0, the sample starts at that line. A line that holds all of
+/// `expected_names` is known to be the header.
+Layout find_layout(const std::string& file, const Sample& sample, std::optional<Index> header_line,
+                   std::span<const std::string> expected_names);
+
+}  // namespace gprelm::cli

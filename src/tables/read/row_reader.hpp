@@ -1,0 +1,165 @@
+// From the fields of any format to rows of numbers.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "gprelm/schema.hpp"
+#include "tables/read/limits.hpp"
+#include "tables/read/spelling.hpp"
+#include "tables/read/table.hpp"
+
+namespace gprelm::cli {
+
+enum class Kind : std::uint8_t { unknown, number, category };
+
+/// The values in a row: its inputs, then its targets, then any weight.
+struct Shape {
+  std::size_t inputs = 0;
+  std::size_t targets = 0;
+  std::size_t weights = 0;
+
+  [[nodiscard]] std::size_t width() const { return inputs + targets + weights; }
+};
+
+/// How to read one of those values.
+struct Request {
+  Kind kind = Kind::unknown;  ///< Unknown: as the file shows.
+  /// Ends the message about a word among numbers. {0} stands for the column's number.
+  const char* remedy = "";
+  const Column* fitted = nullptr;  ///< A model's column, whose codes are kept. Other text is -1,
+  bool closed = false;             ///< or is refused.
+};
+
+/// The texts found in one column.
+struct Labels {
+  struct Entry {
+    std::string text{};
+    Index rows = 0;
+    Index line = 0;  ///< The first.
+  };
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  std::vector<Entry> entries{};  ///< By code, in the order met. Empty for a model's column.
+  std::unordered_map<std::string, std::size_t, Hash, std::equal_to<>> codes{};
+  Index values = 0;
+  bool declared = false;     ///< By the file, as categories.
+  bool trusted = false;      ///< Known to be text, not dates or mistyped numbers.
+  bool identifiers = false;  ///< So many values all differed that no more are kept.
+  Entry unseen{};            ///< The first text that a model lacks, and the rows of all such.
+
+  [[nodiscard]] bool all_distinct() const { return identifiers || std::ssize(entries) == values; }
+};
+
+/// Turns fields into numbers and category codes. NaN is missing, and no value is infinite. It may
+/// read several files, which then share their kinds and codes.
+class RowReader {
+ public:
+  RowReader(Shape shape, std::vector<Request> requests);
+
+  /// Starts on a table, which must live until `end`. `columns` has the place of each request.
+  void begin(Table& table, std::vector<std::size_t> columns);
+
+  /// Throws if a column that was taken for text holds dates, or numbers after all.
+  void end();
+
+  /// The rows since the caller last cleared it, one after another.
+  std::vector<double> values;
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index unlabelled() const { return unlabelled_; }  ///< Left out of `rows`.
+  [[nodiscard]] Index missing(std::size_t i) const { return missing_[i]; }
+  [[nodiscard]] const Request& request(std::size_t i) const { return requests_[i]; }
+  [[nodiscard]] const Labels* labels(std::size_t i) const { return labels_[i].get(); }
+
+  // The rest is for tables. `i` counts the requests.
+
+  [[nodiscard]] std::span<const std::size_t> columns() const { return columns_; }
+  [[nodiscard]] Kind kind(std::size_t i) const { return kinds_[i]; }
+
+  /// Settles a kind that is still unknown. Failing that, the first value does.
+  void suggest(std::size_t i, Kind kind);
+  /// The same, where the file declares the column's categories.
+  void declare_categories(std::size_t i);
+  void set_notation(Notation notation) { notation_ = notation; }
+
+  /// Adds a row, unless it lacks a target. `value_of(i)` calls one of the next three.
+  template <class ValueOf>
+  void add_row(ValueOf value_of) {
+    const std::size_t start = values.size();
+    const std::size_t after_targets = shape_.inputs + shape_.targets;
+    values.resize(start + shape_.width());
+    double* row = &values[start];
+    for (std::size_t i = shape_.inputs; i < after_targets; ++i) {
+      row[i] = value_of(i);
+      if (!std::isnan(row[i])) continue;
+      values.resize(start);
+      ++unlabelled_;
+      return;
+    }
+    for (std::size_t i = 0; i < shape_.inputs; ++i) row[i] = value_of(i);
+    if (shape_.weights > 0) row[after_targets] = value_of(after_targets);
+    ++rows_;
+  }
+
+  double parse(std::size_t i, std::string_view field, Index line) {
+    if (kinds_[i] == Kind::number) {
+      const std::optional<double> number = to_number(field, notation_.value_or(Notation{}));
+      if (number && std::abs(*number) <= largest_number) return *number;
+    }
+    return parse_other(i, field, line);
+  }
+
+  /// The code of a category, even one that is spelled like a missing value.
+  double label(std::size_t i, std::string_view text, Index line);
+
+  double absent(std::size_t i);
+
+  /// What messages call the `line` of a format that has none.
+  void count_in_rows() { unit_ = "row"; }
+
+  [[noreturn]] void reject(std::size_t i, std::string_view field, Index line,
+                           std::string_view reason) const;
+
+ private:
+  double parse_other(std::size_t i, std::string_view field, Index line);
+  Labels& labels_of(std::size_t i);
+  double unseen(std::size_t i, std::string_view text, Index line);
+  void check_count(std::size_t i);
+  void check_text(std::size_t i);
+  [[noreturn]] void reject_word(std::size_t i, std::string_view field, Index line) const;
+
+  Shape shape_;
+  std::vector<Request> requests_;
+  // A number touches only `kinds_` and `columns_`, which stay in the cache for a wide table too.
+  std::vector<Kind> kinds_;
+  std::vector<std::size_t> columns_;
+  std::vector<Index> missing_;
+  std::vector<std::unique_ptr<Labels>> labels_;
+  const Header* header_ = nullptr;
+  std::optional<Notation> notation_;  ///< Set only by formats that have a choice.
+  const char* unit_ = "line";
+  Index rows_ = 0;
+  Index earlier_rows_ = 0;  ///< From earlier tables.
+  Index unlabelled_ = 0;
+};
+
+/// What to say of a number beyond the largest.
+std::string size_fault(double number);
+
+/// What to say of a date in this column.
+std::string date_remedy(std::size_t column);
+
+}  // namespace gprelm::cli
