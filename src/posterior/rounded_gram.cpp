@@ -49,7 +49,7 @@ class Pieces final : public Source {
 };
 
 /// Rows that could not be rounded. They wait in host memory until they are enough for a pass.
-class LeftOut {
+class UnroundedRows {
  public:
   void take(Job& job, const Rows& rows, std::span<const Index> chosen) {
     Backend& home = job.home_of(rows.x);
@@ -112,7 +112,7 @@ class RoundedPass {
     const Array gram = rounder_.gram_of(sums());
     sums_ = {};
     if (!so_far_.empty()) job_.backend().add(1, Op::plain, so_far_, 1, gram);
-    left_out_.move_to(job_, network_, gram);
+    unrounded_.move_to(job_, network_, gram);
     if (rounded_ == 0) return {gram};
     const double ridge = static_cast<double>(rounded_) * rounding_.row_ridge(network_.nodes.cols);
     return {gram, {std::make_shared<Rounding>(rounding_), ridge}};
@@ -141,11 +141,12 @@ class RoundedPass {
     for (Index row = 0; row < piece.x.rows && rounded < piece.x.rows; ++row) {
       if (fates[row] == Fate::left_out) chosen.push_back(row);
     }
-    const Index step = ceil_div(most_values_left_out, piece.x.cols + piece.y.cols);
+    const Index step = ceil_div(most_unrounded_values, piece.x.cols + piece.y.cols);
     for (Index first = 0; first < std::ssize(chosen); first += step) {
-      left_out_.take(job_, piece,
-                     std::span(chosen).subspan(first, std::min(step, std::ssize(chosen) - first)));
-      if (left_out_.values() >= most_values_left_out) left_out_.move_to(job_, network_, so_far());
+      unrounded_.take(job_, piece,
+                      std::span(chosen).subspan(first, std::min(step, std::ssize(chosen) - first)));
+      if (unrounded_.values() >= most_unrounded_values)
+        unrounded_.move_to(job_, network_, so_far());
     }
 
     rows_in_sums_ += piece.x.rows;
@@ -155,7 +156,7 @@ class RoundedPass {
     rows_in_sums_ = 0;
   }
 
-  static constexpr Index most_values_left_out = Index{1} << 20;
+  static constexpr Index most_unrounded_values = Index{1} << 20;
   /// Half of what `WholeSums` can hold.
   static constexpr Index most_rows_in_sums = Index{1} << 32;
 
@@ -168,7 +169,7 @@ class RoundedPass {
   Array sums_;                   ///< A matrix for each lane, side by side.
   std::shared_ptr<void> fates_;  ///< Of a piece's rows.
   std::vector<std::shared_ptr<void>> blocks_;
-  LeftOut left_out_;
+  UnroundedRows unrounded_;
   Array so_far_;
   Index rounded_ = 0;
   Index rows_in_sums_ = 0;

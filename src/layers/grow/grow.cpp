@@ -93,8 +93,8 @@ class EarlyStopping {
 };
 
 /// With no rows to spare for calibration, nothing may be selected: more of the first nodes' kind.
-HostMatrix padded(const FirstNodes& first, const Sample& rows, const InputCovariance& covariance,
-                  Index size, std::uint64_t seed) {
+HostMatrix with_random_nodes(const FirstNodes& first, const Sample& rows,
+                             const InputCovariance& covariance, Index size, std::uint64_t seed) {
   HostMatrix nodes = first.nodes;
   Random random(seed, Random::Purpose::candidates);
   while (nodes.cols < size) {
@@ -118,8 +118,8 @@ Growth grow(Job& job, const Survey& survey, Index held, const FitOptions& option
   const Index start = fixed ? std::min(most_first_nodes, *fixed / 2 + 1) : most_first_nodes;
   const FirstNodes first = first_nodes(job, rows, covariance, start, options.seed);
   if (held == 0) {
-    return {padded(first, rows, covariance, fixed.value_or(start), options.seed), first.exponent,
-            false};
+    return {with_random_nodes(first, rows, covariance, fixed.value_or(start), options.seed),
+            first.exponent, false};
   }
 
   const Index wanted = fixed.value_or(std::clamp(2 * rows.size(), start, most_grown_nodes));
