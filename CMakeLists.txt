@@ -13,7 +13,7 @@ option(GPRELM_FUZZ "With clang and GPRELM_TESTS: build the fuzzers, under ASan a
 option(GPRELM_WERROR "Treat compiler warnings as errors" OFF)
 set(GPRELM_BATCH_FOLDERS "" CACHE STRING "Folders whose sources are compiled several at a time")
 set(GPRELM_BLAS_LIBRARIES "" CACHE STRING
-    "A sequential, thread-safe BLAS and LAPACK to link in place of a private OpenBLAS")
+    "A sequential, thread-safe CBLAS and LAPACK to link in place of a private OpenBLAS")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

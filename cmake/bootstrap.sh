@@ -4,8 +4,8 @@
 set -euo pipefail
 
 build_packages=(
-  g++ cmake ninja-build libopenblas-pthread-dev libgfortran5 libhwy-dev librandom123-dev libfmt-dev
-  nlohmann-json3-dev libcli11-dev libcsv-dev zlib1g-dev
+  g++ cmake ninja-build ccache libopenblas-pthread-dev liblapacke-dev libgfortran5 libhwy-dev
+  librandom123-dev libfmt-dev nlohmann-json3-dev libcli11-dev libcsv-dev zlib1g-dev
 )
 test_packages=(
   libgtest-dev libboost-context-dev libbenchmark-dev librapidcheck-dev libopenmpi-dev openmpi-bin

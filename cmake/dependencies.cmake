@@ -16,6 +16,12 @@ gprelm_require("${hwy_FOUND}" libhwy-dev)
 find_path(GPRELM_RANDOM123_INCLUDE Random123/philox.h)
 gprelm_require("${GPRELM_RANDOM123_INCLUDE}" librandom123-dev)
 
+# The declarations of BLAS and LAPACK. lapack.h comes with LAPACKE, whose library is not linked.
+find_path(GPRELM_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-pthread openblas)
+gprelm_require("${GPRELM_CBLAS_INCLUDE}" libopenblas-pthread-dev)
+find_path(GPRELM_LAPACK_INCLUDE lapack.h PATH_SUFFIXES openblas)
+gprelm_require("${GPRELM_LAPACK_INCLUDE}" liblapacke-dev)
+
 # libgprelm.so holds a private OpenBLAS, so that it leaves the host program's alone. Tests and
 # benchmarks share the system's copy.
 find_library(GPRELM_OPENBLAS_SHARED libopenblas.so PATH_SUFFIXES openblas-pthread)

@@ -8,6 +8,7 @@ set_source_files_properties(cpu/rounding.cpp cpu/tables.cpp PROPERTIES COMPILE_O
 set_source_files_properties(cpu/rounding.cpp cpu/whole_syrk.cpp PROPERTIES COMPILE_DEFINITIONS
   "HWY_DISABLED_TARGETS=(HWY_SVE+HWY_SVE2+HWY_SVE_256+HWY_SVE2_128+HWY_RVV)")
 target_link_libraries(gprelm_cpu PUBLIC gprelm_common hwy::hwy)
+target_include_directories(gprelm_cpu SYSTEM PRIVATE ${GPRELM_CBLAS_INCLUDE} ${GPRELM_LAPACK_INCLUDE})
 if(NOT GPRELM_BLAS_LIBRARIES)
   target_compile_definitions(gprelm_cpu PRIVATE GPRELM_OPENBLAS)
 endif()

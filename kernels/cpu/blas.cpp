@@ -1,5 +1,7 @@
 #include "cpu/blas.hpp"
 
+#include <cblas.h>
+#include <lapack.h>
 #include <semaphore.h>
 
 #include <algorithm>
@@ -13,64 +15,35 @@
 
 #include "base/fail.hpp"
 
-// The Fortran interface is the one that every BLAS has. Each character argument has a hidden
-// length. NOLINTBEGIN(readability-identifier-naming, readability-named-parameter)
-extern "C" {
-using Length = std::size_t;
-void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
-            const double*, const int*, const double*, const int*, const double*, double*,
-            const int*, Length, Length);
-void dsyrk_(const char*, const char*, const int*, const int*, const double*, const double*,
-            const int*, const double*, double*, const int*, Length, Length);
-void dtrsm_(const char*, const char*, const char*, const char*, const int*, const int*,
-            const double*, const double*, const int*, double*, const int*, Length, Length, Length,
-            Length);
-void dpotrf_(const char*, const int*, double*, const int*, int*, Length);
-void dpotrs_(const char*, const int*, const int*, const double*, const int*, double*, const int*,
-             int*, Length);
-void dgemv_(const char*, const int*, const int*, const double*, const double*, const int*,
-            const double*, const int*, const double*, double*, const int*, Length);
-void dtrsv_(const char*, const char*, const char*, const int*, const double*, const int*, double*,
-            const int*, Length, Length, Length);
-void dsyevd_(const char*, const char*, const int*, double*, const int*, double*, double*,
-             const int*, int*, const int*, int*, Length, Length);
-void dsyevd_2stage_(const char*, const char*, const int*, double*, const int*, double*, double*,
-                    const int*, int*, const int*, int*, Length, Length);
-void dgesdd_(const char*, const int*, const int*, double*, const int*, double*, double*, const int*,
-             double*, const int*, double*, const int*, int*, int*, Length);
-void dgeqrt3_(const int*, const int*, double*, const int*, double*, const int*, int*);
-void dlarfb_(const char*, const char*, const char*, const char*, const int*, const int*, const int*,
-             const double*, const int*, const double*, const int*, double*, const int*, double*,
-             const int*, Length, Length, Length, Length);
 #ifdef GPRELM_OPENBLAS
-void openblas_set_num_threads(int);
-int blas_thread_shutdown_();
-char* openblas_get_config();
-char* openblas_get_corename();
+// OpenBLAS exports this, but declares it in no header that it installs.
+extern "C" int blas_thread_shutdown_();  // NOLINT(readability-identifier-naming)
 #endif
-}
-// NOLINTEND(readability-identifier-naming, readability-named-parameter)
 
 namespace gprelm::detail::blas {
 namespace {
 
-/// A size narrowed to Fortran's integer, passed by address.
-class Size {
- public:
-  explicit Size(Index size) : value_(static_cast<int>(size)) {
-    if (size > std::numeric_limits<int>::max()) {
-      fail(Code::memory, "a matrix side of {} is more than BLAS can index", size);
-    }
+/// A size as the 32-bit integer that BLAS and LAPACK take.
+int narrow(Index size) {
+  if (size > std::numeric_limits<int>::max()) {
+    fail(Code::memory, "a matrix side of {} is more than BLAS can index", size);
   }
-  operator const int*() const { return &value_; }  // NOLINT(*-explicit-*)
+  return static_cast<int>(size);
+}
 
- private:
-  int value_;
+/// A matrix's sizes, narrowed. LAPACK takes each of them by address.
+struct Sides {
+  explicit Sides(ConstMatrix a)
+      : rows(narrow(a.rows)), cols(narrow(a.cols)), stride(narrow(std::max<Index>(a.stride, 1))) {}
+
+  int rows;
+  int cols;
+  int stride;
 };
 
-Size leading(ConstMatrix a) { return Size(std::max<Index>(a.stride, 1)); }
-const char* letter(Op op) { return op == Op::plain ? "N" : "T"; }
-Size depth(Op op, ConstMatrix a) { return Size(op == Op::plain ? a.cols : a.rows); }
+CBLAS_TRANSPOSE transpose(Op op) { return op == Op::plain ? CblasNoTrans : CblasTrans; }
+/// The number of columns of op(a).
+int depth(Op op, const Sides& a) { return op == Op::plain ? a.cols : a.rows; }
 
 void check(int info, const char* routine) {
   if (info < 0) fail(Code::numerical, "{} rejected its argument {}", routine, -info);
@@ -115,29 +88,28 @@ void with_workspace(const char* routine, const Call& call) {
   const Turn turn;
   int info = 0;
   double size = 0;
-  call(&size, Size(-1), &info);
+  call(&size, -1, &info);
   check(info, routine);
   std::vector<double> work(static_cast<std::size_t>(size));
-  call(work.data(), Size(std::ssize(work)), &info);
+  call(work.data(), narrow(std::ssize(work)), &info);
   if (info != 0) fail(Code::numerical, "{} failed with info {}", routine, info);
 }
 
-void trsm(const char* side, Op op, ConstMatrix factor, Matrix b) {
-  const double one = 1;
+void trsm(CBLAS_SIDE side, Op op, ConstMatrix factor, Matrix b) {
+  const Sides of_factor(factor);
+  const Sides of_b(b);
   const Turn turn;
-  if (*side == 'L' && b.cols == 1) {
-    return dtrsv_("L", letter(op), "N", Size(b.rows), factor.data, leading(factor), b.data, Size(1),
-                  1, 1, 1);
+  if (side == CblasLeft && b.cols == 1) {
+    return cblas_dtrsv(CblasColMajor, CblasLower, transpose(op), CblasNonUnit, of_b.rows,
+                       factor.data, of_factor.stride, b.data, 1);
   }
-  dtrsm_(side, "L", letter(op), "N", Size(b.rows), Size(b.cols), &one, factor.data, leading(factor),
-         b.data, leading(b), 1, 1, 1, 1);
+  cblas_dtrsm(CblasColMajor, side, CblasLower, transpose(op), CblasNonUnit, of_b.rows, of_b.cols, 1,
+              factor.data, of_factor.stride, b.data, of_b.stride);
 }
 
 }  // namespace
 
 #ifdef GPRELM_OPENBLAS
-void initialize() { [[maybe_unused]] static const bool done = (openblas_set_num_threads(1), true); }
-
 std::string describe() {
   static const std::string text = [] {
     const Turn turn;  // The configuration lies in one buffer, which starting the library fills too.
@@ -153,30 +125,37 @@ std::string describe() { return "the BLAS named by GPRELM_BLAS_LIBRARIES"; }
 #endif
 
 void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c) {
+  const Sides of_a(a);
+  const Sides of_b(b);
+  const Sides of_c(c);
   const Turn turn;
   // For one column GEMM would spend most of its time packing `a`.
   if (c.cols == 1 && op_b == Op::plain && !a.empty()) {
     if (keep == 0) std::fill_n(c.data, c.rows, 0.0);  // Some releases would keep a NaN.
-    return dgemv_(letter(op_a), Size(a.rows), Size(a.cols), &alpha, a.data, leading(a), b.data,
-                  Size(1), &keep, c.data, Size(1), 1);
+    return cblas_dgemv(CblasColMajor, transpose(op_a), of_a.rows, of_a.cols, alpha, a.data,
+                       of_a.stride, b.data, 1, keep, c.data, 1);
   }
-  dgemm_(letter(op_a), letter(op_b), Size(c.rows), Size(c.cols), depth(op_a, a), &alpha, a.data,
-         leading(a), b.data, leading(b), &keep, c.data, leading(c), 1, 1);
+  cblas_dgemm(CblasColMajor, transpose(op_a), transpose(op_b), of_c.rows, of_c.cols,
+              depth(op_a, of_a), alpha, a.data, of_a.stride, b.data, of_b.stride, keep, c.data,
+              of_c.stride);
 }
 
 void syrk(double alpha, Op op, ConstMatrix a, double keep, Matrix c) {
+  const Sides of_a(a);
+  const Sides of_c(c);
   const Turn turn;
-  dsyrk_("L", letter(op), Size(c.rows), depth(op, a), &alpha, a.data, leading(a), &keep, c.data,
-         leading(c), 1, 1);
+  cblas_dsyrk(CblasColMajor, CblasLower, transpose(op), of_c.rows, depth(op, of_a), alpha, a.data,
+              of_a.stride, keep, c.data, of_c.stride);
 }
 
-void trsm_left(Op op, ConstMatrix factor, Matrix b) { trsm("L", op, factor, b); }
-void trsm_right(ConstMatrix factor, Matrix b) { trsm("R", Op::transposed, factor, b); }
+void trsm_left(Op op, ConstMatrix factor, Matrix b) { trsm(CblasLeft, op, factor, b); }
+void trsm_right(ConstMatrix factor, Matrix b) { trsm(CblasRight, Op::transposed, factor, b); }
 
 bool potrf(Matrix a) {
+  const Sides of_a(a);
   int info = 0;
   const Turn turn;
-  dpotrf_("L", Size(a.rows), a.data, leading(a), &info, 1);
+  LAPACK_dpotrf("L", &of_a.rows, a.data, &of_a.stride, &info);
   check(info, "dpotrf");
   // OpenBLAS reports success on NaN.
   for (Index i = 0; i < a.rows; ++i) {
@@ -190,49 +169,66 @@ void potrs(ConstMatrix factor, Matrix b) {
     trsm_left(Op::plain, factor, b);
     return trsm_left(Op::transposed, factor, b);
   }
+  const Sides of_factor(factor);
+  const Sides of_b(b);
   int info = 0;
   const Turn turn;
-  dpotrs_("L", Size(b.rows), Size(b.cols), factor.data, leading(factor), b.data, leading(b), &info,
-          1);
+  LAPACK_dpotrs("L", &of_b.rows, &of_b.cols, factor.data, &of_factor.stride, b.data, &of_b.stride,
+                &info);
   check(info, "dpotrs");
 }
 
 std::vector<double> syevd(Matrix a, bool vectors) {
+  const Sides of_a(a);
   std::vector<double> values(static_cast<std::size_t>(a.rows));
-  std::vector<int> integers(static_cast<std::size_t>(5 * a.rows + 3));
-  // The two-stage reduction runs at GEMM's rate, but gives no vectors.
-  const auto routine = vectors || a.rows < 1024 ? dsyevd_ : dsyevd_2stage_;
-  with_workspace("dsyevd", [&](double* work, Size size, int* info) {
-    routine(vectors ? "V" : "N", "L", Size(a.rows), a.data, leading(a), values.data(), work, size,
-            integers.data(), Size(std::ssize(integers)), info, 1, 1);
+  const int integer_count = narrow(5 * a.rows + 3);
+  std::vector<int> integers(static_cast<std::size_t>(integer_count));
+  with_workspace("dsyevd", [&](double* work, int size, int* info) {
+    // The two-stage reduction runs at GEMM's rate, but gives no vectors.
+    if (vectors || a.rows < 1024) {
+      LAPACK_dsyevd(vectors ? "V" : "N", "L", &of_a.rows, a.data, &of_a.stride, values.data(), work,
+                    &size, integers.data(), &integer_count, info);
+    } else {
+      LAPACK_dsyevd_2stage("N", "L", &of_a.rows, a.data, &of_a.stride, values.data(), work, &size,
+                           integers.data(), &integer_count, info);
+    }
   });
   return values;
 }
 
 std::vector<double> gesdd(Matrix a, Matrix u, Matrix vt) {
+  const Sides of_a(a);
+  const Sides of_u(u);
+  const Sides of_vt(vt);
   std::vector<double> values(static_cast<std::size_t>(a.cols));
   std::vector<int> integers(8 * values.size());
-  with_workspace("dgesdd", [&](double* work, Size size, int* info) {
-    dgesdd_("S", Size(a.rows), Size(a.cols), a.data, leading(a), values.data(), u.data, leading(u),
-            vt.data, leading(vt), work, size, integers.data(), info, 1);
+  with_workspace("dgesdd", [&](double* work, int size, int* info) {
+    LAPACK_dgesdd("S", &of_a.rows, &of_a.cols, a.data, &of_a.stride, values.data(), u.data,
+                  &of_u.stride, vt.data, &of_vt.stride, work, &size, integers.data(), info);
   });
   return values;
 }
 
 void geqrt(Matrix panel, Matrix t) {
+  const Sides of_panel(panel);
+  const Sides of_t(t);
   int info = 0;
   const Turn turn;
-  dgeqrt3_(Size(panel.rows), Size(panel.cols), panel.data, leading(panel), t.data, leading(t),
-           &info);
+  LAPACK_dgeqrt3(&of_panel.rows, &of_panel.cols, panel.data, &of_panel.stride, t.data, &of_t.stride,
+                 &info);
   check(info, "dgeqrt3");
 }
 
 void larfb(ConstMatrix panel, ConstMatrix t, Matrix c) {
   HostMatrix work(c.cols, panel.cols);
+  const Sides of_panel(panel);
+  const Sides of_t(t);
+  const Sides of_c(c);
+  const Sides of_work(work.view());
   const Turn turn;
-  dlarfb_("L", "T", "F", "C", Size(c.rows), Size(c.cols), Size(panel.cols), panel.data,
-          leading(panel), t.data, leading(t), c.data, leading(c), work.values.data(),
-          leading(work.view()), 1, 1, 1, 1);
+  LAPACK_dlarfb("L", "T", "F", "C", &of_c.rows, &of_c.cols, &of_panel.cols, panel.data,
+                &of_panel.stride, t.data, &of_t.stride, c.data, &of_c.stride, work.values.data(),
+                &of_work.stride);
 }
 
 }  // namespace gprelm::detail::blas
