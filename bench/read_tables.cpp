@@ -40,8 +40,9 @@ class CsvFile {
   [[nodiscard]] double megabytes() const { return static_cast<double>(fs::file_size(path_)) / 1e6; }
 
   [[nodiscard]] double seconds_to_read() const {
+    const gprelm::tables::Messages messages([](const gprelm::tables::Note&) {});
     const std::clock_t start = std::clock();
-    const auto data = gprelm::cli::load_training_data(std::array{path_}, {});
+    const auto data = gprelm::tables::load_training_data(std::array{path_}, {}, messages);
     return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   }
 

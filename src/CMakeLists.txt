@@ -35,6 +35,9 @@ set_target_properties(gprelm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${P
 install(TARGETS gprelm EXPORT gprelm)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gprelm TYPE INCLUDE)
 
+if(GPRELM_CLI OR GPRELM_PYTHON OR GPRELM_TESTS OR GPRELM_BENCHMARKS)
+  add_subdirectory(tables)
+endif()
 if(GPRELM_CLI OR GPRELM_TESTS)
   add_subdirectory(cli)
   target_link_libraries(gprelm_cli PRIVATE gprelm_fmt)

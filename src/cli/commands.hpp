@@ -14,7 +14,7 @@ namespace gprelm::cli {
 struct TrainingArguments {
   std::vector<std::string> data{};
   std::optional<std::string> layer_file{};
-  DataOptions reading{};
+  tables::DataOptions reading{};
   bool json = false;
 };
 
@@ -33,7 +33,7 @@ struct UpdateArguments {
   std::string model{};
   std::vector<std::string> data{};
   std::string output{};
-  DataOptions reading{};
+  tables::DataOptions reading{};
   Compute compute{};
   Precision precision = Precision::automatic;
   bool json = false;
@@ -61,7 +61,7 @@ struct PredictArguments {
   std::string model{};
   std::string data{};
   std::string output = "-";
-  DataOptions reading{};
+  tables::DataOptions reading{};
   PredictOptions options{};
   bool json = false;
 };
@@ -79,7 +79,7 @@ struct GenerateArguments {
 struct BenchArguments {
   std::vector<Index> rows{};  ///< Empty for sizes that suit each device.
   Index inputs = 16;
-  std::optional<Task> task{};
+  std::optional<tables::Task> task{};
   std::optional<std::string> layer_file{};
   FitOptions options{};
   bool json = false;

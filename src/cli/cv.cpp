@@ -12,7 +12,7 @@ namespace {
 
 Validation validate_file(const CvArguments& arguments) {
   Training training(arguments, arguments.options.fit);
-  const WholeFrame data(std::move(training.frames.front()));
+  const tables::RowsInMemory data(std::move(training.files.front()));
   ProgressBar bar;
   ValidationOptions options = arguments.options;
   options.fit = training.options;

@@ -34,7 +34,8 @@ void write_model(const std::string& output, std::span<const std::string> inputs,
 }
 
 Index chunk_rows_of(const Schema& schema, const Compute& compute) {
-  return chunk_rows_for(std::ssize(schema.inputs) + std::ssize(schema.targets), compute.memory);
+  return tables::chunk_rows_for(std::ssize(schema.inputs) + std::ssize(schema.targets),
+                                compute.memory);
 }
 
 namespace {
@@ -43,11 +44,11 @@ namespace {
 using Extend = Model (*)(const Model&, Source&, const UpdateOptions&);
 
 Model extend_with_files(Extend extend, const std::string& path, std::span<const std::string> data,
-                        const DataOptions& reading, const UpdateOptions& options) {
+                        const tables::DataOptions& reading, const UpdateOptions& options) {
   check_read_once(data);
   const Model model = Model::load(path);
-  ModelSource source(data, reading, model.schema(), Use::update,
-                     chunk_rows_of(model.schema(), options.compute));
+  tables::ModelSource source(data, reading, model.schema(), tables::Use::update,
+                             chunk_rows_of(model.schema(), options.compute), table_messages());
   return extend(model, source, options);
 }
 
@@ -64,8 +65,8 @@ void run_fit(const FitArguments& arguments) {
     }
     Training training(arguments, arguments.options);
     training.options.progress = bar.callback();
-    FrameSource source(training.frames,
-                       chunk_rows_of(training.options.schema, training.options.compute));
+    tables::StoredSource source(training.files,
+                                chunk_rows_of(training.options.schema, training.options.compute));
     return fit(source, training.options);
   });
 }

@@ -1,37 +1,16 @@
 #include "cli/messages.hpp"
 
-#include <algorithm>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
 namespace gprelm::cli {
-namespace {
-
-using OnBadByte = nlohmann::json::error_handler_t;
-
-std::string escaped(std::string_view text, OnBadByte handler) {
-  return nlohmann::json(text).dump(-1, ' ', false, handler);
-}
-
-}  // namespace
 
 void note(std::string_view text) { std::fputs(fmt::format("note: {}\n", text).c_str(), stderr); }
 
 void warn(std::string_view text) { std::fputs(fmt::format("warning: {}\n", text).c_str(), stderr); }
 
-std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 80;
-  return escaped(text.substr(0, longest), OnBadByte::replace) +
-         (text.size() > longest ? "..." : "");
-}
-
-std::string count_of(Index count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-bool is_utf8(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; }) ||
-         escaped(text, OnBadByte::ignore) == escaped(text, OnBadByte::replace);
+tables::Messages table_messages() {
+  return tables::Messages(
+      [](const tables::Note& given) { (given.warning ? warn : note)(given.text); });
 }
 
 }  // namespace gprelm::cli

@@ -22,9 +22,9 @@ void require(bool holds, const char* expected) {
 double evaluate(std::string_view text) {
   constexpr double nothing = std::numeric_limits<double>::quiet_NaN();
   const std::size_t caret = text.find('^');
-  const auto base = to_number(text.substr(0, caret));
+  const auto base = tables::to_number(text.substr(0, caret));
   if (!base || caret == npos) return base.value_or(nothing);
-  const auto exponent = to_number(text.substr(caret + 1));
+  const auto exponent = tables::to_number(text.substr(caret + 1));
   return exponent ? std::copysign(std::pow(std::abs(*base), *exponent), *base) : nothing;
 }
 
@@ -93,7 +93,7 @@ std::array<double, 2> parse_range(std::string_view text) {
 }
 
 Index parse_size(std::string_view text) {
-  std::string size = lowercase(text);
+  std::string size = tables::lowercase(text);
   if (size.ends_with('b')) size.resize(size.size() - (size.ends_with("ib") ? 2 : 1));
   const std::size_t unit = size.empty() ? npos : std::string_view("kmgt").find(size.back());
   if (unit != npos) size.pop_back();

@@ -42,7 +42,7 @@ Output::Output(const std::string& path) {
   if (path == "-") return;
   stop_.emplace();
   file_.emplace(path);
-  if (!lowercase(path).ends_with(".gz")) return;
+  if (!tables::lowercase(path).ends_with(".gz")) return;
   constexpr int gzip_window = MAX_WBITS + 16;
   if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, gzip_window, MAX_MEM_LEVEL,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
@@ -113,17 +113,17 @@ void check_writable(const std::string& path) {
 }
 
 bool has_extension(std::string_view path, std::string_view extension) {
-  std::string name = lowercase(path);
+  std::string name = tables::lowercase(path);
   if (name.ends_with(".gz")) name.resize(name.size() - 3);
   return name.ends_with(extension);
 }
 
 std::string csv_field(std::string_view text) {
   constexpr auto npos = std::string_view::npos;
-  const std::optional<double> number = to_number(text);
-  const bool formula = trimmed(text).find_first_of("=+-@\t\r\n") == 0 &&
+  const std::optional<double> number = tables::to_number(text);
+  const bool formula = tables::trimmed(text).find_first_of("=+-@\t\r\n") == 0 &&
                        !(number && std::isfinite(*number)) && text.find_first_not_of("+-") != npos;
-  const bool quoted = text.find_first_of(",;\t\"\r\n") != npos || trimmed(text) != text;
+  const bool quoted = text.find_first_of(",;\t\"\r\n") != npos || tables::trimmed(text) != text;
   std::string field = formula ? "'" : "";
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);
   return quoted ? '"' + field + '"' : field;

@@ -105,9 +105,11 @@ struct Tally {
 
 Tally write_predictions(const Model& model, const PredictArguments& arguments) {
   Predictions predictions(model);
-  ModelSource source({&arguments.data, 1}, arguments.reading, model.schema(), Use::predict,
-                     chunk_rows_for(model.info().inputs + predictions.values_per_row(),
-                                    arguments.options.compute.memory));
+  tables::ModelSource source(
+      {&arguments.data, 1}, arguments.reading, model.schema(), tables::Use::predict,
+      tables::chunk_rows_for(model.info().inputs + predictions.values_per_row(),
+                             arguments.options.compute.memory),
+      table_messages());
   Output output(arguments.output);
   ProgressBar bar;
   Tally tally;
@@ -146,9 +148,11 @@ void run_predict(const PredictArguments& arguments) {
 
 void run_score(const PredictArguments& arguments) {
   const Model model = Model::load(arguments.model);
-  ModelSource source(
-      {&arguments.data, 1}, arguments.reading, model.schema(), Use::score,
-      chunk_rows_for(model.info().inputs + model.info().outputs, arguments.options.compute.memory));
+  tables::ModelSource source({&arguments.data, 1}, arguments.reading, model.schema(),
+                             tables::Use::score,
+                             tables::chunk_rows_for(model.info().inputs + model.info().outputs,
+                                                    arguments.options.compute.memory),
+                             table_messages());
   const Scores scores = score(model, source, arguments.options);
   for (const std::string& warning : scores.warnings) warn(warning);
   print(arguments.json ? scores_json(scores) : scores_text(scores));

@@ -48,7 +48,7 @@ std::string inputs_text(const Schema& schema) {
 }
 
 std::string task_text(const Schema& schema) {
-  const std::vector<std::string> names = names_of(schema.targets);
+  const std::vector<std::string> names = tables::names_of(schema.targets);
   if (!schema.classifies()) return "regression of " + some_of(names);
   const std::vector<std::string>& classes = schema.targets.front().categories;
   return fmt::format("classification of {} into {}: {}", some_of(names), classes.size(),

@@ -34,18 +34,19 @@ void add_model_output(const Group& command, std::string& path) {
   command.required().text("-o,--output", "MODEL", path, "The file to write");
 }
 
-void add_columns(const Group& command, ColumnOptions& columns, const std::string& target_help) {
+void add_columns(const Group& command, tables::ColumnOptions& columns,
+                 const std::string& target_help) {
   const Group group = command.under(column_heading);
   group.columns("--target", columns.targets, target_help);
   group.columns("--ignore", columns.ignored, "A column to leave out");
 }
 
-void add_weight_column(const Group& command, ColumnOptions& columns) {
+void add_weight_column(const Group& command, tables::ColumnOptions& columns) {
   command.under(column_heading)
       .text("--weight-column", "COLUMN", columns.weight, "Each row's weight (a precision)");
 }
 
-void add_dialect(const Group& command, Dialect& dialect) {
+void add_dialect(const Group& command, tables::Dialect& dialect) {
   const Group group = command.under("Text tables (needed only where a message asks)");
   group.value("--header", "LINE|none", dialect.header_line, parse_header_line,
               "The line that names the columns");
@@ -132,11 +133,12 @@ FitOptions only_point(const ValidationOptions& grid) {
   return options;
 }
 
-void add_task(const Group& command, std::optional<Task>& task, const std::string& help) {
+void add_task(const Group& command, std::optional<tables::Task>& task, const std::string& help) {
   command.under(model_heading)
-      .choice<Task>("--task", task,
-                    {{"regression", Task::regression}, {"classification", Task::classification}},
-                    help);
+      .choice<tables::Task>("--task", task,
+                            {{"regression", tables::Task::regression},
+                             {"classification", tables::Task::classification}},
+                            help);
 }
 
 /// The options of a fit that are not about its table.
@@ -175,7 +177,7 @@ void add_fit_options(const Group& command, FitOptions& options,
 void add_training(const Group& command, TrainingArguments& arguments, FitOptions& options,
                   Grid& grid, bool lists) {
   add_json(command, arguments.json);
-  ColumnOptions& columns = arguments.reading.columns;
+  tables::ColumnOptions& columns = arguments.reading.columns;
   add_columns(command, columns, "What to predict; repeat for several [the last]");
   command.under(column_heading)
       .columns("--categorical", columns.categorical, "A column of numbers that are labels");

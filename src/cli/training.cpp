@@ -23,10 +23,12 @@ Training::Training(const TrainingArguments& arguments, FitOptions given)
     : options(std::move(given)) {
   check_read_once(files_of(arguments));
   if (arguments.layer_file) {
-    options.layer_weights = layer_.emplace(load_matrix(*arguments.layer_file)).rows().x;
+    options.layer_weights =
+        layer_.emplace(tables::load_matrix(*arguments.layer_file, table_messages())).rows().x;
   }
-  TrainingData data = load_training_data(arguments.data, arguments.reading);
-  frames = std::move(data.frames);
+  tables::TrainingData data =
+      tables::load_training_data(arguments.data, arguments.reading, table_messages());
+  files = std::move(data.files);
   options.schema = std::move(data.schema);
   options.impute = true;
 }

@@ -20,11 +20,11 @@ class Training {
  public:
   Training(const TrainingArguments& arguments, FitOptions given);
 
-  std::vector<Frame> frames;
+  std::vector<tables::StoredRows> files;
   FitOptions options;  ///< Its `layer_weights` last as long as this object.
 
  private:
-  std::optional<WholeFrame> layer_;
+  std::optional<tables::RowsInMemory> layer_;
 };
 
 }  // namespace gprelm::cli

@@ -25,7 +25,8 @@ std::vector<std::string> own_files(const World& world, const cli::FitArguments& 
   std::vector<std::string> files;
   for (Index at = world.rank(); at < std::ssize(arguments.data); at += world.size()) {
     const std::string& file = arguments.data[at];
-    if (const auto table = cli::open_table(file, arguments.reading.dialect)) {
+    if (const auto table =
+            tables::open_table(file, arguments.reading.dialect, cli::table_messages())) {
       if (files.empty()) header = table->header().names;
       files.push_back(file);
     } else {
@@ -36,14 +37,16 @@ std::vector<std::string> own_files(const World& world, const cli::FitArguments& 
 }
 
 /// The rows of this rank's files, with the schema of all the ranks'.
-cli::TrainingData load_share(World& world, const cli::FitArguments& arguments) {
+tables::TrainingData load_share(World& world, const cli::FitArguments& arguments) {
   std::vector<std::string> header;
   const std::vector<std::string> files = own_files(world, arguments, header);
-  cli::TrainingData data;
-  if (!files.empty()) data = cli::load_training_data(files, arguments.reading);
+  tables::TrainingData data;
+  if (!files.empty()) {
+    data = tables::load_training_data(files, arguments.reading, cli::table_messages());
+  }
 
   // A few rows can all differ in a category, which then looks like an identifier and is left out.
-  cli::DataOptions reading = arguments.reading;
+  tables::DataOptions reading = arguments.reading;
   for (const Column& input : pool(world, {header, data.schema}).inputs) {
     if (!input.categories.empty() && std::ranges::count(header, input.name) > 0 &&
         std::ranges::count(data.schema.inputs, input.name, &Column::name) == 0) {
@@ -52,7 +55,7 @@ cli::TrainingData load_share(World& world, const cli::FitArguments& arguments) {
   }
   if (reading.columns.categorical != arguments.reading.columns.categorical) {
     cli::note("other ranks keep some of those columns, so this one reads its files again");
-    data = cli::load_training_data(files, reading);
+    data = tables::load_training_data(files, reading, cli::table_messages());
   }
 
   const Schema all = pool(world, {header, data.schema});
@@ -63,7 +66,8 @@ cli::TrainingData load_share(World& world, const cli::FitArguments& arguments) {
   if (same(data.schema, all)) return data;
   data = {.schema = all};
   for (const std::string& file : files) {
-    data.frames.push_back(cli::load_for_model(file, arguments.reading, all, cli::Use::update));
+    data.files.push_back(tables::load_for_model(file, arguments.reading, all, tables::Use::update,
+                                                cli::table_messages()));
   }
   return data;
 }
@@ -74,14 +78,15 @@ std::optional<Model> fit_share(World& world, const cli::FitArguments& arguments,
   options.compute = world.share(options.compute);
   options.impute = true;
   if (bar != nullptr) options.progress = bar->callback();
-  std::optional<cli::WholeFrame> layer;
+  std::optional<tables::RowsInMemory> layer;
   if (arguments.layer_file) {
-    options.layer_weights = layer.emplace(cli::load_matrix(*arguments.layer_file)).rows().x;
+    options.layer_weights =
+        layer.emplace(tables::load_matrix(*arguments.layer_file, cli::table_messages())).rows().x;
   }
 
-  const cli::TrainingData data = load_share(world, arguments);
+  const tables::TrainingData data = load_share(world, arguments);
   options.schema = data.schema;
-  cli::FrameSource source(data.frames, cli::chunk_rows_of(options.schema, options.compute));
+  tables::StoredSource source(data.files, cli::chunk_rows_of(options.schema, options.compute));
   return team::fit(world, source, options);
 }
 

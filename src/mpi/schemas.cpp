@@ -25,7 +25,7 @@ void pool_categories(Column& column, const Column& other) {
   std::set<std::string> all(column.categories.begin(), column.categories.end());
   all.insert(other.categories.begin(), other.categories.end());
   column.categories.assign(all.begin(), all.end());
-  cli::sort_categories(column.categories);
+  tables::sort_categories(column.categories);
 }
 
 void pool_columns(std::vector<Column>& columns, const std::vector<Column>& others,

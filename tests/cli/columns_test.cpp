@@ -72,22 +72,23 @@ TEST_F(Columns, CategoriesAndClassesAreLimited) {
 TEST_F(Columns, AFileWithoutRowsAddsNoneToOthers) {
   const std::vector files = {write_file("0.csv", ""), write_file("1.csv", "a,y\n"),
                              write_file("2.csv", "a,y\n1,2\n"), write_file("3.csv", "a,y\n")};
-  const TrainingData data = load_training_data(files, {});
-  EXPECT_EQ(rows_of(data.frames), "1 > 2");
-  EXPECT_EQ(rows_of(std::vector{load_for_model("1.csv", {}, data.schema, Use::update)}), "");
+  const TrainingData data = load_training_data(files, {}, no_notes());
+  EXPECT_EQ(rows_of(data.files), "1 > 2");
+  EXPECT_EQ(rows_of(std::vector{load_for_model("1.csv", {}, data.schema, Use::update, no_notes())}),
+            "");
   EXPECT_TRUE(contains(error_of([&] { matched(data.schema, "a\n"); }), "new.csv has no rows"));
 }
 
 TEST_F(Columns, SeveralFilesShareNamesAndCategories) {
   std::vector files = {write_file("1.csv", "a,c,y\n1,red,2\n"),
                        write_file("2.csv", "y;c;a\n4;blue;3\n"), write_file("3.csv", "5 red 6\n")};
-  const TrainingData data = load_training_data(files, {});
+  const TrainingData data = load_training_data(files, {}, no_notes());
   EXPECT_EQ(columns_of(data.schema), "a c{blue,red} > y");
-  EXPECT_EQ(rows_of(data.frames), "1 1 > 2; 3 0 > 4; 5 1 > 6");
+  EXPECT_EQ(rows_of(data.files), "1 1 > 2; 3 0 > 4; 5 1 > 6");
 
   files.back() = write_file("4.csv", "a,c,y\nhigh,red,2\n");
-  EXPECT_TRUE(
-      contains(error_of([&] { load_training_data(files, {}); }), "4.csv, line 2, column 1"));
+  EXPECT_TRUE(contains(error_of([&] { load_training_data(files, {}, no_notes()); }),
+                       "4.csv, line 2, column 1"));
 }
 
 TEST_F(Columns, AModelFindsItsColumnsByName) {
@@ -123,7 +124,8 @@ TEST_F(Columns, AModelFindsItsColumnsByPosition) {
 TEST_F(Columns, AFitWithoutAHeaderRemembersWhereItsColumnsWere) {
   const std::vector files = {write_file("t.csv", "101,9,1,2\n102,8,3,4\n")};
   const Schema schema =
-      load_training_data(files, {.columns = {.targets = {"2"}, .ignored = {"1"}}}).schema;
+      load_training_data(files, {.columns = {.targets = {"2"}, .ignored = {"1"}}}, no_notes())
+          .schema;
   EXPECT_EQ(matched(schema, "103,7,5,6\n", Use::score), "5 6 > 7");
   EXPECT_EQ(matched(schema, "103,5,6\n"), "5 6");
   EXPECT_EQ(matched(schema, "5,6\n"), "5 6");

@@ -46,7 +46,7 @@ TEST_F(Program, GeneratesFriedmanWithUnitNoise) {
 TEST_F(Program, GeneratesTheSameRowsInEveryFormat) {
   const auto generated = [](const std::string& name, int seed) {
     output_of(fmt::format("gprelm generate friedman --rows 3000 --seed {} -o {}", seed, name));
-    return rows_of(load_training_data(std::vector{name}, {}).frames, 1000);
+    return rows_of(load_training_data(std::vector{name}, {}, no_notes()).files, 1000);
   };
   const std::string rows = generated("d.csv", 5);
   EXPECT_TRUE(generated("d.csv.gz", 5) == rows);

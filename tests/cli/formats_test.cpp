@@ -99,8 +99,9 @@ TEST_F(Libsvm, WhatIsLeftOutIsZero) {
 TEST_F(Libsvm, TheLastRowMayHoldTheLargestIndex) {
   std::string text;
   for (int i = 0; i < 200'000; ++i) text += "1 1:2\n";
-  const auto data = load_training_data(std::vector{write_file("t", text + "5 3:4")}, {});
-  EXPECT_TRUE(rows_of(data.frames, 50'000).ends_with("2 0 0 > 1; 0 0 4 > 5"));
+  const auto data =
+      load_training_data(std::vector{write_file("t", text + "5 3:4")}, {}, no_notes());
+  EXPECT_TRUE(rows_of(data.files, 50'000).ends_with("2 0 0 > 1; 0 0 4 > 5"));
 }
 
 TEST_F(Libsvm, AnIndexMeansTheSameInEveryFile) {
@@ -111,9 +112,9 @@ TEST_F(Libsvm, AnIndexMeansTheSameInEveryFile) {
 
   // Only the whole of a fit shows its indices.
   const std::vector files = {write_file("1", "5 2:1\n"), write_file("2", "6 0:2 3:4\n")};
-  const TrainingData data = load_training_data(files, {});
+  const TrainingData data = load_training_data(files, {}, no_notes());
   EXPECT_EQ(columns_of(data.schema), "feature0 feature1 feature2 feature3 > label");
-  EXPECT_EQ(rows_of(data.frames), "0 0 1 0 > 5; 2 0 0 4 > 6");
+  EXPECT_EQ(rows_of(data.files), "0 0 1 0 > 5; 2 0 0 4 > 6");
 }
 
 TEST_F(Libsvm, IndicesStandForTheInputsOfOtherFormats) {
@@ -123,7 +124,7 @@ TEST_F(Libsvm, IndicesStandForTheInputsOfOtherFormats) {
     EXPECT_EQ(matched(schema, "5 1:7\n6 0:8\n"), "0 7; 8 0");
     EXPECT_TRUE(contains(error_of([&] { matched(schema, "5 3:7\n"); }), "beyond the inputs"));
     const std::vector files = {"t.csv"s, write_file("more", "5 2:7\n")};
-    EXPECT_EQ(rows_of(load_training_data(files, {}).frames), "1 2 > 3; 0 7 > 5");
+    EXPECT_EQ(rows_of(load_training_data(files, {}, no_notes()).files), "1 2 > 3; 0 7 > 5");
   }
 }
 

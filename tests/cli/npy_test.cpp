@@ -50,7 +50,7 @@ TEST_F(NpyTable, BothOrdersAgreeOverManyPieces) {
     text.append(std::to_string(i)).append(i % 3 == 2 ? "\n" : ",");
   }
   const auto read = [](const std::string& name) {
-    return rows_of(load_training_data(std::vector{name}, {}).frames, 20'000);
+    return rows_of(load_training_data(std::vector{name}, {}, no_notes()).files, 20'000);
   };
   const std::string expected = read(write_file("t.csv", text));
   write_file("c", npy("<f8", "False", "(50001, 3)", by_row));

@@ -103,8 +103,8 @@ std::string rows_of(Source& source) {
   return fmt::to_string(fmt::join(lines, "; "));
 }
 
-std::string rows_of(std::span<const Frame> frames, Index chunk_rows) {
-  FrameSource source(frames, chunk_rows);
+std::string rows_of(std::span<const StoredRows> files, Index chunk_rows) {
+  StoredSource source(files, chunk_rows);
   return rows_of(source);
 }
 
@@ -112,14 +112,15 @@ std::string matched(const Schema& schema, std::string_view bytes, Use use,
                     const ColumnOptions& columns) {
   const std::array paths = {write_file("new.csv", bytes)};
   const DataOptions options{.columns = columns};
-  ModelSource source(paths, options, schema, use, 2);
+  ModelSource source(paths, options, schema, use, 2, no_notes());
   std::string streamed = rows_of(source);
-  EXPECT_EQ(rows_of(std::array{load_for_model(paths[0], options, schema, use)}), streamed);
+  EXPECT_EQ(rows_of(std::array{load_for_model(paths[0], options, schema, use, no_notes())}),
+            streamed);
   return streamed;
 }
 
 Schema schema_of(std::string_view bytes, const DataOptions& options) {
-  return load_training_data(std::vector{write_file("t.csv", bytes)}, options).schema;
+  return load_training_data(std::vector{write_file("t.csv", bytes)}, options, no_notes()).schema;
 }
 
 std::string columns_of(const Schema& schema) {
@@ -127,8 +128,9 @@ std::string columns_of(const Schema& schema) {
 }
 
 std::string loaded(std::string_view bytes, const DataOptions& options) {
-  const TrainingData data = load_training_data(std::vector{write_file("t.csv", bytes)}, options);
-  return columns_of(data.schema) + ": " + rows_of(data.frames, bytes.size() < 1000 ? 2 : 5000);
+  const TrainingData data =
+      load_training_data(std::vector{write_file("t.csv", bytes)}, options, no_notes());
+  return columns_of(data.schema) + ": " + rows_of(data.files, bytes.size() < 1000 ? 2 : 5000);
 }
 
 std::string refusal(std::string_view bytes, const DataOptions& options) {

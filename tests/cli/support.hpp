@@ -13,6 +13,13 @@
 
 namespace gprelm::cli {
 
+using namespace tables;
+
+/// For a test that calls the table readers and does not look at their notes.
+inline Messages no_notes() {
+  return Messages([](const Note&) {});
+}
+
 /// A test that runs in a new, empty folder.
 class InFolder : public testing::Test {
  protected:
@@ -38,7 +45,7 @@ std::string error_of(const std::function<void()>& action);
 
 /// Rows as the library gets them: "1 2 > 3; 4 5 > 6", with any weight after a *.
 std::string rows_of(Source& source);
-std::string rows_of(std::span<const Frame> frames, Index chunk_rows = 2);
+std::string rows_of(std::span<const StoredRows> files, Index chunk_rows = 2);
 
 /// The rows that a model takes from this file, which is named new.csv.
 std::string matched(const Schema& schema, std::string_view bytes, Use use = Use::predict,

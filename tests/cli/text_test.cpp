@@ -164,9 +164,10 @@ TEST_F(TextTable, RowsBeyondTheSampleAreReadAndChecked) {
 TEST_F(TextTable, ColumnsAreLimited) {
   std::string line = "7";
   for (int i = 1; i < 131'072; ++i) line += ",1";
-  const auto data = load_training_data(std::vector{write_file("t.csv", line + ",\n")}, {});
+  const auto data =
+      load_training_data(std::vector{write_file("t.csv", line + ",\n")}, {}, no_notes());
   EXPECT_EQ(data.schema.inputs.size(), 131'071);
-  EXPECT_TRUE(rows_of(data.frames).ends_with(" 1 1 > 1"));
+  EXPECT_TRUE(rows_of(data.files).ends_with(" 1 1 > 1"));
   const std::string twice = line + line;
   for (const std::string& text : {line + ",1\n", twice, "a,y\n1,2\n3,4\n" + twice}) {
     EXPECT_TRUE(contains(refusal(text), "has more than 131072 columns"));

@@ -1,5 +1,5 @@
 // A libFuzzer target: any bytes must give a table that the library can take, or an `Error`.
-// Run it as `gprelm_fuzz_table FOLDER -close_fd_mask=2`, with a few small tables in the folder.
+// Run it as `gprelm_fuzz_table FOLDER`, with a few small tables in the folder.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,15 +10,17 @@
 #include <string>
 #include <vector>
 
-#include "cli/messages.hpp"
 #include "tables/columns/load.hpp"
+#include "tables/messages.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 void require(bool condition) {
   if (!condition) std::abort();
 }
+
+void check_note(const Note& note) { require(is_utf8(note.text)); }
 
 /// Every value is missing, a finite number, or a code of its column.
 void check(const View& view, const std::vector<Column>& columns, double lowest_code) {
@@ -34,8 +36,8 @@ void check(const View& view, const std::vector<Column>& columns, double lowest_c
   }
 }
 
-void check(const Frame& frame, const Schema& schema, double lowest_code) {
-  const WholeFrame whole(frame);
+void check(const StoredRows& file, const Schema& schema, double lowest_code) {
+  const RowsInMemory whole(file);
   check(whole.rows().x, schema.inputs, lowest_code);
   if (whole.rows().y.data != nullptr) check(whole.rows().y, schema.targets, lowest_code);
 }
@@ -54,7 +56,7 @@ DataOptions options_of(unsigned bits) {
 void read_for_a_model(const std::string& path, const DataOptions& options, const Schema& schema) {
   for (const Use use : {Use::predict, Use::score}) {
     try {
-      check(load_for_model(path, options, schema, use), schema, -1);
+      check(load_for_model(path, options, schema, use, Messages(check_note)), schema, -1);
     } catch (const Error& error) {
       require(is_utf8(error.what()));
     }
@@ -66,8 +68,8 @@ void read_every_way(const std::string& path, const DataOptions& options) {
                 .targets = {{.name = "y"}}};
   read_for_a_model(path, options, schema);
   try {
-    const TrainingData data = load_training_data(std::array{path}, options);
-    check(data.frames.front(), data.schema, 0);
+    const TrainingData data = load_training_data(std::array{path}, options, Messages(check_note));
+    check(data.files.front(), data.schema, 0);
     schema = data.schema;
   } catch (const Error& error) {
     require(is_utf8(error.what()));
@@ -77,11 +79,11 @@ void read_every_way(const std::string& path, const DataOptions& options) {
 }
 
 }  // namespace
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  using namespace gprelm::cli;
+  using namespace gprelm::tables;
   static const int file = memfd_create("table", 0);
   if (size == 0) return 0;
   // The last byte chooses the options, so any file that ends in a line feed is a seed as it is.

@@ -72,7 +72,7 @@ GeneratedRows::Recipe recipe_for(const BenchArguments& arguments, const Device& 
   const Index memory = compute.memory == 0 ? cpu.memory : std::min(cpu.memory, compute.memory);
   const auto processors = static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
   return {.inputs = arguments.inputs,
-          .classes = arguments.task == Task::classification,
+          .classes = arguments.task == tables::Task::classification,
           .seed = arguments.options.seed,
           .most_bytes = std::min(memory / 4, largest_chunk),
           .threads = compute.threads == 0 ? processors : std::min(compute.threads, processors)};
@@ -180,9 +180,10 @@ class FitTimer {
 
 std::vector<BenchResult> run_fits(const BenchArguments& arguments, std::span<const Device> all) {
   FitOptions options = arguments.options;
-  std::optional<WholeFrame> layer;
+  std::optional<tables::RowsInMemory> layer;
   if (arguments.layer_file) {
-    options.layer_weights = layer.emplace(load_matrix(*arguments.layer_file)).rows().x;
+    options.layer_weights =
+        layer.emplace(tables::load_matrix(*arguments.layer_file, table_messages())).rows().x;
   }
   const GeneratedRows::Recipe recipe = recipe_for(arguments, all.front());
   if (recipe.classes) options.schema.targets = {{.categories = {"low", "high"}}};

@@ -7,31 +7,31 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/spelling.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
-void warn_of_lookalikes(const Column& column) {
+void warn_of_lookalikes(const Column& column, const Messages& messages) {
   std::unordered_map<std::string, std::string_view> seen;
   for (const std::string& category : column.categories) {
     std::string key = lowercase(trimmed(canonical(category)));
     if (key.ends_with('.')) key.pop_back();
     const auto [earlier, added] = seen.try_emplace(key, category);
     if (added) continue;
-    warn(fmt::format("column {} has both {} and {}, which count as different categories",
-                     quote(column.name), quote(earlier->second), quote(category)));
+    messages.warn(fmt::format("column {} has both {} and {}, which count as different categories",
+                              quote(column.name), quote(earlier->second), quote(category)));
     return;
   }
 }
 
 /// Notes categories that have only one row where the others have many.
-void note_lone_categories(const Column& column, const Labels& labels) {
+void note_lone_categories(const Column& column, const Labels& labels, const Messages& messages) {
   const auto& entries = labels.entries;
   const auto lone = std::ranges::find(entries, 1, &Labels::Entry::rows);
   if (lone == entries.end() || labels.values < 10 * std::ssize(entries)) return;
-  note(fmt::format(
+  messages.note(fmt::format(
       "column {} has {} found in only one row, such as {}; check the spelling", quote(column.name),
       count_of(std::ranges::count(entries, 1, &Labels::Entry::rows), "value"), quote(lone->text)));
 }
@@ -48,7 +48,8 @@ void sort_categories(std::vector<std::string>& categories) {
                     [](std::string_view text) { return std::pair(numeric_order(text), text); });
 }
 
-std::vector<double> sort_categories(const Labels& labels, Column& column) {
+std::vector<double> sort_categories(const Labels& labels, Column& column,
+                                    const Messages& messages) {
   std::vector<std::tuple<double, std::string_view, std::size_t>> keyed;
   keyed.reserve(labels.entries.size());
   for (const Labels::Entry& entry : labels.entries) {
@@ -61,10 +62,10 @@ std::vector<double> sort_categories(const Labels& labels, Column& column) {
     column.categories.emplace_back(text);
   }
   if (!labels.declared) {
-    warn_of_lookalikes(column);
-    note_lone_categories(column, labels);
+    warn_of_lookalikes(column, messages);
+    note_lone_categories(column, labels, messages);
   }
   return codes;
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

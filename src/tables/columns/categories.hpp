@@ -7,7 +7,7 @@
 #include "gprelm/schema.hpp"
 #include "tables/read/row_reader.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// Sorts them as below.
 void sort_categories(std::vector<std::string>& categories);
@@ -15,6 +15,6 @@ void sort_categories(std::vector<std::string>& categories);
 /// Sets the column's categories: numbers in rising order, then the rest by their bytes. So the
 /// order of the rows does not change a model's codes. Returns the new code for each of the old, and
 /// points out categories that may be misspelled.
-std::vector<double> sort_categories(const Labels& labels, Column& column);
+std::vector<double> sort_categories(const Labels& labels, Column& column, const Messages& messages);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

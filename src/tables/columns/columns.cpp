@@ -4,10 +4,10 @@
 #include <functional>
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/spelling.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 using Positions = std::vector<std::size_t>;
@@ -119,7 +119,7 @@ Roles given_roles(const Header& header, const ColumnOptions& options) {
 
 /// Keeps to the targets and inputs that the format declares, except where the options say
 /// otherwise.
-void follow_declarations(const Header& header, Roles& roles) {
+void follow_declarations(const Header& header, Roles& roles, const Messages& messages) {
   const auto flags = [&](const Positions& columns) {
     std::vector<bool> flagged(header.names.size());
     for (const std::size_t column : columns) flagged[column] = true;
@@ -137,8 +137,8 @@ void follow_declarations(const Header& header, Roles& roles) {
     } else if (input) {
       inputs.push_back(column);
     } else {
-      note(fmt::format("{}: left out {}, which is not among its @inputs", header.file,
-                       header.describe(column)));
+      messages.note(fmt::format("{}: left out {}, which is not among its @inputs", header.file,
+                                header.describe(column)));
     }
   }
   roles.inputs = std::move(inputs);
@@ -230,11 +230,11 @@ std::vector<std::size_t> find_columns(const Header& header, std::string_view opt
   return columns;
 }
 
-Roles choose_roles(const Header& header, const ColumnOptions& options) {
+Roles choose_roles(const Header& header, const ColumnOptions& options, const Messages& messages) {
   Roles roles = given_roles(header, options);
-  follow_declarations(header, roles);
+  follow_declarations(header, roles, messages);
   if (header.row_names && std::erase(roles.inputs, 0) > 0) {
-    note(fmt::format("{}: left out column 1, which names the rows", header.file));
+    messages.note(fmt::format("{}: left out column 1, which names the rows", header.file));
   }
   if (roles.targets.empty() && !roles.inputs.empty()) {
     roles.targets.push_back(roles.inputs.back());
@@ -268,7 +268,7 @@ Roles repeat_roles(const Header& header, const Header& first, const Roles& roles
 }
 
 Roles match_roles(const Header& header, const Schema& schema, const ColumnOptions& options,
-                  bool with_targets) {
+                  bool with_targets, const Messages& messages) {
   Roles roles = given_roles(header, options);
   const NameIndex index(header);
   const auto is_there = [&](const Column& input) { return index.find(input.name).has_value(); };
@@ -277,8 +277,8 @@ Roles match_roles(const Header& header, const Schema& schema, const ColumnOption
     if (with_targets && roles.targets.empty()) roles.targets = index.require(schema.targets);
   } else {
     if (header.named || !is_unnamed(schema)) {
-      note(fmt::format("{}: took the columns by position, as {} no names for them", header.file,
-                       header.named ? "the model has" : "the file has"));
+      messages.note(fmt::format("{}: took the columns by position, as {} no names for them",
+                                header.file, header.named ? "the model has" : "the file has"));
     }
     roles = roles_by_position(header, schema, roles);
   }
@@ -297,4 +297,4 @@ std::vector<std::string> names_of(std::span<const Column> columns) {
   return names;
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -11,7 +11,7 @@
 #include "gprelm/schema.hpp"
 #include "tables/read/table.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// Columns as the user gave them: by name, or by number from 1.
 struct ColumnOptions {
@@ -37,15 +37,15 @@ std::vector<std::size_t> find_columns(const Header& header, std::string_view opt
 
 /// For a fit. Where neither the options nor the format say otherwise, the last column is the target
 /// and the others are inputs.
-Roles choose_roles(const Header& header, const ColumnOptions& options);
+Roles choose_roles(const Header& header, const ColumnOptions& options, const Messages& messages);
 
 /// For a further file of a fit: the columns that `roles` are in the first.
 Roles repeat_roles(const Header& header, const Header& first, const Roles& roles);
 
 /// For a fitted model: its columns, by name or else by position.
 Roles match_roles(const Header& header, const Schema& schema, const ColumnOptions& options,
-                  bool with_targets);
+                  bool with_targets, const Messages& messages);
 
 std::vector<std::string> names_of(std::span<const Column> columns);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

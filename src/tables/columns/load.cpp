@@ -6,16 +6,17 @@
 #include <set>
 #include <utility>
 
-#include "cli/messages.hpp"
 #include "tables/columns/categories.hpp"
-#include "tables/columns/recorder.hpp"
+#include "tables/columns/row_store.hpp"
 #include "tables/columns/table_queue.hpp"
+#include "tables/messages.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 /// With what the options say of each input's kind, then of each target's.
-RowReader training_reader(const Header& header, const Roles& roles, const DataOptions& options) {
+RowReader training_reader(const Header& header, const Roles& roles, const DataOptions& options,
+                          const Messages& messages) {
   const auto found = find_columns(header, "--categorical", options.columns.categorical);
   const std::set<std::size_t> categorical(found.begin(), found.end());
   std::vector<Request> requests;
@@ -33,7 +34,9 @@ RowReader training_reader(const Header& header, const Roles& roles, const DataOp
     if (options.task) kind = options.task == Task::regression ? Kind::number : Kind::category;
     requests.push_back({kind, "; for a target of labels, give --task classification"});
   }
-  return {{roles.inputs.size(), roles.targets.size(), roles.weight ? 1U : 0U}, std::move(requests)};
+  return {{roles.inputs.size(), roles.targets.size(), roles.weight ? 1U : 0U},
+          std::move(requests),
+          messages};
 }
 
 /// What the first file leads us to expect of the others.
@@ -61,7 +64,7 @@ Column learn_column(const RowReader& reader, std::size_t i, const std::string& n
                     Coding& coding) {
   Column column{.name = name};
   if (const Labels* labels = reader.labels(i)) {
-    coding.codes.emplace_back(i, sort_categories(*labels, column));
+    coding.codes.emplace_back(i, sort_categories(*labels, column, reader.messages()));
   }
   return column;
 }
@@ -74,8 +77,8 @@ std::vector<Column> learn_inputs(const RowReader& reader, const Header& header, 
   for (std::size_t i = 0; i < roles.inputs.size(); ++i) {
     const std::size_t position = roles.inputs[i];
     if (const char* reason = why_useless(reader, i)) {
-      note(fmt::format("{}: left out {}, which has {}", header.file, header.describe(position),
-                       reason));
+      reader.messages().note(fmt::format("{}: left out {}, which has {}", header.file,
+                                         header.describe(position), reason));
     } else {
       inputs.push_back(learn_column(reader, i, header.names[position], coding));
       coding.kept_inputs.push_back(i);
@@ -114,9 +117,9 @@ class ClassHint {
     }
   }
 
-  void give(const Column& target, Index rows) const {
+  void give(const Column& target, Index rows, const Messages& messages) const {
     if (!likely_ || seen_.size() < 2 || rows < 3 * std::ssize(seen_)) return;
-    note(fmt::format(
+    messages.note(fmt::format(
         "the target {} has only {} values, all whole numbers; if they are classes, give --task "
         "classification",
         quote(target.name), seen_.size()));
@@ -129,8 +132,9 @@ class ClassHint {
 
 }  // namespace
 
-TrainingData load_training_data(std::span<const std::string> paths, const DataOptions& options) {
-  TableQueue queue(paths, options.dialect);
+TrainingData load_training_data(std::span<const std::string> paths, const DataOptions& options,
+                                const Messages& messages) {
+  TableQueue queue(paths, options.dialect, messages);
   const std::unique_ptr<Table> first = queue.next({});
   if (!first) refuse_empty_table(paths.front());
   // Only all the files together show the columns of open-ended ones.
@@ -139,14 +143,14 @@ TrainingData load_training_data(std::span<const std::string> paths, const DataOp
     first->widen(*opened.emplace_back(std::move(table)));
   }
   const Header& header = first->header();
-  const Roles roles = choose_roles(header, options.columns);
-  RowReader reader = training_reader(header, roles, options);
+  const Roles roles = choose_roles(header, options.columns, messages);
+  RowReader reader = training_reader(header, roles, options, messages);
   ClassHint hint;
-  Recorder recorder(reader,
-                    [&](std::span<const double> values) { hint.watch(values, reader.shape()); });
-  recorder.record(*first, roles);
+  RowStore store(reader,
+                 [&](std::span<const double> values) { hint.watch(values, reader.shape()); });
+  store.add(*first, roles);
   const auto record = [&](std::unique_ptr<Table> table) {
-    recorder.record(*table, repeat_roles(table->header(), header, roles));
+    store.add(*table, repeat_roles(table->header(), header, roles));
   };
   for (std::unique_ptr<Table>& table : opened) {
     table->widen(*first);
@@ -160,21 +164,21 @@ TrainingData load_training_data(std::span<const std::string> paths, const DataOp
   Schema schema{.targets = learn_targets(reader, header, roles, coding)};
   schema.inputs = learn_inputs(reader, header, roles, coding);
   if (!options.task && roles.targets.size() == 1 && !schema.classifies()) {
-    hint.give(schema.targets.front(), reader.rows());
+    hint.give(schema.targets.front(), reader.rows(), messages);
   }
-  return {std::move(schema), recorder.frames(std::move(coding))};
+  return {std::move(schema), store.finish(std::move(coding))};
 }
 
-Frame load_matrix(const std::string& path) {
-  const auto table = open_table(path, {.header_line = 0});
+StoredRows load_matrix(const std::string& path, const Messages& messages) {
+  const auto table = open_table(path, {.header_line = 0}, messages);
   if (!table) refuse_empty_table(path);
   Roles roles{.inputs = std::vector<std::size_t>(table->header().names.size())};
   std::iota(roles.inputs.begin(), roles.inputs.end(), 0);
   const Request request{.kind = Kind::number, .remedy = "; this file takes no header"};
-  RowReader reader({roles.inputs.size()}, std::vector(roles.inputs.size(), request));
-  Recorder recorder(reader);
-  recorder.record(*table, roles);
-  return recorder.frames({reader.shape()}).front();
+  RowReader reader({roles.inputs.size()}, std::vector(roles.inputs.size(), request), messages);
+  RowStore store(reader);
+  store.add(*table, roles);
+  return store.finish({reader.shape()}).front();
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

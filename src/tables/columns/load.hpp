@@ -8,10 +8,10 @@
 
 #include "gprelm/schema.hpp"
 #include "tables/columns/columns.hpp"
-#include "tables/columns/frame.hpp"
+#include "tables/columns/stored_rows.hpp"
 #include "tables/read/table.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 enum class Task { regression, classification };
 
@@ -23,11 +23,12 @@ struct DataOptions {
 
 struct TrainingData {
   Schema schema{};
-  std::vector<Frame> frames{};
+  std::vector<StoredRows> files{};
 };
 
 /// Reads the rows for a fit, and learns the columns' names and categories.
-TrainingData load_training_data(std::span<const std::string> paths, const DataOptions& options);
+TrainingData load_training_data(std::span<const std::string> paths, const DataOptions& options,
+                                const Messages& messages);
 
 /// What a model's rows are read for. All but `predict` take the targets too. `update`, which also
 /// serves a fit like the model, refuses a class that the model lacks.
@@ -35,10 +36,10 @@ enum class Use { predict, score, update };
 
 /// Reads the columns that a model takes, in its order and with its codes. Only for `update` may the
 /// file have no rows. Where one pass will do, `ModelSource` needs no temporary file.
-Frame load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
-                     Use use);
+StoredRows load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
+                          Use use, const Messages& messages);
 
 /// Reads a table of bare numbers.
-Frame load_matrix(const std::string& path);
+StoredRows load_matrix(const std::string& path, const Messages& messages);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

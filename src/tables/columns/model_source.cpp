@@ -3,13 +3,14 @@
 #include <stdexcept>
 #include <utility>
 
-#include "cli/messages.hpp"
-#include "tables/columns/recorder.hpp"
+#include "tables/columns/row_store.hpp"
+#include "tables/messages.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
-RowReader make_reader(const Schema& schema, const ColumnOptions& options, Use use) {
+RowReader make_reader(const Schema& schema, const ColumnOptions& options, Use use,
+                      const Messages& messages) {
   std::vector<Request> requests;
   const auto add = [&](const std::vector<Column>& columns, bool closed) {
     for (const Column& column : columns) {
@@ -18,10 +19,11 @@ RowReader make_reader(const Schema& schema, const ColumnOptions& options, Use us
     }
   };
   add(schema.inputs, false);
-  if (use == Use::predict) return {{schema.inputs.size()}, std::move(requests)};
+  if (use == Use::predict) return {{schema.inputs.size()}, std::move(requests), messages};
   add(schema.targets, use == Use::update);
   return {{schema.inputs.size(), schema.targets.size(), options.weight ? 1U : 0U},
-          std::move(requests)};
+          std::move(requests),
+          messages};
 }
 
 Expected expected_of(const Schema& schema, Use use) {
@@ -35,25 +37,27 @@ void report(const RowReader& reader, const std::string& file) {
     if (i < reader.shape().inputs) missing += reader.missing(i);
     const Labels* labels = reader.labels(i);
     if (labels == nullptr || labels->unseen.rows == 0) continue;
-    warn(fmt::format("column {} has {} with a value that the fit never saw, such as {}",
-                     quote(reader.request(i).fitted->name), count_of(labels->unseen.rows, "row"),
-                     quote(labels->unseen.text)));
+    reader.messages().warn(
+        fmt::format("column {} has {} with a value that the fit never saw, such as {}",
+                    quote(reader.request(i).fitted->name), count_of(labels->unseen.rows, "row"),
+                    quote(labels->unseen.text)));
   }
-  if (missing > 0) note(fmt::format("filled in {}", count_of(missing, "missing value")));
+  if (missing > 0)
+    reader.messages().note(fmt::format("filled in {}", count_of(missing, "missing value")));
   count_unlabelled(reader, file);
 }
 
 }  // namespace
 
 ModelSource::ModelSource(std::span<const std::string> paths, const DataOptions& options,
-                         const Schema& schema, Use use, Index chunk_rows)
-    : queue_(paths, options.dialect),
+                         const Schema& schema, Use use, Index chunk_rows, const Messages& messages)
+    : queue_(paths, options.dialect, messages),
       name_(file_name(paths.front())),
       options_(options),
       schema_(schema),
       use_(use),
       chunk_rows_(chunk_rows),
-      reader_(make_reader(schema, options.columns, use)),
+      reader_(make_reader(schema, options.columns, use, messages)),
       ahead_([this](std::vector<double>& buffer) { return read(buffer); }) {
   if (!open_next()) refuse_empty_table(paths.front());
 }
@@ -73,8 +77,8 @@ std::optional<Rows> ModelSource::next() {
 bool ModelSource::open_next() {
   table_ = queue_.next(expected_of(schema_, use_));
   if (!table_) return false;
-  const Roles roles =
-      match_roles(table_->header(), schema_, options_.columns, use_ != Use::predict);
+  const Roles roles = match_roles(table_->header(), schema_, options_.columns, use_ != Use::predict,
+                                  reader_.messages());
   reader_.begin(*table_, roles.columns());
   return true;
 }
@@ -91,17 +95,17 @@ std::optional<Rows> ModelSource::read(std::vector<double>& buffer) {
   return Coding{shape}.apply(buffer.data(), reader_.rows() - earlier_rows);
 }
 
-Frame load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
-                     Use use) {
-  const auto table = open_table(path, options.dialect, expected_of(schema, use));
+StoredRows load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
+                          Use use, const Messages& messages) {
+  const auto table = open_table(path, options.dialect, messages, expected_of(schema, use));
   if (!table && use == Use::update) return {.coding = std::make_shared<const Coding>()};
   if (!table) refuse_empty_table(path);
-  RowReader reader = make_reader(schema, options.columns, use);
-  Recorder recorder(reader);
-  recorder.record(*table,
-                  match_roles(table->header(), schema, options.columns, use != Use::predict));
+  RowReader reader = make_reader(schema, options.columns, use, messages);
+  RowStore store(reader);
+  store.add(*table,
+            match_roles(table->header(), schema, options.columns, use != Use::predict, messages));
   report(reader, table->header().file);
-  return recorder.frames({reader.shape()}).front();
+  return store.finish({reader.shape()}).front();
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -10,14 +10,14 @@
 #include "tables/columns/read_ahead.hpp"
 #include "tables/columns/table_queue.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// The columns that a model takes, in its order and with its codes, read once and kept nowhere.
 class ModelSource final : public Source {
  public:
   /// The arguments must outlive the source. It has opened the first file when it returns.
   ModelSource(std::span<const std::string> paths, const DataOptions& options, const Schema& schema,
-              Use use, Index chunk_rows);
+              Use use, Index chunk_rows, const Messages& messages);
 
   /// Allowed only before the first chunk.
   void rewind() override;
@@ -41,4 +41,4 @@ class ModelSource final : public Source {
   ReadAhead ahead_;
 };
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -10,7 +10,7 @@
 
 #include "gprelm/view.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// Reads the next chunk of rows on a thread of its own, while the caller works on this one. Declare
 /// it after whatever its function uses, so that it stops first.
@@ -43,4 +43,4 @@ class ReadAhead {
   std::future<std::optional<Rows>> coming_;
 };
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -4,14 +4,14 @@
 #include <unordered_map>
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/arff_line.hpp"
 #include "tables/read/formats.hpp"
 #include "tables/read/limits.hpp"
 #include "tables/read/lines.hpp"
 #include "tables/read/row_reader.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 struct Attribute {
@@ -228,4 +228,4 @@ std::unique_ptr<Table> open_arff(Input input) {
   return table;
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/limits.hpp"
 #include "tables/read/spelling.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 std::string unescape(std::string_view text) {
@@ -92,4 +92,4 @@ void ArffLine::refuse(std::string_view reason) const {
   fail(Code::data, "{}, line {}: {}", *file_, number_, reason);
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -7,7 +7,7 @@
 
 #include "gprelm/view.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// Takes one line of an ARFF file apart, from the left. Text may be in ' or ", with \ to escape.
 class ArffLine {
@@ -50,4 +50,4 @@ class ArffLine {
   std::forward_list<std::string> unescaped_;
 };
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/formats.hpp"
 #include "tables/read/layout.hpp"
 #include "tables/read/limits.hpp"
@@ -10,7 +10,7 @@
 #include "tables/read/records.hpp"
 #include "tables/read/row_reader.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 Index first_line(const Dialect& dialect) {
@@ -101,7 +101,8 @@ class DelimitedTable final : public StreamedTable {
 
   void finish() override {
     if (records_.empty_rows() == 0) return;
-    note(fmt::format("{}: skipped {}", header_.file, count_of(records_.empty_rows(), "empty row")));
+    input_.messages().note(
+        fmt::format("{}: skipped {}", header_.file, count_of(records_.empty_rows(), "empty row")));
   }
 
   std::optional<char> decimal_;
@@ -147,8 +148,8 @@ std::unique_ptr<Table> open_delimited(Input input, std::string_view head, const 
   if (layout.header.names.size() > most_columns) refuse_wide_table(file);
   if (layout.first_row == sample.rows.size() || layout.header.names.empty()) return no_rows();
   if (layout.header.named && layout.first_row > 1) {
-    note(fmt::format("{}: skipped what is above the header on line {}", file,
-                     sample.rows[layout.first_row - 1].line));
+    input.messages().note(fmt::format("{}: skipped what is above the header on line {}", file,
+                                      sample.rows[layout.first_row - 1].line));
   }
   sample.rows.erase(sample.rows.begin(),
                     sample.rows.begin() + static_cast<std::ptrdiff_t>(layout.first_row));
@@ -156,4 +157,4 @@ std::unique_ptr<Table> open_delimited(Input input, std::string_view head, const 
                                           std::move(sample));
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

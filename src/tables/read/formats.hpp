@@ -11,7 +11,7 @@
 #include "tables/read/input.hpp"
 #include "tables/read/table.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 std::unique_ptr<Table> open_npy(Input input);
 
@@ -51,4 +51,4 @@ class StreamedTable : public Table {
 /// Throws unless it is UTF-8.
 void check_name(const std::string& file, std::string_view name);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

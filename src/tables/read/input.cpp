@@ -13,13 +13,13 @@
 #include <system_error>
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/table.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
-constexpr std::size_t block = std::size_t{1} << 16U;
+constexpr std::size_t block_bytes = std::size_t{1} << 16U;
 
 [[noreturn]] void cannot_read(const std::string& name) {
   fail(Code::file, "cannot read {}: {}", name, std::generic_category().message(errno));
@@ -37,8 +37,9 @@ std::shared_ptr<z_stream> make_inflater() {
 
 }  // namespace
 
-Input::Input(const std::string& path)
+Input::Input(const std::string& path, Messages messages)
     : name_(file_name(path)),
+      messages_(std::move(messages)),
       file_(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe"),
             std::fclose) {
   struct stat status {};
@@ -60,7 +61,7 @@ bool Input::fill() {
   if (ended_) return false;
   buffer_.erase(0, std::exchange(taken_, 0));
   if (replay_) {
-    const std::size_t count = std::min(block, replay_->size() - replayed_);
+    const std::size_t count = std::min(block_bytes, replay_->size() - replayed_);
     buffer_.resize(buffer_.size() + count);
     replay_->read(std::exchange(replayed_, replayed_ + count), std::span(buffer_).last(count));
     ended_ = count == 0;
@@ -74,8 +75,8 @@ bool Input::fill() {
 
 bool Input::append_raw(std::string& to) {
   const std::size_t size = to.size();
-  to.resize(size + block);
-  const ssize_t got = TEMP_FAILURE_RETRY(read(fileno(file_.get()), &to[size], block));
+  to.resize(size + block_bytes);
+  const ssize_t got = TEMP_FAILURE_RETRY(read(fileno(file_.get()), &to[size], block_bytes));
   if (got < 0) cannot_read(name_);
   to.resize(size + got);
   return got > 0;
@@ -90,12 +91,12 @@ bool Input::append_unpacked(std::string& to) {
     return false;
   }
   const std::size_t size = to.size();
-  to.resize(size + block);
+  to.resize(size + block_bytes);
   z_stream& stream = *inflater_;
   stream.next_in = reinterpret_cast<Bytef*>(packed_.data());
   stream.avail_in = packed_.size();
   stream.next_out = reinterpret_cast<Bytef*>(&to[size]);
-  stream.avail_out = block;
+  stream.avail_out = block_bytes;
   const int status = inflate(&stream, Z_NO_FLUSH);
   if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) damaged();
   packed_.erase(0, packed_.size() - stream.avail_in);
@@ -138,7 +139,7 @@ void Input::convert(bool last) {
   std::size_t unread = encoded_.size();
   int error = E2BIG;
   while (error == E2BIG) {
-    std::array<char, block> text{};
+    std::array<char, block_bytes> text{};
     char* to = text.data();
     std::size_t room = text.size();
     // Without input, iconv gives up any character that it has held back.
@@ -162,4 +163,4 @@ void Input::replay(std::unique_ptr<Spool> spool) {
   ended_ = false;
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -9,9 +9,10 @@
 #include <string>
 #include <string_view>
 
+#include "tables/messages.hpp"
 #include "tables/read/spool.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// The bytes of a file, or of standard input for "-", unpacked if they are gzipped. Bytes from a
 /// pipe can be used as soon as they arrive, which `gzread` would not allow.
@@ -22,10 +23,12 @@ class Input {
   /// How long a pipe may keep back rows before those in hand go on without them.
   static constexpr std::chrono::milliseconds patience{100};
 
-  explicit Input(const std::string& path);
+  Input(const std::string& path, Messages messages);
 
   /// What messages call it.
   [[nodiscard]] const std::string& name() const { return name_; }
+
+  [[nodiscard]] const Messages& messages() const { return messages_; }
 
   /// Whether opening `name()` again gives the same bytes.
   [[nodiscard]] bool is_plain_file() const { return regular_ && !inflater_; }
@@ -61,6 +64,7 @@ class Input {
   void convert(bool last);
 
   std::string name_;
+  Messages messages_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;  ///< Read only through its descriptor.
   bool regular_ = false;
 
@@ -82,4 +86,4 @@ class Input {
   bool ended_ = false;
 };
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/formats.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 using SampleRows = std::span<const SampleRow>;
@@ -199,4 +199,4 @@ Layout find_layout(const std::string& file, const Sample& sample, std::optional<
   return layout;
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

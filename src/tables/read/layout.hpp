@@ -8,7 +8,7 @@
 #include "tables/read/sample.hpp"
 #include "tables/read/table.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 struct Layout {
   Header header{};
@@ -24,4 +24,4 @@ bool holds_all(const SampleRow& row, std::span<const std::string> names);
 Layout find_layout(const std::string& file, const Sample& sample, std::optional<Index> header_line,
                    std::span<const std::string> expected_names);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -2,18 +2,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/formats.hpp"
 #include "tables/read/limits.hpp"
 #include "tables/read/lines.hpp"
 #include "tables/read/row_reader.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view label_name = "label";
-constexpr std::string_view prefix = "feature";
+constexpr std::string_view feature_prefix = "feature";
 
 /// One line, taken apart from the left.
 class SparseRow {
@@ -28,7 +27,7 @@ class SparseRow {
       : rest_(without_blanks(line.substr(0, line.find('#')))) {
     std::string_view after = rest_;
     const std::string_view first = pop_word(after);
-    if (first.find(':') != npos) return;
+    if (first.find(':') != std::string_view::npos) return;
     label_ = first;
     rest_ = after;
     if (rest_.starts_with("qid:")) pop_word(rest_);
@@ -40,7 +39,7 @@ class SparseRow {
   Pair next_pair() {
     const std::string_view word = pop_word(rest_);
     const std::size_t colon = word.find(':');
-    if (colon == npos || colon + 1 == word.size()) return {word};
+    if (colon == std::string_view::npos || colon + 1 == word.size()) return {word};
     return {word, to_count(word.substr(0, colon)), word.substr(colon + 1)};
   }
 
@@ -73,8 +72,9 @@ std::optional<Indices> indices_named(const Expected& expected) {
   for (const auto* names : {&expected.inputs, &expected.targets}) {
     for (const std::string_view name : *names) {
       if (name == label_name) continue;
-      const auto index =
-          name.starts_with(prefix) ? to_count(name.substr(prefix.size())) : std::nullopt;
+      const auto index = name.starts_with(feature_prefix)
+                             ? to_count(name.substr(feature_prefix.size()))
+                             : std::nullopt;
       if (!index) return {};
       indices.include(*index);
     }
@@ -136,7 +136,7 @@ class LibsvmTable final : public StreamedTable {
   void name_by_index() {
     header_.names = {std::string(label_name)};
     for (std::size_t index = indices_.first; index <= indices_.last; ++index) {
-      header_.names.push_back(fmt::format("{}{}", prefix, index));
+      header_.names.push_back(fmt::format("{}{}", feature_prefix, index));
     }
   }
 
@@ -146,8 +146,8 @@ class LibsvmTable final : public StreamedTable {
     by_position_ = true;
     header_.names.push_back(expected.targets.size() == 1 ? expected.targets.front() : "(label)");
     header_.names.insert(header_.names.end(), expected.inputs.begin(), expected.inputs.end());
-    note(fmt::format("{}: took the indices {} to {} for the inputs, in order", header_.file,
-                     indices_.first, indices_.last));
+    input_.messages().note(fmt::format("{}: took the indices {} to {} for the inputs, in order",
+                                       header_.file, indices_.first, indices_.last));
   }
 
   bool read_row(RowReader& reader) override {
@@ -187,9 +187,9 @@ class LibsvmTable final : public StreamedTable {
 
   void finish() override {
     if (strays_ == 0) return;
-    warn(fmt::format("{}: left out {} with an index, such as {}, beyond the model's {} to {}",
-                     header_.file, count_of(strays_, "value"), first_stray_, indices_.first,
-                     indices_.last));
+    input_.messages().warn(fmt::format(
+        "{}: left out {} with an index, such as {}, beyond the model's {} to {}", header_.file,
+        count_of(strays_, "value"), first_stray_, indices_.first, indices_.last));
   }
 
   Lines lines_;
@@ -223,4 +223,4 @@ std::unique_ptr<Table> open_libsvm(Input input, std::string_view head, const Exp
   return std::make_unique<LibsvmTable>(std::move(input), head, expected);
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 inline constexpr std::size_t longest_line = std::size_t{64} << 20U;  ///< Bytes in a row of text.
 inline constexpr std::size_t most_columns = 131'072;
@@ -11,4 +11,4 @@ inline constexpr std::size_t most_categories = 65'536;  ///< In one input.
 inline constexpr std::size_t most_classes = 8'192;
 inline constexpr double largest_number = 1e100;
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/limits.hpp"
 #include "tables/read/spelling.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 std::size_t find_ending(std::string_view text, std::size_t from) {
@@ -82,4 +82,4 @@ void refuse_long_line(const std::string& file, Index line) {
        line, longest_line >> 20U);
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

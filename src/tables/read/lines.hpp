@@ -9,7 +9,7 @@
 #include "gprelm/view.hpp"
 #include "tables/read/input.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// Takes an input's lines one by one. Each is valid until the input is next filled.
 class Lines {
@@ -45,4 +45,4 @@ std::string_view pop_line(std::string_view& text);
 
 [[noreturn]] void refuse_long_line(const std::string& file, Index line);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -6,12 +6,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/formats.hpp"
 #include "tables/read/npy_array.hpp"
 #include "tables/read/row_reader.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 /// Opens the file for as long as the result lives, so that a fit of many holds few open.
@@ -174,4 +174,4 @@ std::unique_ptr<Table> open_npy(Input input) {
   return std::make_unique<NpyTable>(std::move(input), array);
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -8,16 +8,14 @@
 #include <cstring>
 #include <limits>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/formats.hpp"
 #include "tables/read/limits.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-constexpr auto npos = std::string_view::npos;
 
 template <class T, bool big_endian>
 void convert(const char* bytes, std::size_t rows, std::size_t stride,
@@ -43,7 +41,7 @@ constexpr Element element(std::string_view name) {
   return {name, convert<T, false>, convert<T, true>};
 }
 
-constexpr std::array elements = {
+constexpr std::array element_types = {
     element<double>("f8"),        element<float>("f4"),         element<std::int64_t>("i8"),
     element<std::int32_t>("i4"),  element<std::int16_t>("i2"),  element<std::int8_t>("i1"),
     element<std::uint64_t>("u8"), element<std::uint32_t>("u4"), element<std::uint16_t>("u2"),
@@ -52,14 +50,16 @@ constexpr std::array elements = {
 /// What follows `key` in the header, which is a Python dictionary.
 std::string_view after(std::string_view dictionary, std::string_view key) {
   const std::size_t colon = dictionary.find(':', dictionary.find(key));
-  const std::size_t value = colon == npos ? npos : dictionary.find_first_not_of(' ', colon + 1);
-  return value == npos ? "" : dictionary.substr(value);
+  const std::size_t value = colon == std::string_view::npos
+                                ? std::string_view::npos
+                                : dictionary.find_first_not_of(' ', colon + 1);
+  return value == std::string_view::npos ? "" : dictionary.substr(value);
 }
 
 std::vector<Index> parse_shape(std::string_view tuple) {
   tuple = tuple.substr(0, tuple.find(')'));
   std::vector<Index> shape;
-  for (std::size_t i = tuple.find_first_not_of("(, L"); i != npos;) {
+  for (std::size_t i = tuple.find_first_not_of("(, L"); i != std::string_view::npos;) {
     Index size = -1;
     const char* end = std::from_chars(&tuple[i], tuple.data() + tuple.size(), size).ptr;
     if (size < 0) return {};
@@ -89,8 +89,8 @@ NpyArray::NpyArray(Input& input) {
 
 void NpyArray::read_type(const std::string& file, std::string_view text) {
   if (text.size() < 5) refuse_damaged_npy(file);
-  const auto* const found = std::ranges::find(elements, text.substr(2, 2), &Element::name);
-  if (found == elements.end() || text[4] != '\'') {
+  const auto* const found = std::ranges::find(element_types, text.substr(2, 2), &Element::name);
+  if (found == element_types.end() || text[4] != '\'') {
     fail(Code::data, "{}: cannot read elements of type {}; save the array as float64", file,
          quote(text.substr(0, text.find(", 'fortran_order'"))));
   }
@@ -143,4 +143,4 @@ void refuse_damaged_npy(const std::string& file) {
   fail(Code::data, "{}: the .npy file is damaged or cut short", file);
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -9,7 +9,7 @@
 #include "gprelm/view.hpp"
 #include "tables/read/input.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// What an array's header says, and how to get at its elements.
 class NpyArray {
@@ -50,4 +50,4 @@ class NpyArray {
 
 [[noreturn]] void refuse_damaged_npy(const std::string& file);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -5,7 +5,7 @@
 
 #include "tables/read/limits.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 Records::Records(char delimiter, Index first_line)
     : whitespace_(delimiter == ' '), line_(first_line) {
@@ -90,4 +90,4 @@ void Records::on_row(int ending, void* self) {
   if (!ends_crlf) records.line_ += 1 + std::ranges::count(text, '\n');
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

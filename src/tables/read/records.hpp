@@ -9,7 +9,7 @@
 
 #include "gprelm/view.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 struct Record {
   Index line = 0;  ///< Where it starts, from 1.
@@ -70,4 +70,4 @@ class Records {
   End end_ = End::clean;
 };
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

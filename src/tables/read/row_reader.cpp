@@ -4,9 +4,9 @@
 #include <limits>
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 /// More than this in a column of text are likelier to be names or remarks than categories.
@@ -17,9 +17,10 @@ constexpr std::size_t enough_identifiers = 10'000;
 
 }  // namespace
 
-RowReader::RowReader(Shape shape, std::vector<Request> requests)
+RowReader::RowReader(Shape shape, std::vector<Request> requests, Messages messages)
     : shape_(shape),
       requests_(std::move(requests)),
+      messages_(std::move(messages)),
       missing_(shape.width()),
       labels_(shape.width()) {
   requests_.resize(shape.width(), {.kind = Kind::number});
@@ -192,4 +193,4 @@ std::string date_remedy(std::size_t column) {
       column + 1);
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

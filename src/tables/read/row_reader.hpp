@@ -18,7 +18,7 @@
 #include "tables/read/spelling.hpp"
 #include "tables/read/table.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 enum class Kind : std::uint8_t { unknown, number, category };
 
@@ -66,7 +66,7 @@ struct Labels {
 /// read several files, which then share their kinds and codes.
 class RowReader {
  public:
-  RowReader(Shape shape, std::vector<Request> requests);
+  RowReader(Shape shape, std::vector<Request> requests, Messages messages);
 
   /// Starts on a table, which must live until `end`. `columns` has the place of each request.
   void begin(Table& table, std::vector<std::size_t> columns);
@@ -77,6 +77,7 @@ class RowReader {
   /// The rows since the caller last cleared it, one after another.
   std::vector<double> values;
 
+  [[nodiscard]] const Messages& messages() const { return messages_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index unlabelled() const { return unlabelled_; }  ///< Left out of `rows`.
@@ -143,6 +144,7 @@ class RowReader {
 
   Shape shape_;
   std::vector<Request> requests_;
+  Messages messages_;
   // A number touches only `kinds_` and `columns_`, which stay in the cache for a wide table too.
   std::vector<Kind> kinds_;
   std::vector<std::size_t> columns_;
@@ -162,4 +164,4 @@ std::string size_fault(double number);
 /// What to say of a date in this column.
 std::string date_remedy(std::size_t column);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

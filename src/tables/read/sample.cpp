@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 Sample split(std::string_view head, Index first_line, char delimiter) {
@@ -89,4 +89,4 @@ bool needs_decimal(std::span<const SampleRow> rows, std::size_t column, char mar
   });
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

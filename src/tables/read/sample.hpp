@@ -12,7 +12,7 @@
 #include "tables/read/records.hpp"
 #include "tables/read/spelling.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 struct SampleRow {
   Index line = 0;
@@ -48,4 +48,4 @@ Census take_census(std::span<const SampleRow> rows, std::size_t column);
 /// Whether some number in the column can only be read with this decimal mark.
 bool needs_decimal(std::span<const SampleRow> rows, std::size_t column, char mark);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

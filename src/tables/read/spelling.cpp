@@ -8,10 +8,8 @@
 #include <cmath>
 #include <cstdlib>
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
@@ -55,7 +53,8 @@ bool names_month(std::string_view text) {
   constexpr std::array months = {"jan", "feb", "mar", "apr", "may", "jun",
                                  "jul", "aug", "sep", "oct", "nov", "dec"};
   const std::string lower = lowercase(text);
-  return std::ranges::any_of(months, [&](const char* month) { return lower.find(month) != npos; });
+  return std::ranges::any_of(
+      months, [&](const char* month) { return lower.find(month) != std::string_view::npos; });
 }
 
 }  // namespace
@@ -97,7 +96,7 @@ std::optional<double> to_number(std::string_view text, Notation notation) {
   if (notation.decimal == '.' && !notation.grouped) return plain_number(text);
   const char other = notation.decimal == '.' ? ',' : '.';
   std::string plain(text);
-  if (text.find(other) != npos) {
+  if (text.find(other) != std::string_view::npos) {
     if (!notation.grouped || !groups_thousands(text, other, notation.decimal)) return {};
     std::erase(plain, other);
   }
@@ -130,9 +129,9 @@ bool is_date(std::string_view text) {
 bool is_quantity(std::string_view text) {
   const std::string shape = shape_of(text);
   const std::size_t first = shape.find('9');
-  if (first == npos) return false;
+  if (first == std::string_view::npos) return false;
   const std::string digits = shape.substr(first, shape.rfind('9') + 1 - first);
-  if (digits.find_first_of("a-/_:") != npos) return false;
+  if (digits.find_first_of("a-/_:") != std::string_view::npos) return false;
   // After a word, a whole number is part of a name (Room 12), but a fraction is not (EUR 1.50).
   return shape.find('a') > first || (shape.starts_with("a 9") && digits.size() > 1);
 }
@@ -143,4 +142,4 @@ std::string canonical(std::string_view text) {
   return number && std::abs(*number) < exact_integers ? fmt::to_string(*number) : std::string(text);
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// How a table writes its numbers.
 struct Notation {
@@ -46,4 +46,4 @@ bool is_quantity(std::string_view text);
 /// One spelling for each number. Other text stays as it is.
 std::string canonical(std::string_view text);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

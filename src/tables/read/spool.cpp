@@ -8,9 +8,9 @@
 #include <system_error>
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 Spool::~Spool() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -67,4 +67,4 @@ bool read_at(int descriptor, std::size_t offset, std::span<char> bytes) {
   return true;
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// Bytes kept for later. Past a mebibyte they move to a file in TMPDIR that has no name, so it is
 /// gone when the program ends in any way.
@@ -35,4 +35,4 @@ class Spool {
 /// Fills `bytes` from a place in a file. False if that fails, or the file ends first.
 bool read_at(int descriptor, std::size_t offset, std::span<char> bytes);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

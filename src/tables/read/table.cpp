@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 #include "tables/read/formats.hpp"
 #include "tables/read/limits.hpp"
 #include "tables/read/lines.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
 std::unique_ptr<Table> open_text(Input input, const Dialect& dialect, const Expected& expected) {
@@ -48,8 +48,8 @@ std::string Header::describe(std::size_t column) const {
 }
 
 std::unique_ptr<Table> open_table(const std::string& path, const Dialect& dialect,
-                                  const Expected& expected) {
-  Input input(path);
+                                  const Messages& messages, const Expected& expected) {
+  Input input(path, messages);
   if (input.starts_with("\x93NUMPY")) return open_npy(std::move(input));
   if (input.starts_with("PK\3\4")) {
     fail(Code::data, "{} is a zip archive (.xlsx and .npz files are); save it as CSV or .npy",
@@ -88,4 +88,4 @@ void check_name(const std::string& file, std::string_view name) {
        file, quote(name));
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

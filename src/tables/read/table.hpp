@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "gprelm/view.hpp"
+#include "tables/messages.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// What the user has said about a text table. The rest is worked out from its first rows.
 struct Dialect {
@@ -78,9 +79,9 @@ class Table {
 /// Opens a file, or standard input for "-", in the format that its first bytes show. Gives null
 /// for one that has no rows.
 std::unique_ptr<Table> open_table(const std::string& path, const Dialect& dialect,
-                                  const Expected& expected = {});
+                                  const Messages& messages, const Expected& expected = {});
 
 /// What messages call a file.
 std::string file_name(const std::string& path);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -1,13 +1,13 @@
-#include "tables/columns/frame.hpp"
+#include "tables/columns/stored_rows.hpp"
 
 #include <algorithm>
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 namespace {
 
-Rows read_rows(const Frame& frame, Index first, Index count, std::vector<double>& buffer) {
-  buffer.resize(std::max(buffer.size(), count * frame.coding->shape.width()));
-  return frame.coding->apply(buffer.data(), frame.replay.read(first, count, buffer.data()));
+Rows read_rows(const StoredRows& file, Index first, Index count, std::vector<double>& buffer) {
+  buffer.resize(std::max(buffer.size(), count * file.coding->shape.width()));
+  return file.coding->apply(buffer.data(), file.replay.read(first, count, buffer.data()));
 }
 
 }  // namespace
@@ -28,30 +28,30 @@ Rows Coding::apply(double* values, Index rows) const {
           view(shape.inputs, shape.targets), view(shape.inputs + shape.targets, shape.weights)};
 }
 
-FrameSource::FrameSource(std::span<const Frame> frames, Index chunk_rows)
-    : frames_(frames),
+StoredSource::StoredSource(std::span<const StoredRows> files, Index chunk_rows)
+    : files_(files),
       chunk_rows_(chunk_rows),
       ahead_([this](std::vector<double>& buffer) { return read(buffer); }) {}
 
-void FrameSource::rewind() {
+void StoredSource::rewind() {
   ahead_.stop();
-  frame_ = 0;
+  file_ = 0;
   row_ = 0;
 }
 
-std::optional<Rows> FrameSource::read(std::vector<double>& buffer) {
-  for (; frame_ < frames_.size(); ++frame_, row_ = 0) {
-    const Frame& frame = frames_[frame_];
-    while (const Index count = std::min(chunk_rows_, frame.replay.rows - row_)) {
-      const Rows rows = read_rows(frame, std::exchange(row_, row_ + count), count, buffer);
+std::optional<Rows> StoredSource::read(std::vector<double>& buffer) {
+  for (; file_ < files_.size(); ++file_, row_ = 0) {
+    const StoredRows& file = files_[file_];
+    while (const Index count = std::min(chunk_rows_, file.replay.rows - row_)) {
+      const Rows rows = read_rows(file, std::exchange(row_, row_ + count), count, buffer);
       if (rows.x.rows > 0) return rows;
     }
   }
   return {};
 }
 
-WholeFrame::WholeFrame(Frame frame) {
-  const Frame spent = std::move(frame);  // Its temporary file can go.
+RowsInMemory::RowsInMemory(StoredRows file) {
+  const StoredRows spent = std::move(file);  // Its temporary file can go.
   rows_ = read_rows(spent, 0, spent.replay.rows, values_);
 }
 
@@ -61,4 +61,4 @@ Index chunk_rows_for(Index values, Index memory) {
   return std::clamp<Index>(bytes / Index{sizeof(double)} / values, 1, Index{1} << 18);
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

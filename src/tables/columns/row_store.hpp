@@ -8,22 +8,22 @@
 #include <vector>
 
 #include "tables/columns/columns.hpp"
-#include "tables/columns/frame.hpp"
+#include "tables/columns/stored_rows.hpp"
 #include "tables/read/row_reader.hpp"
 #include "tables/read/spool.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
-/// Reads tables through, once each, and keeps their rows as frames.
-class Recorder {
+/// Reads tables through, once each, and keeps their rows as files.
+class RowStore {
  public:
   /// `watch` sees the values of every row, some rows at a time.
-  explicit Recorder(RowReader& reader, std::function<void(std::span<const double>)> watch = {})
+  explicit RowStore(RowReader& reader, std::function<void(std::span<const double>)> watch = {})
       : reader_(reader), watch_(std::move(watch)) {}
 
-  void record(Table& table, const Roles& roles);
+  void add(Table& table, const Roles& roles);
 
-  [[nodiscard]] std::vector<Frame> frames(Coding coding) const;
+  [[nodiscard]] std::vector<StoredRows> finish(Coding coding) const;
 
  private:
   RowReader& reader_;
@@ -37,4 +37,4 @@ class Recorder {
 /// Notes how many rows lacked a target, and throws if all did.
 void count_unlabelled(const RowReader& reader, const std::string& file);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

@@ -1,12 +1,12 @@
-#include "tables/columns/recorder.hpp"
+#include "tables/columns/row_store.hpp"
 
 #include <utility>
 
-#include "cli/messages.hpp"
+#include "tables/messages.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
-void Recorder::record(Table& table, const Roles& roles) {
+void RowStore::add(Table& table, const Roles& roles) {
   const std::size_t row_bytes = reader_.shape().width() * sizeof(double);
   const std::size_t start = spool_->size();
   const Index earlier_rows = reader_.rows();
@@ -30,12 +30,12 @@ void Recorder::record(Table& table, const Roles& roles) {
   replays_.push_back(replay.value_or(Replay{reader_.rows() - earlier_rows, from_spool}));
 }
 
-std::vector<Frame> Recorder::frames(Coding coding) const {
+std::vector<StoredRows> RowStore::finish(Coding coding) const {
   const auto shared = std::make_shared<const Coding>(std::move(coding));
-  std::vector<Frame> frames;
-  frames.reserve(replays_.size());
-  for (const Replay& replay : replays_) frames.push_back({replay, shared});
-  return frames;
+  std::vector<StoredRows> files;
+  files.reserve(replays_.size());
+  for (const Replay& replay : replays_) files.push_back({replay, shared});
+  return files;
 }
 
 void refuse_empty_table(const std::string& path) {
@@ -48,8 +48,9 @@ void count_unlabelled(const RowReader& reader, const std::string& file) {
          file, reader.shape().targets > 1 ? "every target" : "the target");
   }
   if (reader.unlabelled() > 0) {
-    note(fmt::format("left out {} with no target", count_of(reader.unlabelled(), "row")));
+    reader.messages().note(
+        fmt::format("left out {} with no target", count_of(reader.unlabelled(), "row")));
   }
 }
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables

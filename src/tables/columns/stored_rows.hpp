@@ -13,7 +13,7 @@
 #include "tables/read/row_reader.hpp"
 #include "tables/read/table.hpp"
 
-namespace gprelm::cli {
+namespace gprelm::tables {
 
 /// From a `RowReader`'s rows to a model's. A fit knows it only after the last row.
 struct Coding {
@@ -27,16 +27,16 @@ struct Coding {
 };
 
 /// One file's rows.
-struct Frame {
+struct StoredRows {
   Replay replay{};
   std::shared_ptr<const Coding> coding{};
 };
 
-/// Hands out frames a chunk at a time.
-class FrameSource final : public Source {
+/// Hands out files a chunk at a time.
+class StoredSource final : public Source {
  public:
-  /// The frames must outlive the source.
-  FrameSource(std::span<const Frame> frames, Index chunk_rows);
+  /// The files must outlive the source.
+  StoredSource(std::span<const StoredRows> files, Index chunk_rows);
 
   void rewind() override;
   std::optional<Rows> next() override { return ahead_.next(); }
@@ -44,19 +44,19 @@ class FrameSource final : public Source {
  private:
   std::optional<Rows> read(std::vector<double>& buffer);
 
-  std::span<const Frame> frames_;
+  std::span<const StoredRows> files_;
   Index chunk_rows_;
-  std::size_t frame_ = 0;
+  std::size_t file_ = 0;
   Index row_ = 0;
   ReadAhead ahead_;
 };
 
-/// All of a frame's rows in memory.
-class WholeFrame {
+/// All of a file's rows in memory.
+class RowsInMemory {
  public:
-  explicit WholeFrame(Frame frame);
-  WholeFrame(const WholeFrame&) = delete;
-  WholeFrame& operator=(const WholeFrame&) = delete;
+  explicit RowsInMemory(StoredRows file);
+  RowsInMemory(const RowsInMemory&) = delete;
+  RowsInMemory& operator=(const RowsInMemory&) = delete;
 
   [[nodiscard]] const Rows& rows() const { return rows_; }
 
@@ -69,4 +69,4 @@ class WholeFrame {
 /// most, and a sixteenth of `memory` if that is not 0.
 Index chunk_rows_for(Index values, Index memory = 0);
 
-}  // namespace gprelm::cli
+}  // namespace gprelm::tables
