@@ -127,8 +127,8 @@ TEST_F(ModelFile, AnyDamageIsRefused) {
   refuses(whole + "x", "checksum");
   refuses("a,b,target\n1,2,3\n", "not a gprelm model");
   std::string later = whole;
-  later[later.find("format_version") + 17] = '2';
-  refuses(later, "format version 2");
+  later[later.find("format_version") + 17] = '3';
+  refuses(later, "format version 3");
   expect_error(Code::file, "No such file", [&] { Model::load(folder.path / "absent"); });
 }
 

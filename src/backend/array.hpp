@@ -86,6 +86,15 @@ inline ConstArray shared_array(HostMatrix matrix) {
   return {owner->view(), owner};
 }
 
+/// Of a dense matrix in host memory.
+inline HostMatrix host_copy(ConstMatrix matrix) {
+  HostMatrix result;
+  result.rows = matrix.rows;
+  result.cols = matrix.cols;
+  result.values.assign(matrix.data, matrix.data + matrix.size());
+  return result;
+}
+
 inline HostMatrix download(Backend& backend, ConstMatrix matrix) {
   const Array dense = matrix.stride == matrix.rows ? Array{} : clone(backend, matrix);
   HostMatrix result(matrix.rows, matrix.cols);

@@ -68,7 +68,7 @@ struct NoiseModelBlock {
   }
 };
 
-/// Replaces `values` by softmax(sharpness * values).
+/// Replaces `values` by softmax(inverse_temperature * values).
 GPRELM_ANYWHERE inline void softmax_of(double inverse_temperature, double* values, Index count) {
   double largest = values[0];
   for (Index at = 1; at < count; ++at) largest = values[at] > largest ? values[at] : largest;

@@ -15,6 +15,11 @@ inline std::string_view name_of(Method method) {
   return method_names.at(static_cast<std::size_t>(method));
 }
 
+/// In the order of `Layer`.
+inline constexpr std::array<std::string_view, 2> layer_names{"grown", "random"};
+
+inline std::string_view name_of(Layer layer) { return layer_names[layer == Layer::grown ? 0 : 1]; }
+
 /// Whether the method has no finite features, and so needs the N x N matrix.
 inline bool uses_kernel(Method method) {
   return method == Method::rbf || method == Method::polynomial;

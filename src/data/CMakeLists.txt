@@ -1,2 +1,2 @@
 target_sources(gprelm PRIVATE
-  checks.cpp encoding.cpp sample.cpp survey.cpp)
+  checks.cpp encoding.cpp sample.cpp schema.cpp survey.cpp tensors.cpp)

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "features/pass.hpp"
+#include "data/whole_table.hpp"
 
 namespace gprelm::detail {
 namespace {

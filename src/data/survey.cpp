@@ -6,13 +6,10 @@
 
 #include "backend/parallel.hpp"
 #include "base/fail.hpp"
-#include "base/method.hpp"
 #include "data/checks.hpp"
 #include "data/encoding.hpp"
-#include "features/pass.hpp"
-#include "fit/kept_rows.hpp"
-#include "fit/settings.hpp"
-#include "layers/grow/grow.hpp"
+#include "data/schema.hpp"
+#include "data/whole_table.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -68,31 +65,29 @@ double tail_scale(const Column& column, const Moments& moments, const HostMatrix
   return std::max(moments.high - column.offset, column.offset - moments.low) / Term::reach;
 }
 
-Index sample_capacity(const FitOptions& options, const Schema& schema) {
-  if (uses_kernel(options.method)) return most_kernel_rows;
-  const Index wanted = std::max(options.layer == Layer::grown ? growth_rows : most_calibration_rows,
-                                4 * options.hidden.value_or(0));
+Index sample_capacity(const SurveyPlan& plan, const Schema& schema) {
+  if (plan.needs_every_row) return plan.sample_rows;
   // The sample will be encoded, each category taking a value of its own.
   const auto encoded =
-      std::ssize(input_terms(schema, *options.layer, {})) + std::ssize(target_terms(schema));
-  return std::min(wanted, (Index{1} << 25) / encoded);
+      std::ssize(input_terms(schema, plan.layer, {})) + std::ssize(target_terms(schema));
+  return std::min(plan.sample_rows, (Index{1} << 25) / encoded);
 }
 
 }  // namespace
 
-void learn_scaling(Job& job, const FitOptions& options, Survey& survey) {
-  const bool grown = options.layer == Layer::grown;
+void learn_scaling(Job& job, const SurveyPlan& plan, Survey& survey) {
+  const bool grown = plan.layer == Layer::grown;
   survey.tail_scales.resize(survey.inputs.size());
   parallel_for(grown ? job.threads() : 1, std::ssize(survey.inputs), [&](Index col) {
     Column& column = survey.schema.inputs[col];
     column.missing = static_cast<Index>(survey.weights.count - survey.inputs[col].count);
-    set_scaling(column, survey.inputs[col], grown ? Scale::standard : *options.scale, 0);
+    set_scaling(column, survey.inputs[col], grown ? Scale::standard : plan.scale, 0);
     if (!grown) return;
     make_robust(column, survey.sample.x, col);
     survey.tail_scales[col] = tail_scale(column, survey.inputs[col], survey.sample.x, col);
   });
   for (std::size_t col = 0; col < survey.targets.size(); ++col) {
-    set_scaling(survey.schema.targets[col], survey.targets[col], *options.scale, 1);
+    set_scaling(survey.schema.targets[col], survey.targets[col], plan.scale, 1);
   }
 }
 
@@ -103,8 +98,8 @@ double deviation(const Moments& moments) {
 
 void Surveyor::check_chunk(const Rows& chunk) {
   if (!sampler_) {
-    survey_.schema = complete_schema(options_.schema, chunk);
-    sampler_.emplace(sample_capacity(options_, survey_.schema), options_.seed);
+    survey_.schema = complete_schema(plan_.schema, chunk);
+    sampler_.emplace(sample_capacity(plan_, survey_.schema), plan_.seed);
   }
   check_shapes(chunk, survey_.schema);
 }
@@ -121,7 +116,7 @@ Survey Surveyor::outlook(const Rows& chunk) {
   result.tail_scales.resize(result.schema.inputs.size());
   result.inputs.resize(result.schema.inputs.size(), result.weights);
   result.targets.resize(result.schema.targets.size(), result.weights);
-  const Index sampled = std::min(result.all_rows, sample_capacity(options_, result.schema));
+  const Index sampled = std::min(result.all_rows, sample_capacity(plan_, result.schema));
   result.sample.x = result.sample.y = HostMatrix(0, sampled);
   result.sample.counts.assign(static_cast<std::size_t>(sampled), 1);
   result.sample.weights = result.sample.counts;
@@ -142,8 +137,8 @@ void Surveyor::add(const Rows& chunk, std::string_view stage) {
     const Index first = survey_.all_rows;
     survey_.weights.merge(check_weights(job_, rows, first));
     merge(survey_.inputs,
-          check_values(job_, rows.x, schema.inputs,
-                       {.missing = options_.impute, .unknown_code = true}, rows.weights, first));
+          check_values(job_, rows.x, schema.inputs, {.missing = plan_.impute, .unknown_code = true},
+                       rows.weights, first));
     merge(survey_.targets, check_values(job_, rows.y, schema.targets, {}, rows.weights, first));
     sampler_->add(job_.home_of(rows.x), rows);
     survey_.all_rows += rows.x.rows;
@@ -156,14 +151,13 @@ Survey Surveyor::finish() {
   return std::move(survey_);
 }
 
-void merge(Survey& total, const Survey& other, const FitOptions& options) {
+void merge(Survey& total, const Survey& other, const SurveyPlan& plan) {
   if (other.all_rows == 0) return;
   total.all_rows += other.all_rows;
   total.weights.merge(other.weights);
   merge(total.inputs, other.inputs);
   merge(total.targets, other.targets);
-  total.sample =
-      merge(total.sample, other.sample, sample_capacity(options, total.schema), options.seed);
+  total.sample = merge(total.sample, other.sample, sample_capacity(plan, total.schema), plan.seed);
 }
 
 void require_rows(const Survey& survey) {
@@ -174,9 +168,9 @@ void require_rows(const Survey& survey) {
   }
 }
 
-Survey unscaled_survey(Job& job, Source& source, const FitOptions& options,
+Survey unscaled_survey(Job& job, Source& source, const SurveyPlan& plan,
                        const std::function<void(const Survey&)>& foresee) {
-  Surveyor surveyor(job, options);
+  Surveyor surveyor(job, plan);
   source.rewind();
   Index foreseen = 0;
   while (const std::optional<Rows> chunk = source.next()) {
@@ -189,14 +183,6 @@ Survey unscaled_survey(Job& job, Source& source, const FitOptions& options,
     surveyor.add(*chunk, "reading");
   }
   return surveyor.so_far().all_rows > 0 ? surveyor.finish() : Survey{};
-}
-
-Survey survey(Job& job, Source& source, const FitOptions& options,
-              const std::function<void(const Survey&)>& foresee) {
-  Survey result = unscaled_survey(job, source, options, foresee);
-  require_rows(result);
-  learn_scaling(job, options, result);
-  return result;
 }
 
 }  // namespace gprelm::detail

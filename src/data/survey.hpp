@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -11,9 +12,18 @@
 
 namespace gprelm::detail {
 
-/// `rbf` and `polynomial` take all their distinct rows as the sample, up to this many. Their matrix
-/// would then fill 512 GiB.
-inline constexpr Index most_kernel_rows = Index{1} << 18;
+/// What a survey is asked for.
+struct SurveyPlan {
+  Schema schema;  ///< As the caller gave it.
+  bool impute = false;
+  std::uint64_t seed = 0;
+  Layer layer = Layer::grown;  ///< It decides how the inputs are scaled and encoded.
+  Scale scale = Scale::standard;
+  /// The most rows in the sample. A wide table gets fewer, to bound the sample's memory, unless
+  /// the fit `needs_every_row`.
+  Index sample_rows = 0;
+  bool needs_every_row = false;
+};
 
 struct Survey {
   Schema schema;                    ///< With its scaling and fill values.
@@ -23,6 +33,8 @@ struct Survey {
   std::vector<Moments> inputs;
   std::vector<Moments> targets;
   Sample sample;
+  /// How many of the sample's rows, from the first, may not shape the layer. A later stage sets it.
+  Index held_out = 0;
 
   [[nodiscard]] double total_weight() const { return weights.count * weights.mean; }
   [[nodiscard]] bool has_gaps() const {
@@ -42,8 +54,7 @@ double deviation(const Moments& moments);
 /// Takes rows a chunk at a time.
 class Surveyor {
  public:
-  /// `options` have been through `with_defaults`. They decide the size of the sample.
-  Surveyor(Job& job, const FitOptions& options) : job_(job), options_(options) {}
+  Surveyor(Job& job, const SurveyPlan& plan) : job_(job), plan_(plan) {}
 
   /// The survey's sizes as they may be once the chunk is added: enough to estimate a fit's work,
   /// with no values. It checks the chunk's shapes.
@@ -60,27 +71,23 @@ class Surveyor {
   void check_chunk(const Rows& chunk);
 
   Job& job_;
-  const FitOptions& options_;
+  const SurveyPlan& plan_;
   Survey survey_;
   std::optional<Sampler> sampler_;
 };
 
 /// Adds the survey of other rows. Neither has its scaling yet, and `total` has its schema.
-void merge(Survey& total, const Survey& other, const FitOptions& options);
+void merge(Survey& total, const Survey& other, const SurveyPlan& plan);
 
 /// Throws unless some row had a weight to speak of.
 void require_rows(const Survey& survey);
 
 /// Sets the schema's scaling and fill values, and the tail scales.
-void learn_scaling(Job& job, const FitOptions& options, Survey& survey);
+void learn_scaling(Job& job, const SurveyPlan& plan, Survey& survey);
 
 /// A whole source's survey without its scaling, which is empty if there are no rows. Each time that
 /// the host rows have doubled, and before the newest are read, `foresee` gets the outlook.
-Survey unscaled_survey(Job& job, Source& source, const FitOptions& options,
+Survey unscaled_survey(Job& job, Source& source, const SurveyPlan& plan,
                        const std::function<void(const Survey&)>& foresee);
-
-/// The same with its scaling. There must be rows.
-Survey survey(Job& job, Source& source, const FitOptions& options,
-              const std::function<void(const Survey&)>& foresee = {});
 
 }  // namespace gprelm::detail

@@ -1,2 +1,2 @@
 target_sources(gprelm PRIVATE
-  network.cpp pass.cpp)
+  feature_map.cpp network.cpp node_kinds.cpp pass.cpp ridge_group.cpp)

@@ -1,6 +1,7 @@
 #include "features/pass.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.hpp"
 
@@ -32,7 +33,7 @@ Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
   constexpr Index largest_block = Index{1} << 26;
   block_rows_ = std::max<Index>(1, std::min({block_rows_, rows, largest_block / row_values}));
   while (block_rows_ > 16 && !job.has_room(2 * values(lanes))) block_rows_ /= 2;
-  job.require_room(values(lanes), fmt::format("a layer of {} nodes", network.nodes.cols),
+  job.require_room(values(lanes), fmt::format("a layer of {} nodes", network.nodes()),
                    "use fewer nodes, or more memory");
 
   map_.emplace(backend, network);
@@ -42,11 +43,10 @@ Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
 }
 
 void Pass::check_unchanged(const Rows& chunk, Index done) const {
-  const auto covers = [&](const View& view, const std::vector<Term>& terms) {
-    return terms.empty() || (view.rows == chunk.x.rows && view.cols == terms.back().column + 1);
-  };
-  if (done + chunk.x.rows > rows_ || !covers(chunk.x, network_.inputs) ||
-      !covers(chunk.y, network_.targets) ||
+  const std::vector<Term>& targets = network_.targets;
+  const bool same_targets = targets.empty() || (chunk.y.rows == chunk.x.rows &&
+                                                chunk.y.cols == targets.back().column + 1);
+  if (done + chunk.x.rows > rows_ || chunk.x.cols != network_.columns || !same_targets ||
       (chunk.weights.data != nullptr && chunk.weights.rows != chunk.x.rows)) {
     source_changed();
   }
@@ -58,7 +58,8 @@ void Pass::run(Source& source, std::string_view stage,
   // The lanes wait for each other to report progress, so that comes only after about this many
   // flops each: a few times a second.
   constexpr Index step_flops = Index{1} << 33;
-  const Index row_flops = network_.width() * (network_.width() + 2 * network_.nodes.rows + 64);
+  const Index row_flops =
+      network_.width() * network_.width() + static_cast<Index>(network_.row_flops());
   const Index step_rows =
       lanes() * block_rows_ * std::max<Index>(4, step_flops / row_flops / block_rows_);
   Index done = 0;

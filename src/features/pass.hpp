@@ -4,31 +4,13 @@
 #include <functional>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "backend/job.hpp"
-#include "features/network.hpp"
+#include "data/whole_table.hpp"
+#include "features/feature_map.hpp"
 
 namespace gprelm::detail {
-
-/// Rows in memory, as a source.
-class WholeTable final : public Source {
- public:
-  explicit WholeTable(const Rows& rows) : rows_(rows) {}
-  void rewind() override { spent_ = false; }
-  std::optional<Rows> next() override {
-    return std::exchange(spent_, true) ? std::nullopt : std::optional(rows_);
-  }
-
- private:
-  Rows rows_;
-  bool spent_ = false;
-};
-
-inline Rows slice(const Rows& rows, Index first, Index count) {
-  return {rows.x.slice(first, count), rows.y.slice(first, count), rows.weights.slice(first, count)};
-}
 
 class Pass {
  public:

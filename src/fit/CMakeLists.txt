@@ -1,4 +1,4 @@
 target_sources(gprelm PRIVATE
-  calibrate.cpp draft.cpp fit.cpp importance.cpp kept_rows.cpp kernel_fit.cpp likeness.cpp
-  new_rows.cpp precision.cpp settings.cpp solve.cpp update.cpp team/team.cpp validation/fold.cpp
-  validation/validate.cpp)
+  blueprint.cpp calibrate.cpp finish.cpp first_pass.cpp fit.cpp importance.cpp kept_rows.cpp
+  kernel_fit.cpp likeness.cpp new_rows.cpp precision.cpp route.cpp settings.cpp solve.cpp update.cpp
+  workload.cpp team/team.cpp validation/fold.cpp validation/validate.cpp)

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/bisect.hpp"
+#include "features/ridge_group.hpp"
 #include "posterior/noise.hpp"
 #include "posterior/primal.hpp"
 #include "posterior/residuals.hpp"
@@ -36,8 +37,16 @@ LeftOut leave_out(Sample rows, const Residuals& residuals) {
   return result;
 }
 
-bool has_noise_model(const ModelData& model) {
-  return !model.schema.classifies() && model.info.has_variance;
+/// A row is held out by chance, with all its repeats, so their number is capped: otherwise one
+/// much-repeated row would decide every interval.
+std::vector<double> influence_of(const KeptRows& kept) {
+  const Index count = kept.calibration_rows;
+  std::vector<double> counts(kept.rows.counts.begin(), kept.rows.counts.begin() + count);
+  std::vector<double> sorted = counts;
+  std::ranges::nth_element(sorted, sorted.begin() + count / 2);
+  const double cap = 16 * sorted[count / 2];
+  for (double& each : counts) each = std::min(each, cap);
+  return counts;
 }
 
 Index largest(std::span<const double> values) {
@@ -52,7 +61,8 @@ double weighted_mean(const std::vector<double>& weights, const Value& value) {
   return sum / std::reduce(weights.begin(), weights.end());
 }
 
-/// The sharpness of least log loss. The loss is convex in it, so bisection on its slope finds it.
+/// The inverse temperature of least log loss. The loss is convex in it, so bisection on its slope
+/// finds it.
 double fit_inverse_temperature(const LeftOut& left_out, const std::vector<double>& weights) {
   const Index classes = left_out.outputs.rows;
   // One row's worth of doubt keeps it finite where no row is wrong.
@@ -89,7 +99,8 @@ double fit_contrast(const std::vector<double>& values, const std::vector<double>
   });
 }
 
-/// Fits the noise model, to which every row contributes, and then scores the honest rows.
+/// Fits the noise model, to which every row contributes, and then normalizes the calibration rows'
+/// residuals by it.
 void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibration& result) {
   const Sample& rows = left_out.rows;
   const Index count = rows.size();
@@ -118,16 +129,17 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     for (Index row = 0; row < count; ++row) sizes.y(output, row) -= mean;
   }
 
-  const Network head = noise_network(network, std::min<Index>(256, network.nodes.cols));
+  const Network noise =
+      noise_network(network, std::min<Index>(256, leading_ridges(network).size()));
   WholeTable source(sizes.rows());
-  const PlainSystem system(job, head, source, count);
+  const PlainSystem system(job, noise, source, count);
   const Posterior posterior = scan_noise({n, n, outputs}, system.solver()).posterior;
   const HostMatrix values =
-      leave_out(sizes, residuals_of(job, head, posterior, sizes.rows())).outputs;
+      leave_out(sizes, residuals_of(job, noise, posterior, sizes.rows())).outputs;
 
   HostMatrix coefficients = download(job.backend(), posterior.coefficients);
   result.noise_range = {2, outputs};
-  result.scores = {outputs, result.honest};
+  result.normalized_residuals = {outputs, result.rows()};
   for (Index output = 0; output < outputs; ++output) {
     std::vector<double> all(ones.size());
     for (Index row = 0; row < count; ++row) all[row] = values(output, row);
@@ -139,34 +151,36 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     for (Index i = 0; i < coefficients.rows; ++i) coefficients(i, output) *= contrast;
     result.noise_range(0, output) = contrast * low;
     result.noise_range(1, output) = contrast * high;
-    for (Index row = 0; row < result.honest; ++row) {
-      result.scores(output, row) = left_out.residual(output, row) /
-                                   result.spread(output, contrast * all[row], variance(row));
+    for (Index row = 0; row < result.rows(); ++row) {
+      result.normalized_residuals(output, row) =
+          left_out.residual(output, row) /
+          result.error_scale(output, contrast * all[row], variance(row));
     }
   }
-  result.head = shared_array(std::move(coefficients));
+  result.noise_model = shared_array(std::move(coefficients));
 }
 
 /// Sigmoids saturate, so leverage alone misses some rows that lie far outside the data.
 HostMatrix novelty_bounds_of(const KeptRows& kept, const Schema& schema) {
   // The range of a few rows understates that of their kind.
   const double margin = std::max(0.2, 30 / static_cast<double>(kept.rows.size()));
-  HostMatrix box = kept.range;
-  for (Index col = 0; col < box.cols; ++col) {
-    if (box(0, col) > box(1, col)) box(0, col) = box(1, col) = 0;  // No row had a value.
+  HostMatrix bounds = kept.range;
+  for (Index col = 0; col < bounds.cols; ++col) {
+    if (bounds(0, col) > bounds(1, col))
+      bounds(0, col) = bounds(1, col) = 0;  // No row had a value.
     const bool number = schema.inputs[col].categories.empty();
-    const double reach = number ? margin * (box(1, col) - box(0, col)) : 0;
-    box(0, col) -= reach;
-    box(1, col) += reach;
+    const double reach = number ? margin * (bounds(1, col) - bounds(0, col)) : 0;
+    bounds(0, col) -= reach;
+    bounds(1, col) += reach;
   }
-  return box;
+  return bounds;
 }
 
 }  // namespace
 
-Sample rows_to_leave_out(const ModelData& model) {
-  const Calibration& kept = model.calibration;
-  return kept.rows.first(has_noise_model(model) ? kept.rows.size() : kept.honest);
+Sample rows_to_leave_out(const Schema& schema, const KeptRows& kept, bool has_variance) {
+  return kept.rows.first(has_noise_model(schema, has_variance) ? kept.rows.size()
+                                                               : kept.calibration_rows);
 }
 
 double divisor_for_one(const Sample& rows, Index row, const Residuals& residuals) {
@@ -174,53 +188,58 @@ double divisor_for_one(const Sample& rows, Index row, const Residuals& residuals
   return std::max(1 - part + part * residuals.divisors[row], 1e-200);
 }
 
-double calibrate(Job& job, const Solution& solution, ModelData& model) {
+Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& summary,
+                     const Solution& solution) {
   job.report("calibrating", 0, 1);
+  const Schema& schema = blueprint.schema;
+  const KeptRows& kept = summary.kept;
   const Posterior& posterior = solution.posterior;
-  const bool classes = model.schema.classifies();
-  Calibration& result = model.calibration;
-  result.box = novelty_bounds_of(result, model.schema);
-  model.info.calibration_rows = result.honest;
-  model.info.estimated_error.clear();
+  const bool has_variance = solution.sigma > 0;
+  Calibrated result{.calibration = {.influence = influence_of(kept),
+                                    .mean_weight = summary.mean_weight,
+                                    .novelty_bounds = novelty_bounds_of(kept, schema)},
+                    .misfit = posterior.misfit};
+  Calibration& calibration = result.calibration;
 
-  const Network raw = model.network();
+  const Network& raw = blueprint.network;
   const Network network = raw.encoded();
-  const Sample all = result.rows.encoded(job.cpu(), raw.inputs, raw.targets);
-  Sample rows = all.first(rows_to_leave_out(model).size());
+  const Sample all = kept.rows.encoded(job.cpu(), raw.inputs, raw.targets);
+  Sample rows = all.first(rows_to_leave_out(schema, kept, has_variance).size());
   Residuals residuals = solution.residuals
                             ? *solution.residuals
                             : residuals_of(job, network, posterior, rows.rows(), rows.counts);
-  if (!solution.residuals && all.total_count() == static_cast<double>(model.info.rows) &&
+  if (!solution.residuals && all.total_count() == static_cast<double>(summary.count) &&
       all.size() <= network.width() && std::ranges::min(residuals.divisors) < 1e-6) {
-    model.posterior.misfit = refine_residuals(job, network, posterior.noise, all.rows(), residuals);
+    result.misfit = refine_residuals(job, network, posterior.noise, all.rows(), residuals);
   }
-  // A row's share is the noise times its diagonal entry in the system's inverse.
+  // A row's divisor is the noise times its diagonal entry in the system's inverse.
   const bool repeats = all.total_count() > static_cast<double>(all.size());
-  const double smallest = posterior.noise / (repeats ? 1 : std::ranges::max(residuals.divisors));
+  result.smallest_eigenvalue =
+      posterior.noise / (repeats ? 1 : std::ranges::max(residuals.divisors));
 
   const LeftOut left_out = leave_out(std::move(rows), residuals);
-  std::vector<double> weights = result.influence();
-  result.leverage_limit =
-      Quantiles(std::span(left_out.leverage).first(result.honest), weights).at(0.99);
-  for (Index row = 0; row < result.honest; ++row) {
-    weights[row] *= result.rows.weights[row] / result.rows.counts[row];
+  std::vector<double> weights = calibration.influence;
+  calibration.leverage_limit =
+      Quantiles(std::span(left_out.leverage).first(weights.size()), weights).at(0.99);
+  for (Index row = 0; row < calibration.rows(); ++row) {
+    weights[row] *= kept.rows.weights[row] / kept.rows.counts[row];
   }
 
-  if (classes) {
-    result.inverse_temperature = fit_inverse_temperature(left_out, weights);
-    model.info.estimated_error = {weighted_mean(weights, [&](Index row) {
+  if (schema.classifies()) {
+    calibration.inverse_temperature = fit_inverse_temperature(left_out, weights);
+    result.estimated_error = {weighted_mean(weights, [&](Index row) {
       return 1 - left_out.rows.y(largest(column_of(left_out.outputs, row)), row);
     })};
-    return smallest;
+    return result;
   }
-  if (has_noise_model(model)) fit_noise(job, network, left_out, result);
+  if (has_variance) fit_noise(job, network, left_out, calibration);
   for (Index output = 0; output < network.outputs(); ++output) {
     const double squares = weighted_mean(weights, [&](Index row) {
       return left_out.residual(output, row) * left_out.residual(output, row);
     });
-    model.info.estimated_error.push_back(model.schema.targets[output].scale * std::sqrt(squares));
+    result.estimated_error.push_back(schema.targets[output].scale * std::sqrt(squares));
   }
-  return smallest;
+  return result;
 }
 
 }  // namespace gprelm::detail

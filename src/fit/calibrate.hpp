@@ -1,18 +1,30 @@
+// From the kept rows' leave-one-out residuals to intervals, probabilities and the novelty flag.
 #pragma once
 
+#include <vector>
+
+#include "fit/blueprint.hpp"
 #include "fit/solve.hpp"
-#include "model/data.hpp"
+#include "model/calibration.hpp"
 
 namespace gprelm::detail {
 
 /// Those of the kept rows whose residuals `calibrate` needs.
-Sample rows_to_leave_out(const ModelData& model);
+Sample rows_to_leave_out(const Schema& schema, const KeptRows& kept, bool has_variance);
 
 /// What a row's residual is divided by when one of its observations is left out.
 double divisor_for_one(const Sample& rows, Index row, const Residuals& residuals);
 
-/// Sets the model's calibration and estimated error from its kept rows' leave-one-out residuals.
-/// Those also give an estimate of the N x N system's smallest eigenvalue, which it returns.
-double calibrate(Job& job, const Solution& solution, ModelData& model);
+/// A calibration, and what else the same residuals show.
+struct Calibrated {
+  Calibration calibration{};
+  std::vector<double> estimated_error{};  ///< See `Info`.
+  double smallest_eigenvalue = 0;         ///< An estimate, for the N x N matrix plus the noise.
+  /// The posterior's, or a more accurate one where the fit passes through its rows.
+  std::vector<double> misfit{};
+};
+
+Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& summary,
+                     const Solution& solution);
 
 }  // namespace gprelm::detail

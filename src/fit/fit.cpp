@@ -1,36 +1,44 @@
-// A fit: survey the rows, choose the layer, solve on all the rows, calibrate.
+// A fit on one machine. Updates, cross-validation and teams call the same stages:
+//
+//   survey_rows, hold_rows_out   first_pass.hpp   a source               -> Survey
+//   choose_layer                 blueprint.hpp    Survey                 -> Blueprint
+//   summarise_rows               kept_rows.hpp    Survey                 -> RowSummary
+//   solve                        route.hpp        a network and a source -> Solution
+//   finish_model                 finish.hpp       the last three         -> Model
 
-#include "base/method.hpp"
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "fit/blueprint.hpp"
 #include "fit/calibrate.hpp"
-#include "fit/draft.hpp"
+#include "fit/finish.hpp"
+#include "fit/first_pass.hpp"
+#include "fit/kept_rows.hpp"
 #include "fit/kernel_fit.hpp"
+#include "fit/route.hpp"
 #include "fit/settings.hpp"
+#include "fit/workload.hpp"
 #include "gprelm/gprelm.hpp"
 
 namespace gprelm {
 namespace detail {
 namespace {
 
-ModelData fit_surveyed(Job& job, Source& source, const Survey& surveyed, Index aside,
-                       const FitOptions& options) {
-  auto [model, exponent, honest] = draft_model(job, surveyed, aside, options);
-  const Network network = model.network();
-  KeptRows& kept = model.calibration;
-  if (!uses_kernel(options.method)) {
-    kept = keep_rows(surveyed, honest, options.seed);
-    const Solution solution =
-        solve(job, network, source, surveyed, options, exponent, rows_to_leave_out(model));
-    finish_model(job, solution, model);
-    return std::move(model);
-  }
-  // Leaving out a third of the rows in turn costs 1/27 of the factorisation.
-  kept = keep_rows(surveyed, honest, options.seed,
-                   std::clamp<Index>(surveyed.sample.size() / 3, 2048, most_calibration_rows));
-  const Solution solution = KernelFit(job, network, surveyed, options.method).solve(options, model);
-  finish_model(job, solution, model);
-  // A model does not hold on to a GPU's memory unless it predicts there.
-  if (job.backend().device() == host) model.rebuilt->posteriors[host] = solution.posterior;
-  return std::move(model);
+Model fit_surveyed(Job& job, Source& source, const Survey& survey, const FitOptions& options) {
+  auto [blueprint, exponent, held_out] = choose_layer(job, survey, options);
+  const Network& network = blueprint.network;
+  const bool kernel = uses_kernel(options.method);
+  // For a kernel, leaving out a third of the rows in turn costs 1/27 of the factorisation.
+  const Index most_kept =
+      kernel ? std::clamp<Index>(survey.sample.size() / 3, 2048, most_calibration_rows)
+             : most_calibration_rows;
+  RowSummary rows = summarise_rows(survey, held_out, options.seed, most_kept);
+  const Sample left_out = rows_to_leave_out(blueprint.schema, rows.kept, options.sigma != 0.0);
+  Solution solution =
+      kernel ? KernelFit(job, network, survey, options.method).solve(options, rows.kept.rows.size())
+             : solve(job, network, source, survey, options, exponent, left_out);
+  return finish_model(job, std::move(blueprint), std::move(rows), std::move(solution));
 }
 
 }  // namespace
@@ -41,18 +49,17 @@ Model fit(Source& source, const FitOptions& options) {
   const FitOptions settings = with_defaults(options);
   Job job(settings.compute, settings.progress);
   // How long the source is shows only as it is read, so the survey moves to a GPU part of the way.
-  Survey surveyed;
-  Index aside = 0;
+  Survey survey;
   job.run({}, [&] {
-    surveyed = survey(job, source, settings, [&](const Survey& outlook) {
+    survey = survey_rows(job, source, settings, [&](const Survey& outlook) {
       job.expect(rough_workload(outlook, settings));
     });
-    aside = set_rows_aside(job, surveyed, settings);
+    hold_rows_out(job, survey, settings);
   });
-  ModelData model;
-  job.run(rough_workload(surveyed, settings),
-          [&] { model = fit_surveyed(job, source, surveyed, aside, settings); });
-  return ModelData::wrap(std::move(model));
+  std::optional<Model> model;
+  job.run(rough_workload(survey, settings),
+          [&] { model = fit_surveyed(job, source, survey, settings); });
+  return model.value();
 }
 
 Model fit(const Rows& rows, const FitOptions& options) {
@@ -63,16 +70,17 @@ Model fit(const Rows& rows, const FitOptions& options) {
   }
   const FitOptions settings = with_defaults(options);
   Job job(settings.compute, settings.progress);
-  ModelData model;
-  job.run(rough_workload(Surveyor(job, settings).outlook(rows), settings), [&] {
+  const SurveyPlan plan = survey_plan(settings);
+  std::optional<Model> model;
+  job.run(rough_workload(Surveyor(job, plan).outlook(rows), settings), [&] {
     // One copy serves every pass. It would count against a limit that the caller set on memory.
     const auto copy = settings.compute.memory == 0 ? job.copy_to_gpu(rows) : std::nullopt;
     WholeTable source(copy ? copy->rows : rows);
-    Survey surveyed = survey(job, source, settings);
-    const Index aside = set_rows_aside(job, surveyed, settings);
-    model = fit_surveyed(job, source, surveyed, aside, settings);
+    Survey survey = survey_rows(job, source, settings);
+    hold_rows_out(job, survey, settings);
+    model = fit_surveyed(job, source, survey, settings);
   });
-  return ModelData::wrap(std::move(model));
+  return model.value();
 }
 
 }  // namespace gprelm

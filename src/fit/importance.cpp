@@ -8,16 +8,16 @@
 
 namespace gprelm::detail {
 
-std::vector<double> importance(Job& job, const ModelData& model, const Posterior& posterior) {
+std::vector<double> importance(Job& job, const Blueprint& blueprint, const Sample& kept,
+                               const Posterior& posterior) {
   constexpr Index paths = 1024;
-  const Network network = model.network();
-  const Sample rows =
-      model.calibration.rows.first(paths).encoded(job.cpu(), network.inputs, network.targets);
+  const Network& network = blueprint.network;
+  const Sample rows = kept.first(paths).encoded(job.cpu(), network.inputs, network.targets);
   const Index inputs = rows.x.rows;
 
   // One random point on each path. Classes follow the difference between the ends' own outputs;
   // several targets take turns.
-  Random random(model.info.seed, Random::Purpose::importance);
+  Random random(blueprint.recipe.seed, Random::Purpose::importance);
   HostMatrix points(inputs, paths);
   HostMatrix steps(inputs, paths);
   HostMatrix mix(network.outputs(), paths);
@@ -30,7 +30,7 @@ std::vector<double> importance(Job& job, const ModelData& model, const Posterior
       points(input, path) = rows.x(input, from) + along * steps(input, path);
     }
     for (Index output = 0; output < mix.rows; ++output) {
-      mix(output, path) = model.schema.classifies()
+      mix(output, path) = blueprint.schema.classifies()
                               ? rows.y(output, to) - rows.y(output, from)
                               : static_cast<double>(output == path % mix.rows);
     }
@@ -38,7 +38,7 @@ std::vector<double> importance(Job& job, const ModelData& model, const Posterior
   const HostMatrix slopes =
       gradients(job, network.encoded(), posterior, points.table(), mix.table());
 
-  std::vector<double> fractions(model.schema.inputs.size());
+  std::vector<double> fractions(blueprint.schema.inputs.size());
   for (Index path = 0; path < paths; ++path) {
     std::vector<double> change(fractions.size());
     for (Index input = 0; input < inputs; ++input) {

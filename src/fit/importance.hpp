@@ -2,12 +2,14 @@
 
 #include <vector>
 
-#include "model/data.hpp"
+#include "backend/job.hpp"
+#include "fit/blueprint.hpp"
 
 namespace gprelm::detail {
 
-/// Each input's share in the mean's variation, by integrated gradients between calibration rows.
+/// Each input's fraction of the mean's variation, by integrated gradients between the kept rows.
 /// Unlike gradients at the rows themselves, these see steps and categories.
-std::vector<double> importance(Job& job, const ModelData& model, const Posterior& posterior);
+std::vector<double> importance(Job& job, const Blueprint& blueprint, const Sample& kept,
+                               const Posterior& posterior);
 
 }  // namespace gprelm::detail

@@ -5,12 +5,42 @@
 #include <map>
 #include <tuple>
 
-#include "layers/grow/grow.hpp"
+#include "layers/grow/tuning.hpp"
 
 namespace gprelm::detail {
 namespace {
 
+/// The noise model may learn from shaping rows too, so they make up the kept rows to this many.
 constexpr Index noise_model_rows = 4096;
+
+KeptRows keep_rows(const Survey& survey, Index held_out, std::uint64_t seed, Index most) {
+  KeptRows kept;
+  const Index count = kept.calibration_rows = std::min(held_out, most);
+  kept.rows = survey.sample.first(std::max(count, std::min(noise_model_rows, most)));
+
+  // A priority is a row's key, scaled by the fraction of the rows that could have been kept.
+  // - Held-out rows in the order of their keys are all the eligible rows up to some key, and that
+  //   key sets the limit. They lack only an update's repeats of shaping rows. Those are like the
+  //   rows that growth did not hold out, so they lower the fraction no further than growth would.
+  // - Growth's held-out rows are shuffled. Those kept are a random fraction of the whole sample.
+  kept.priorities = keys_of(survey.sample, seed);
+  const bool by_key = std::is_sorted(kept.priorities.begin(), kept.priorities.begin() + held_out);
+  const auto size = static_cast<double>(survey.sample.size());
+  const double fraction =
+      by_key ? std::max(static_cast<double>(held_out) / size, tuning.most_held_out_fraction)
+             : static_cast<double>(count) / size;
+  const double last_key = survey.sampled_whole() ? 1 : std::ranges::max(kept.priorities);
+  kept.priorities.resize(static_cast<std::size_t>(count));
+  kept.priority_limit = fraction * (by_key && count < held_out ? kept.priorities.back() : last_key);
+  for (double& priority : kept.priorities) priority *= fraction;
+
+  kept.range = {2, std::ssize(survey.inputs)};
+  for (Index col = 0; col < kept.range.cols; ++col) {
+    kept.range(0, col) = survey.inputs[col].count > 0 ? survey.inputs[col].low : DBL_MAX;
+    kept.range(1, col) = survey.inputs[col].count > 0 ? survey.inputs[col].high : -DBL_MAX;
+  }
+  return kept;
+}
 
 }  // namespace
 
@@ -23,35 +53,15 @@ std::vector<double> keys_of(const Sample& rows, std::uint64_t seed) {
   return keys;
 }
 
-KeptRows keep_rows(const Survey& survey, Index honest, std::uint64_t seed, Index most) {
-  KeptRows kept;
-  kept.honest = std::min(honest, most);
-  kept.rows = survey.sample.first(std::max(kept.honest, std::min(noise_model_rows, most)));
-  kept.places = keys_of(survey.sample, seed);
-  // Honest rows in the order of their keys are cut at a key, and shuffled ones to a share. Repeats
-  // of shaping rows are like the rows that growth held out, so they lower the share no further than
-  // that.
-  const bool by_key = std::is_sorted(kept.places.begin(), kept.places.begin() + honest);
-  const auto size = static_cast<double>(survey.sample.size());
-  const double fraction = by_key ? std::max(static_cast<double>(honest) / size, most_held_fraction)
-                                 : static_cast<double>(kept.honest) / size;
-  const double last_key = survey.sampled_whole() ? 1 : std::ranges::max(kept.places);
-  kept.places.resize(static_cast<std::size_t>(kept.honest));
-  kept.limit = fraction * (by_key && kept.honest < honest ? kept.places.back() : last_key);
-  for (double& place : kept.places) place *= fraction;
-
-  kept.range = {2, std::ssize(survey.inputs)};
-  for (Index col = 0; col < kept.range.cols; ++col) {
-    kept.range(0, col) = survey.inputs[col].count > 0 ? survey.inputs[col].low : DBL_MAX;
-    kept.range(1, col) = survey.inputs[col].count > 0 ? survey.inputs[col].high : -DBL_MAX;
-  }
-  return kept;
+RowSummary summarise_rows(const Survey& survey, Index held_out, std::uint64_t seed, Index most) {
+  return {static_cast<Index>(survey.weights.count), survey.weights.mean, survey.observations(),
+          survey.has_gaps(), keep_rows(survey, held_out, seed, most)};
 }
 
 KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_keys,
                std::uint64_t seed) {
   struct Entry {
-    double place;  ///< Above 1 for a row that shaped the layer.
+    double priority;  ///< Above 1 for a row that shaped the layer.
     double key;
     const Sample* rows;
     Index row;
@@ -60,18 +70,20 @@ KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_
   all.range = parts.front().range;
   std::vector<Entry> entries;
   for (const KeptRows& part : parts) {
-    all.limit = std::min(all.limit, part.limit);
+    all.priority_limit = std::min(all.priority_limit, part.priority_limit);
     const std::vector<double> keys = keys_of(part.rows, seed);
     for (Index row = 0; row < part.rows.size(); ++row) {
-      const bool honest = row < part.honest && !std::ranges::binary_search(shaping_keys, keys[row]);
-      entries.push_back({honest ? part.places[row] : 2 + keys[row], keys[row], &part.rows, row});
+      const bool calibrates =
+          row < part.calibration_rows && !std::ranges::binary_search(shaping_keys, keys[row]);
+      entries.push_back(
+          {calibrates ? part.priorities[row] : 2 + keys[row], keys[row], &part.rows, row});
     }
     for (Index col = 0; col < all.range.cols; ++col) {
       all.range(0, col) = std::min(all.range(0, col), part.range(0, col));
       all.range(1, col) = std::max(all.range(1, col), part.range(1, col));
     }
   }
-  std::ranges::stable_sort(entries, {}, [](const Entry& e) { return std::tie(e.place, e.key); });
+  std::ranges::stable_sort(entries, {}, [](const Entry& e) { return std::tie(e.priority, e.key); });
 
   std::map<double, Index> known;
   for (const Entry& entry : entries) {
@@ -80,13 +92,14 @@ KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_
       all.rows.weights[copy->second] += entry.rows->weights[entry.row];
       continue;
     }
-    if (all.honest == most_calibration_rows) all.limit = all.places.back();
-    const bool honest = entry.place <= all.limit && all.honest < most_calibration_rows;
-    if (!honest && all.rows.size() >= noise_model_rows) continue;
+    if (all.calibration_rows == most_calibration_rows) all.priority_limit = all.priorities.back();
+    const bool calibrates =
+        entry.priority <= all.priority_limit && all.calibration_rows < most_calibration_rows;
+    if (!calibrates && all.rows.size() >= noise_model_rows) continue;
     known[entry.key] = all.rows.size();
     all.rows.append(*entry.rows, entry.row);
-    if (honest) all.places.push_back(entry.place);
-    all.honest += honest ? 1 : 0;
+    if (calibrates) all.priorities.push_back(entry.priority);
+    all.calibration_rows += calibrates ? 1 : 0;
   }
   all.rows.most_copies = most_copies_in(all.rows);
   return all;

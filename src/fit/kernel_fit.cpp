@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/fail.hpp"
+#include "base/limits.hpp"
 #include "posterior/noise.hpp"
 
 namespace gprelm::detail {
@@ -35,8 +36,8 @@ class KernelFit::Search {
   Search(const KernelFit& fit, const Setting& setting, bool open)
       : fit_(fit), setting_(setting), open_(open) {
     const auto count = static_cast<double>(fit.squares_.size());
-    const double spread = std::reduce(fit.squares_.begin(), fit.squares_.end()) / count;
-    centre_ = static_cast<int>(clip(std::round(std::log2(spread)), -24, 16));
+    const double mean_square = std::reduce(fit.squares_.begin(), fit.squares_.end()) / count;
+    centre_ = static_cast<int>(clip(std::round(std::log2(mean_square)), -24, 16));
     double logs = 0;
     for (Index row = 0; row < fit.groups_.size(); ++row) {
       logs += std::log(std::max(fit.prior(setting.kernel, row), 1e-80));
@@ -145,7 +146,7 @@ KernelFit::KernelFit(Job& job, const Network& network, const Survey& survey, Met
       scatter_(output, group) += rows.weights[row] * step * (targets_(output, row) - mean);
     }
   }
-  KernelSystem::require_room(job, count, network);
+  KernelSystem::require_room(job, count, network.width(), network.outputs());
   basis_ = std::make_shared<KernelBasis>(job, network, groups_.x.table(), method == Method::rbf);
   squares_ = download(job.backend(), basis_->squares).values;
 }
@@ -196,7 +197,8 @@ void KernelFit::add_scatter(Posterior& posterior) const {
 
 Residuals KernelFit::residuals(const Posterior& posterior, Index count) const {
   // With A = K + noise W^-1, a group's residual is noise / weight times its coefficient, and its
-  // share that times its diagonal entry of A^-1. Nothing is subtracted, however small the noise.
+  // divisor is that times its diagonal entry of A^-1. Nothing is subtracted, however small the
+  // noise.
   const Index first = std::ranges::min(std::span(group_of_).first(static_cast<std::size_t>(count)));
   const std::vector<double> inverse =
       inverse_diagonal(job_.backend(), posterior.factor, groups_.size() - first);
@@ -238,13 +240,12 @@ double KernelFit::largest_eigenvalue(const Kernel& kernel) const {
   return mean + (values.back() - mean) * growth;
 }
 
-Solution KernelFit::solve(const FitOptions& options, ModelData& model) const {
+Solution KernelFit::solve(const FitOptions& options, Index kept) const {
   const auto [kernel, kernel_scale, noise] = choose(options);
-  model.kernel_rows = groups_.x;
-  model.kernel_weights = groups_.weights;
-  model.kernel_scale = kernel_scale;
-  model.largest_eigenvalue = largest_eigenvalue(kernel) + noise;
-  if (kernel.degree == 0) model.info.lambda2 = options.lambda2.value_or(0.5 / kernel.gain);
+  KernelSolution of_kernel{
+      .rows = {groups_.x, groups_.weights, kernel_scale},
+      .lambda2 = kernel.degree == 0 ? options.lambda2.value_or(0.5 / kernel.gain) : 0,
+      .largest_eigenvalue = largest_eigenvalue(kernel) + noise};
 
   Posterior posterior = system(groups_.size(), false).solve(kernel, noise);
   add_scatter(posterior);
@@ -257,7 +258,8 @@ Solution KernelFit::solve(const FitOptions& options, ModelData& model) const {
   return {.posterior = posterior,
           .sigma = options.sigma.value_or(kernel_scale * std::sqrt(noise)),
           .jitter = posterior.relative_jitter,
-          .residuals = residuals(posterior, model.calibration.rows.size())};
+          .residuals = residuals(posterior, kept),
+          .kernel = std::move(of_kernel)};
 }
 
 }  // namespace gprelm::detail

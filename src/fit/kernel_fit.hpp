@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fit/solve.hpp"
-#include "model/data.hpp"
+
 #include "posterior/kernel_system.hpp"
 
 namespace gprelm::detail {
@@ -19,7 +19,7 @@ class KernelFit {
   /// The noise is divided alike, which leaves the mean as it was.
   struct Setting {
     Kernel kernel;
-    double kernel_scale = 1;  ///< The root of that divisor.
+    double kernel_scale = 1;  ///< The square root of that divisor.
     double noise = 0;
   };
 
@@ -33,8 +33,8 @@ class KernelFit {
   /// Of W^1/2 K W^1/2.
   [[nodiscard]] double trace(const Kernel& kernel) const;
 
-  /// The whole fit, for a model that has its kept rows. It gets its kernel rows and settings.
-  Solution solve(const FitOptions& options, ModelData& model) const;
+  /// The whole fit, with the residuals of the sample's first `kept` rows.
+  [[nodiscard]] Solution solve(const FitOptions& options, Index kept) const;
 
  private:
   class Search;

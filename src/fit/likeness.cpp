@@ -1,8 +1,10 @@
 #include "fit/likeness.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "base/fail.hpp"
+#include "base/method.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -43,40 +45,53 @@ class Comparison {
   Index number_;
 };
 
-std::string sigma_text(const ModelData& model) {
-  return model.automatic_sigma ? "auto" : fmt::to_string(model.info.sigma);
+std::string sigma_text(const Recipe& recipe, const Predictor& predictor) {
+  return recipe.automatic_sigma ? "auto" : fmt::to_string(predictor.sigma);
+}
+
+/// Fill values are left out, for they matter only if a row had a gap.
+bool same_encoding(const Term& a, const Term& b) {
+  return a.kind == b.kind && a.column == b.column && a.offset == b.offset && a.gain == b.gain;
 }
 
 }  // namespace
 
-void require_additive(const ModelData& model, std::string_view action) {
-  if (model.method == Method::correlation || model.method == Method::elm) return;
+const TrainingState& additive_state(const Model& model, std::string_view action) {
+  const TrainingState& training = training_of(model, action);
+  const Method method = training.recipe.method;
+  if (method == Method::correlation || method == Method::elm) return training;
   fail(Code::option,
        "{} applies only to the methods correlation and elm, not to {}; fit all the rows", action,
-       model.info.method);
+       name_of(method));
 }
 
-void require_alike(const ModelData& first, const ModelData& other, Index number) {
+void require_alike(const Model& first, const Model& other, Index number) {
+  const Recipe& first_recipe = training_of(first, "merge").recipe;
+  const TrainingState& other_training = training_of(other, "merge");
+  const Recipe& other_recipe = other_training.recipe;
+  const Predictor& a = predictor_of(first);
+  const Predictor& b = predictor_of(other);
+
   const Comparison compare(number);
-  compare.same("its method", first.info.method, other.info.method);
-  compare.columns("input", first.schema.inputs, other.schema.inputs);
-  compare.columns("target", first.schema.targets, other.schema.targets);
-  compare.same("its layer", first.info.layer, other.info.layer);
-  compare.same("its hidden nodes", first.info.hidden, other.info.hidden);
-  compare.same("its seed", first.info.seed, other.info.seed);
-  compare.same("sigma", sigma_text(first), sigma_text(other));
-  compare.scaling(first.schema.inputs, other.schema.inputs);
-  compare.scaling(first.schema.targets, other.schema.targets);
-  compare.require(
-      first.nodes.values == other.nodes.values && first.tail_scales == other.tail_scales,
-      "its layer's weights");
-  compare.same("whether it imputes", first.impute, other.impute);
-  for (std::size_t at = 0; at < first.schema.inputs.size(); ++at) {
-    const Column& ours = first.schema.inputs[at];
-    const Column& theirs = other.schema.inputs[at];
-    // A fill value that no row took has left no trace, and the first model's will serve.
-    compare.require(ours.fill == theirs.fill || !other.filled,
-                    fmt::format("the value that fills gaps in \"{}\"", ours.name));
+  compare.same("its method", name_of(first_recipe.method), name_of(other_recipe.method));
+  compare.columns("input", a.schema.inputs, b.schema.inputs);
+  compare.columns("target", a.schema.targets, b.schema.targets);
+  compare.same("its layer", name_of(first_recipe.layer), name_of(other_recipe.layer));
+  compare.same("its hidden nodes", a.network.nodes(), b.network.nodes());
+  compare.same("its seed", first_recipe.seed, other_recipe.seed);
+  compare.same("sigma", sigma_text(first_recipe, a), sigma_text(other_recipe, b));
+  compare.scaling(a.schema.inputs, b.schema.inputs);
+  compare.scaling(a.schema.targets, b.schema.targets);
+  compare.require(store_layers(a.network.layers) == store_layers(b.network.layers) &&
+                      std::ranges::equal(a.network.inputs, b.network.inputs, same_encoding),
+                  "its layer's weights");
+  compare.same("whether it imputes", a.impute, b.impute);
+  // A fill value that no row took has left no trace, and the first model's will serve.
+  if (!other_training.rows.had_gaps) return;
+  for (std::size_t at = 0; at < a.schema.inputs.size(); ++at) {
+    const Column& column = a.schema.inputs[at];
+    compare.require(column.fill == b.schema.inputs[at].fill,
+                    fmt::format("the value that fills gaps in \"{}\"", column.name));
   }
 }
 

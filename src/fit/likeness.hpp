@@ -3,15 +3,15 @@
 
 #include <string_view>
 
-#include "model/data.hpp"
+#include "model/model.hpp"
 
 namespace gprelm::detail {
 
-/// Throws unless the model's method has a state that adds up. `action` is what was asked of it.
-void require_additive(const ModelData& model, std::string_view action);
+/// The model's training state. It throws, naming the `action`, unless that is one which adds up.
+const TrainingState& additive_state(const Model& model, std::string_view action);
 
 /// Throws, naming the first difference, unless the two map a row to the same features and outputs
-/// and have the same sigma. `number` is the second one's place among those merged, from 1.
-void require_alike(const ModelData& first, const ModelData& other, Index number);
+/// and have the same sigma. `number` is the second one's position among those merged, from 1.
+void require_alike(const Model& first, const Model& other, Index number);
 
 }  // namespace gprelm::detail

@@ -18,21 +18,22 @@ GramFactor on_host(Backend& backend, GramFactor gram_factor) {
 
 }  // namespace
 
-NewRows::NewRows(Job& job, const ModelData& model, Precision precision, Index earlier_rows,
-                 double earlier_weight)
+NewRows::NewRows(Job& job, const Predictor& predictor, const TrainingState& training,
+                 Precision precision, Index earlier_rows, double earlier_weight)
     : job_(job),
-      model_(model),
-      network_(model.network()),
+      predictor_(predictor),
+      training_(training),
+      network_(predictor.network),
       fast_asked_(precision == Precision::fast),
       earlier_rows_(earlier_rows),
       earlier_weight_(earlier_weight) {
-  if (precision == Precision::float64) return;
-  if (!model.info.has_variance) {
+  if (precision == Precision::float64 || !can_round(network_)) return;
+  if (!predictor.has_variance()) {
     if (fast_asked_) warn_of_pseudo_inverse(job);
-  } else if (model.posterior.gram_factor.rounded.coarsest) {
-    rounding_ = *model.posterior.gram_factor.rounded.coarsest;
+  } else if (training.gram_factor.rounded.coarsest) {
+    rounding_ = *training.gram_factor.rounded.coarsest;
   } else if (fast_asked_) {
-    rounding_ = measure_rounding(job, network_, model.calibration.rows);
+    rounding_ = measure_rounding(job, network_, training.rows.kept.rows);
     rounding_->bits = 12;
   }
 }
@@ -44,13 +45,13 @@ Index NewRows::step() const {
 }
 
 double NewRows::least_noise(double new_rows) const {
-  if (!model_.automatic_sigma) return model_.posterior.noise;
+  if (!training_.recipe.automatic_sigma) return predictor_.posterior.noise;
   // Sigma will be chosen again, and the rows cannot be read again. Where a fit had few rows for
   // each node, more of them can make its noise very much smaller.
-  const auto rows = static_cast<double>(model_.info.rows);
+  const auto rows = static_cast<double>(training_.rows.count);
   const double growth = 1 + new_rows / rows;
-  const bool few = model_.observations < 8 * static_cast<double>(network_.nodes.cols);
-  return model_.posterior.noise / (few ? std::pow(growth, 1.5) : std::min(growth, 16.0));
+  const bool few = training_.rows.observations < 8 * static_cast<double>(network_.nodes());
+  return predictor_.posterior.noise / (few ? std::pow(growth, 1.5) : std::min(growth, 16.0));
 }
 
 std::optional<int> NewRows::choose_bits(const Moments& weights) const {
@@ -60,10 +61,10 @@ std::optional<int> NewRows::choose_bits(const Moments& weights) const {
   const double noise = least_noise(weights.count);
   const double trace = (earlier_weight_ + weights.count * weights.mean) * network_.row_trace();
   Problem problem{earlier_rows_ + static_cast<Index>(weights.count), trace};
-  if (!model_.automatic_sigma) problem.sigma = model_.info.sigma;
+  if (!training_.recipe.automatic_sigma) problem.sigma = predictor_.sigma;
   // Rows that are fitted alone, like another model's, are usually one shard of many.
   const double parts = earlier_rows_ == 0 ? 64 : 1;
-  const std::optional<int> bits = bound_of(problem, network_, model_.calibration.rows)
+  const std::optional<int> bits = bound_of(problem, network_, training_.rows.kept.rows)
                                       .choose_bits(*rounding_, noise, rounding_->bits, parts);
   if (fast_asked_) return bits.value_or(bit_choices.back());
   return noise >= std::ldexp(trace, lowest_fast_exponent) ? bits : std::nullopt;
@@ -107,7 +108,7 @@ bool NewRows::add_rounded(const Rows& rows) {
   return true;
 }
 
-std::vector<GramFactor> NewRows::sqrt_weights() {
+std::vector<GramFactor> NewRows::gram_factors() {
   std::vector<GramFactor> all;
   if (!stable_.factor.empty()) all.push_back(stable_);
   if (gram_.values.empty()) return all;

@@ -1,10 +1,10 @@
-// The root of rows that come to a model after its fit, and are read only once.
+// The Gram factors of rows that come to a model after its fit, and are read only once.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "model/data.hpp"
+#include "model/model.hpp"
 #include "posterior/primal.hpp"
 #include "posterior/rounding.hpp"
 
@@ -14,8 +14,8 @@ namespace gprelm::detail {
 class NewRows {
  public:
   /// The rows will be solved together with `earlier_rows` others, of so much weight in all.
-  NewRows(Job& job, const ModelData& model, Precision precision, Index earlier_rows,
-          double earlier_weight);
+  NewRows(Job& job, const Predictor& predictor, const TrainingState& training, Precision precision,
+          Index earlier_rows, double earlier_weight);
 
   /// How many rows make a few seconds' work, after which progress should be reported.
   [[nodiscard]] Index step() const;
@@ -25,7 +25,7 @@ class NewRows {
 
   /// In host memory: one for the rows that took float64, and one for those that took fast
   /// precision.
-  std::vector<GramFactor> sqrt_weights();
+  std::vector<GramFactor> gram_factors();
   /// Whether every row took the stable route.
   [[nodiscard]] bool stable() const { return gram_.values.empty(); }
 
@@ -39,8 +39,9 @@ class NewRows {
   [[nodiscard]] bool add_rounded(const Rows& rows);
 
   Job& job_;
-  const ModelData& model_;
-  Network network_;
+  const Predictor& predictor_;
+  const TrainingState& training_;
+  const Network& network_;
   bool fast_asked_;
   Index earlier_rows_;
   double earlier_weight_;

@@ -65,7 +65,7 @@ RoundingBound bound_of(const Problem& problem, const Network& network, const Sam
           .distinct_rows = distinct,
           .distinct_inputs = std::min(distinct, distinct_inputs(network, sample)),
           .trace = problem.trace,
-          .nodes = network.nodes.cols,
+          .nodes = network.nodes(),
           .automatic_sigma = !problem.sigma};
 }
 
@@ -97,7 +97,7 @@ bool rounding_is_harmless(Job& job, const Network& network, const RoundingBound&
 std::optional<Solution> solve_fast(Job& job, const Network& network, const Survey& survey,
                                    const FitOptions& options, const Problem& problem,
                                    const Sample& kept, const FastAttempt& attempt) {
-  if (!prefers_fast(options)) return std::nullopt;
+  if (!prefers_fast(options) || !can_round(network)) return std::nullopt;
   const bool asked = options.precision == Precision::fast;
   if (problem.sigma == 0.0) {
     if (asked) warn_of_pseudo_inverse(job);

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <string_view>
 
 #include "backend/elements.hpp"
 #include "base/fail.hpp"
+#include "base/limits.hpp"
 #include "base/method.hpp"
 #include "data/checks.hpp"
-#include "model/file/tensor_file.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -108,31 +107,6 @@ void check_method(FitOptions& options) {
   }
 }
 
-void complete_columns(std::vector<Column>& columns, const View& view, std::string_view name,
-                      Index most) {
-  const Index count = columns.empty() ? view.cols : std::ssize(columns);
-  Index encoded = count;
-  for (const Column& column : columns)
-    encoded += std::max<Index>(std::ssize(column.categories) - 1, 0);
-  if (count < 1 || encoded > most) {
-    fail(Code::data, "{} has {} columns and categories; it needs 1 to {}", name, encoded, most);
-  }
-  columns.resize(static_cast<std::size_t>(count));
-  for (Index number = 1; Column & column : columns) {
-    if (column.name.empty()) column.name = fmt::format("{}{}", name, number);
-    ++number;
-    require_utf8(column.name);
-    std::set<std::string_view> seen;
-    for (const std::string& category : column.categories) {
-      require_utf8(category);
-      if (!seen.insert(category).second) {
-        fail(Code::data, R"(column "{}" lists the category "{}" twice)", column.name, category);
-      }
-    }
-    column = {.name = column.name, .categories = column.categories};
-  }
-}
-
 }  // namespace
 
 void check_precision(Precision precision) {
@@ -157,17 +131,6 @@ FitOptions with_defaults(FitOptions options) {
   }
   if (options.hidden) check_nodes(*options.hidden);
   return options;
-}
-
-Schema complete_schema(Schema schema, const Rows& rows) {
-  complete_columns(schema.inputs, rows.x, "x", most_inputs);
-  complete_columns(schema.targets, rows.y, "y", most_outputs);
-  for (const Column& target : schema.targets) {
-    if (!target.categories.empty() && schema.targets.size() > 1) {
-      fail(Code::data, "the target \"{}\" has classes, so it must be the only one", target.name);
-    }
-  }
-  return schema;
 }
 
 }  // namespace gprelm::detail

@@ -1,21 +1,32 @@
+// From a linear system to its posterior, at the sigma given or at the most likely one.
 #pragma once
 
 #include <optional>
 
 #include "data/survey.hpp"
-#include "features/pass.hpp"
+#include "model/predictor.hpp"
+#include "posterior/dual.hpp"
+#include "posterior/primal.hpp"
 #include "posterior/residuals.hpp"
 
 namespace gprelm::detail {
+
+/// What only `rbf` and `polynomial` have.
+struct KernelSolution {
+  KernelRows rows;
+  double lambda2 = 0;             ///< As in `Info`.
+  double largest_eigenvalue = 0;  ///< As in `TrainingState`.
+};
 
 struct Solution {
   Posterior posterior;  ///< On the job's back end.
   double sigma = 0;
   double jitter = 0;
-  bool stable = false;
+  bool stable = false;  ///< Whether every row took the stable route.
   /// Of the kept rows, if the solver has needed them already, or had a better way to them.
   std::optional<Residuals> residuals{};
   bool cut_short = false;  ///< See `NoiseChoice`.
+  std::optional<KernelSolution> kernel{};
 };
 
 /// What choosing the noise needs to know.
@@ -26,30 +37,37 @@ struct Problem {
   Index outputs = 0;
   std::optional<double> sigma{};
   std::optional<int> exponent{};  ///< Where to start looking for an automatic sigma.
+
+  /// Whether a Gram matrix can be formed plainly, in either form. For an automatic sigma that is a
+  /// guess, which was wrong if the solution is `cut_short`.
+  [[nodiscard]] bool suits_plain() const;
 };
 
-/// The most doubles that a primal fit holds at once.
-double primal_values(Index nodes, Index inputs, Index outputs);
-/// Throws, with the bytes needed, if they do not fit.
-void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs);
-void require_primal_room(Job& job, const Network& network);
-
-/// The exact posterior on all the rows, by the cheapest route that is accurate. `exponent` is where
-/// to start looking for an automatic sigma, if the layer's growth has left a hint. `kept` are the
-/// rows that calibration will leave out, if it follows.
-Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
-               const FitOptions& options, std::optional<int> exponent, const Sample& kept = {});
-
-/// The same from the rows' triangular root.
-Solution solve(Job& job, const GramFactor& gram_factor, const Problem& problem);
-
+/// `exponent` is the hint that the layer's growth has left, if any.
 Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,
                    std::optional<int> exponent);
 
-/// The root of a source's rows by either route. The plain one needs a ridge, and takes fast
-/// precision if `rounding` is not null.
-GramFactor plain_factor(Job& job, const Network& network, Source& source, const Survey& survey,
-                        double ridge, const Rounding* rounding);
-GramFactor stable_factor(Job& job, const Network& network, Source& source, const Survey& survey);
+/// Solves one problem's systems. Each search for sigma starts where the last one ended.
+class NoiseSolver {
+ public:
+  NoiseSolver(Job& job, const Problem& problem) : job_(job), problem_(problem) {}
+
+  /// At a noise exponent of at least `lowest`.
+  Solution solve(const PlainSystem& system, int lowest);
+  Solution solve(DualSystem system);
+  /// From a triangular Gram factor, by steps that lose no more digits than it has lost already.
+  Solution solve(const GramFactor& gram_factor);
+
+ private:
+  [[nodiscard]] double asked() const { return *problem_.sigma * *problem_.sigma; }
+  [[nodiscard]] double at(int exponent) const;
+  Solution pseudo_inverse(const GramFactor& gram_factor);
+  Posterior choose(int lowest, const SolveAt& solve_at);
+  Solution finish(const Posterior& posterior);
+
+  Job& job_;
+  Problem problem_;
+  bool cut_short_ = false;
+};
 
 }  // namespace gprelm::detail

@@ -1,12 +1,18 @@
-// Updating and merging. Both join the roots and the kept rows of some parts, and solve again.
+// Updating and merging. Both join the Gram factors and the kept rows of some parts, and solve
+// again.
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include "base/fail.hpp"
+#include "base/limits.hpp"
 #include "fit/calibrate.hpp"
-#include "fit/draft.hpp"
+#include "fit/finish.hpp"
+#include "fit/first_pass.hpp"
+#include "fit/kept_rows.hpp"
 #include "fit/likeness.hpp"
 #include "fit/new_rows.hpp"
 #include "fit/precision.hpp"
@@ -18,46 +24,49 @@ namespace gprelm {
 namespace detail {
 namespace {
 
-/// What some rows come to, in host memory.
+/// What some sets of rows come to, in host memory.
 struct Totals {
-  std::vector<GramFactor> sqrt_weights;
+  std::vector<GramFactor> gram_factors;
   std::vector<KeptRows> kept;
   Index rows = 0;
   double weight = 0;
-  bool filled = false;
+  bool had_gaps = false;
   bool stable = true;  ///< Whether every row took the stable route.
 
-  void add(const ModelData& model) {
-    sqrt_weights.push_back(model.posterior.gram_factor);
-    kept.push_back(model.calibration);
-    filled = filled || model.filled;
-    stable = stable && model.info.route == "stable";
-    rows += model.info.rows;
-    weight += static_cast<double>(model.info.rows) * model.calibration.mean_weight;
+  void add(const RowSummary& summary, const std::vector<GramFactor>& factors, bool stably) {
+    gram_factors.insert(gram_factors.end(), factors.begin(), factors.end());
+    kept.push_back(summary.kept);
+    rows += summary.count;
+    weight += static_cast<double>(summary.count) * summary.mean_weight;
+    had_gaps = had_gaps || summary.had_gaps;
+    stable = stable && stably;
   }
+  void add(const TrainingState& model) { add(model.rows, {model.gram_factor}, model.stable); }
 };
 
-/// Puts last the rows that shaped the model's layer, and returns the number of the others.
-Index honest_first(const ModelData& model, Sample& sample) {
-  const std::vector<double> keys = keys_of(sample, model.info.seed);
+/// Puts last the rows that shaped the layer, and returns the number of the others.
+Index put_shaping_rows_last(const Recipe& recipe, Sample& sample) {
+  const std::vector<double> keys = keys_of(sample, recipe.seed);
   std::vector<Index> order(keys.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto shaping = std::ranges::stable_partition(
-      order, [&](Index row) { return !std::ranges::binary_search(model.shaping_keys, keys[row]); });
+  const auto shaping = std::ranges::stable_partition(order, [&](Index row) {
+    return !std::ranges::binary_search(recipe.shaping_keys, keys[row]);
+  });
   sample = sample.take(order);
   return std::ssize(order) - std::ssize(shaping);
 }
 
-/// Adds the rows of `source`, which it reads once. Returns their survey.
-Survey read_rows(Job& job, const ModelData& model, Source& source, Precision precision,
-                 Totals& parts) {
+/// Adds the rows of `source`, which it reads once, as a model would see them. Returns their survey.
+Survey read_rows(Job& job, const Predictor& predictor, const TrainingState& training,
+                 Source& source, Precision precision, Totals& totals) {
   check_precision(precision);
-  const FitOptions options{.schema = model.schema,
-                           .layer = model.layer(),
-                           .seed = model.info.seed,
-                           .impute = model.impute};
-  Surveyor surveyor(job, options);
-  NewRows sums(job, model, precision, parts.rows, parts.weight);
+  const Recipe& recipe = training.recipe;
+  const SurveyPlan plan = survey_plan({.schema = predictor.schema,
+                                       .layer = recipe.layer,
+                                       .seed = recipe.seed,
+                                       .impute = predictor.impute});
+  Surveyor surveyor(job, plan);
+  NewRows sums(job, predictor, training, precision, totals.rows, totals.weight);
   const Index step = sums.step();
   source.rewind();
   while (const std::optional<Rows> chunk = source.next()) {
@@ -74,72 +83,75 @@ Survey read_rows(Job& job, const ModelData& model, Source& source, Precision pre
   if (surveyor.so_far().weights.count == 0) return surveyor.so_far();
 
   Survey survey = surveyor.finish();
-  const Index honest = honest_first(model, survey.sample);
-  for (GramFactor& gram_factor : sums.sqrt_weights())
-    parts.sqrt_weights.push_back(std::move(gram_factor));
-  parts.stable = parts.stable && sums.stable();
-  parts.kept.push_back(keep_rows(survey, honest, model.info.seed));
-  parts.rows += static_cast<Index>(survey.weights.count);
-  parts.weight += survey.total_weight();
-  parts.filled = parts.filled || survey.has_gaps();
+  const Index held_out = put_shaping_rows_last(recipe, survey.sample);
+  totals.add(summarise_rows(survey, held_out, recipe.seed), sums.gram_factors(), sums.stable());
   return survey;
 }
 
-/// Joins in pairs, so that rounding errors grow with the logarithm of the number of parts.
-GramFactor join_all(Job& job, std::span<const GramFactor> sqrt_weights) {
-  if (sqrt_weights.size() == 1) return borrow(job.backend(), sqrt_weights.front());
-  job.report("merging", 0, 1);
-  const std::size_t half = sqrt_weights.size() / 2;
-  return join(job.backend(), join_all(job, sqrt_weights.first(half)),
-              join_all(job, sqrt_weights.subspan(half)));
+RowSummary summarise_totals(Job& job, const Recipe& recipe, const Totals& totals) {
+  KeptRows kept = merge(totals.kept, recipe.shaping_keys, recipe.seed);
+  if (kept.calibration_rows == 0) {
+    job.warn("all the rows kept helped to choose the layer, so the intervals may be too narrow");
+    kept.calibration_rows = kept.rows.size();
+    kept.priorities.assign(kept.rows.counts.size(), 0);
+  }
+  const auto rows = static_cast<double>(totals.rows);
+  const double observations = rows * kept.rows.total_observations() / kept.rows.total_count();
+  return {totals.rows, totals.weight / rows, observations, totals.had_gaps, std::move(kept)};
 }
 
-/// A model of the parts' rows, with the schema and layer of `like`.
-Model combine(Job& job, const ModelData& like, const Totals& parts, bool choose_sigma) {
-  ModelData model = like;
-  model.info.rows = parts.rows;
-  model.filled = parts.filled;
-  model.calibration = {merge(parts.kept, like.shaping_keys, like.info.seed)};
-  if (Calibration& kept = model.calibration; kept.honest == 0) {
-    job.warn("all the rows kept helped to choose the layer, so the intervals may be too narrow");
-    kept.honest = kept.rows.size();
-    kept.places.assign(kept.rows.counts.size(), 0);
-  }
-  model.calibration.mean_weight = parts.weight / static_cast<double>(parts.rows);
-  const Sample& sample = model.calibration.rows;
-  model.observations =
-      static_cast<double>(parts.rows) * sample.total_observations() / sample.total_count();
+/// Joins in pairs, so that rounding errors grow with the logarithm of the number of parts.
+GramFactor join_all(Job& job, std::span<const GramFactor> parts) {
+  if (parts.size() == 1) return borrow(job.backend(), parts.front());
+  job.report("merging", 0, 1);
+  const std::size_t half = parts.size() / 2;
+  return join(job.backend(), join_all(job, parts.first(half)), join_all(job, parts.subspan(half)));
+}
 
-  const Network network = model.network();
-  Problem problem{parts.rows, parts.weight * network.row_trace(), model.observations,
+/// The rows cannot be read again, so where their route was too coarse for them all it only warns.
+Solution solve_totals(Job& job, const Predictor& like, const Totals& totals, const KeptRows& kept,
+                      const Problem& problem) {
+  const Network& network = like.network;
+  require_primal_room(job, network);
+  const GramFactor gram_factor = join_all(job, totals.gram_factors);
+  Solution solution = NoiseSolver(job, problem).solve(gram_factor);
+  solution.stable = totals.stable;
+  const double noise = solution.posterior.noise;
+  if (gram_factor.rounded.coarsest) {
+    const Sample left_out = rows_to_leave_out(like.schema, kept, like.has_variance());
+    const RoundingBound bound = bound_of(problem, network, kept.rows);
+    if (!rounding_is_harmless(job, network, bound, left_out, solution)) {
+      warn_of_rounding(job, solution);
+    }
+  } else if (noise < std::ldexp(gram_factor.plain_trace, lowest_plain_exponent)) {
+    job.warn(fmt::format(
+        "together the plain fits have too many rows for sigma = {:.3g}, which leaves about "
+        "{:.0f} digits; parts fitted like another model keep them all",
+        solution.sigma, digits_left(gram_factor.plain_trace / noise)));
+  }
+  return solution;
+}
+
+/// A model of all the rows, with the schema and layer of `like`.
+Model combine(Job& job, const Predictor& like, const Recipe& recipe, const Totals& totals,
+              bool choose_sigma) {
+  const Network& network = like.network;
+  const RowSummary rows = summarise_totals(job, recipe, totals);
+  Problem problem{rows.count, totals.weight * network.row_trace(), rows.observations,
                   network.outputs()};
   if (!choose_sigma) {
-    problem.sigma = like.info.sigma;
-  } else if (like.layer() == Layer::grown && network.correlates()) {
+    problem.sigma = like.sigma;
+  } else if (recipe.layer == Layer::grown && recipe.method == Method::correlation) {
     problem.exponent = std::ilogb(like.posterior.noise / problem.trace);
   }
   const double flops =
-      std::pow(network.width(), 3) * static_cast<double>(4 * parts.sqrt_weights.size() + 16);
+      std::pow(network.width(), 3) * static_cast<double>(4 * totals.gram_factors.size() + 16);
+  std::optional<Model> model;
   job.run({flops}, [&] {
-    require_primal_room(job, network);
-    const GramFactor gram_factor = join_all(job, parts.sqrt_weights);
-    Solution solution = solve(job, gram_factor, problem);
-    solution.stable = parts.stable;
-    if (gram_factor.rounded.coarsest) {
-      const RoundingBound bound = bound_of(problem, network, sample);
-      if (!rounding_is_harmless(job, network, bound, rows_to_leave_out(model), solution)) {
-        warn_of_rounding(job, solution);
-      }
-    } else if (solution.posterior.noise <
-               std::ldexp(gram_factor.plain_trace, lowest_plain_exponent)) {
-      job.warn(fmt::format(
-          "together the plain fits have too many rows for sigma = {:.3g}, which leaves about "
-          "{:.0f} digits; parts fitted like another model keep them all",
-          solution.sigma, digits_left(gram_factor.plain_trace / solution.posterior.noise)));
-    }
-    finish_model(job, solution, model);
+    model = finish_model(job, {recipe, like.schema, like.impute, network}, rows,
+                         solve_totals(job, like, totals, rows.kept, problem));
   });
-  return ModelData::wrap(std::move(model));
+  return model.value();
 }
 
 }  // namespace
@@ -147,41 +159,42 @@ Model combine(Job& job, const ModelData& like, const Totals& parts, bool choose_
 
 Model update(const Model& model, Source& source, const UpdateOptions& options) {
   using namespace detail;
-  const ModelData& data = ModelData::of(model);
-  require_additive(data, "update");
+  const Predictor& predictor = predictor_of(model);
+  const TrainingState& training = additive_state(model, "update");
   Job job(options.compute, options.progress);
-  Totals parts;
-  parts.add(data);
-  if (read_rows(job, data, source, options.precision, parts).weights.count == 0) return model;
-  return combine(job, data, parts, data.automatic_sigma);
+  Totals totals;
+  totals.add(training);
+  const Survey added = read_rows(job, predictor, training, source, options.precision, totals);
+  if (added.weights.count == 0) return model;
+  return combine(job, predictor, training.recipe, totals, training.recipe.automatic_sigma);
 }
 
 Model fit_like(const Model& like, Source& source, const UpdateOptions& options) {
   using namespace detail;
-  const ModelData& data = ModelData::of(like);
-  require_additive(data, "like");
+  const Predictor& predictor = predictor_of(like);
+  const TrainingState& training = additive_state(like, "like");
   Job job(options.compute, options.progress);
-  Totals parts;
-  require_rows(read_rows(job, data, source, options.precision, parts));
-  return combine(job, data, parts, false);
+  Totals totals;
+  require_rows(read_rows(job, predictor, training, source, options.precision, totals));
+  return combine(job, predictor, training.recipe, totals, false);
 }
 
 Model merge(std::span<const Model> models, const UpdateOptions& options) {
   using namespace detail;
   if (models.empty()) fail(Code::data, "there are no models to merge");
-  const ModelData& first = ModelData::of(models.front());
+  const Model& first = models.front();
   Job job(options.compute, options.progress);
-  Totals parts;
-  for (const Model& model : models) {
-    const ModelData& data = ModelData::of(model);
-    require_alike(first, data, std::ssize(parts.sqrt_weights) + 1);
-    require_additive(data, "merge");
-    if (data.info.rows > most_rows - parts.rows) {
+  Totals totals;
+  for (Index number = 1; const Model& model : models) {
+    require_alike(first, model, number++);
+    const TrainingState& training = additive_state(model, "merge");
+    if (training.rows.count > most_rows - totals.rows) {
       fail(Code::data, "together the models have more than {} rows", most_rows);
     }
-    parts.add(data);
+    totals.add(training);
   }
-  return combine(job, first, parts, first.automatic_sigma);
+  const Recipe& recipe = training_of(first, "merge").recipe;
+  return combine(job, predictor_of(first), recipe, totals, recipe.automatic_sigma);
 }
 
 Model update(const Model& model, const Rows& rows, const UpdateOptions& options) {

@@ -9,7 +9,7 @@
 
 namespace gprelm::detail {
 
-/// One layer of each size, as `Network::nodes`, learned from the encoded rows in the columns of
+/// One layer of each size, as `RidgeGroup::nodes`, learned from the encoded rows in the columns of
 /// `x`.
 std::vector<HostMatrix> autoencoders(Job& job, const HostMatrix& x, std::span<const Index> sizes,
                                      std::uint64_t seed);

@@ -5,7 +5,7 @@
 
 namespace gprelm::detail {
 
-/// The papers' layer for so many encoded inputs, as `Network::nodes`, with Eq. 44 folded in.
+/// The papers' layer for so many encoded inputs, as `RidgeGroup::nodes`, with Eq. 44 folded in.
 /// `options` have been through `with_defaults`.
 HostMatrix random_layer(const FitOptions& options, Index inputs);
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "features/ridge_group.hpp"
+
 namespace gprelm::detail {
 
 Index BlockPredictor::height() const {
-  const Network& network = request.model().prepared->network;
+  const Network& network = request.model().network;
   const Index outputs = network.outputs();
   const Index for_values = 2 * outputs + 1 + evaluation_height(posterior, request.wanted());
   if (request.outputs().gradient.empty()) return for_values;
@@ -23,7 +25,7 @@ void BlockPredictor::run(const FeatureMap& map, const Block& block, const View& 
 void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const View& x,
                                      Matrix out) const {
   Backend& lane = block.lane;
-  const Network& network = request.model().prepared->network;
+  const Network& network = request.model().network;
   const Matrix mix = block.take(network.outputs());
   const Matrix slopes = block.take(std::ssize(network.inputs));
   for (Index output = 0; output < mix.rows; ++output) {
@@ -39,26 +41,27 @@ void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const V
 }
 
 Matrix BlockPredictor::log_noise_sizes(const FeatureMap& map, Block& block) const {
-  const Index nodes = head.rows - 1;
+  const Index nodes = noise_model.rows - 1;
   const ConstMatrix features = block.phi.row_range(0, nodes);
-  const Matrix values = block.take(head.cols);
-  block.lane.gemm(1, Op::transposed, head.row_range(0, nodes), Op::plain, features, 0, values);
-  const bool centred = request.model().prepared->network.correlates();
+  const Matrix values = block.take(noise_model.cols);
+  block.lane.gemm(1, Op::transposed, noise_model.row_range(0, nodes), Op::plain, features, 0,
+                  values);
+
   block.lane.noise_model({.features = features,
-                          .centring = centred ? block.centring : Matrix{},
-                          .coefficients = head,
+                          .centring = block.centring,
+                          .coefficients = noise_model,
                           .values = values,
-                          .layer = map.last_layer(),
+                          .layer = dynamic_cast<const RidgeMap&>(map.leading_group()).nodes(),
                           .inputs = block.inputs});
   return values;
 }
 
 void BlockPredictor::write_values(const FeatureMap& map, Block block, const View& x,
                                   const Results& out, Matrix novel_tally) const {
-  const ModelData& model = request.model();
+  const Predictor& model = request.model();
   const bool calibrated = request.needs_noise_model();
   const Matrix noise = calibrated ? log_noise_sizes(map, block) : Matrix{};
-  const Matrix means = block.take(model.info.outputs);
+  const Matrix means = block.take(model.outputs());
   const Matrix leverage = request.wanted() == Wanted::leverage ? block.take(1) : Matrix{};
   evaluate(block, posterior, means, leverage);
   // A calibrated interval is for a new observation of average weight. The paper's is Eq. 15's.
@@ -69,10 +72,10 @@ void BlockPredictor::write_values(const FeatureMap& map, Block block, const View
                  .units = units,
                  .base_variance = calibrated ? 1 / model.calibration.mean_weight : 0,
                  .leverage_variance = calibrated ? 1 : model.posterior.noise,
-                 .kernel_scale = model.kernel_scale,
+                 .kernel_scale = model.kernel_rows.scale,
                  .inverse_temperature = model.calibration.inverse_temperature,
                  .leverage_limit = model.calibration.leverage_limit,
-                 .novelty_bounds = box,
+                 .novelty_bounds = novelty_bounds,
                  .x = x,
                  .novel_tally = novel_tally,
                  .out = out}});

@@ -13,8 +13,8 @@ struct BlockPredictor {
   const Posterior& posterior;
   const OutputUnits* units = nullptr;  ///< From `Request::find_units`.
   const Term* terms = nullptr;         ///< The network's inputs.
-  ConstMatrix head{};                  ///< `ModelData::Prepared::head`.
-  ConstMatrix box{};                   ///< `Calibration::box`.
+  ConstMatrix noise_model{};           ///< `Predictor::Prepared::noise_model`.
+  ConstMatrix novelty_bounds{};
 
   /// How much of each row's room `run` takes.
   [[nodiscard]] Index height() const;

@@ -5,46 +5,38 @@
 #include <utility>
 
 #include "backend/outputs.hpp"
+#include "features/ridge_group.hpp"
 
 namespace gprelm::detail {
 
-std::vector<double> Calibration::influence() const {
-  std::vector<double> counts(rows.counts.begin(), rows.counts.begin() + honest);
-  std::vector<double> sorted = counts;
-  std::ranges::nth_element(sorted, sorted.begin() + honest / 2);
-  const double cap = 16 * sorted[honest / 2];
-  for (double& count : counts) count = std::min(count, cap);
-  return counts;
-}
-
 Network noise_network(Network network, Index nodes) {
-  network.nodes = network.nodes.col_range(0, nodes);
-  network.features = Features::correlation;
+  const ConstArray all = leading_ridges(network).nodes();
+  network.layers.back() =
+      ridge_layer({all.col_range(0, nodes), all.memory}, RidgeGroup::Features::correlation);
   return network;
 }
 
-double Calibration::spread(Index output, double log_size, double variance) const {
+double Calibration::error_scale(Index output, double log_size, double variance) const {
   return noise_size(log_size, noise_range(0, output), noise_range(1, output)) * std::sqrt(variance);
 }
 
 std::vector<ResidualDistribution> Calibration::residual_distributions() const {
-  const std::vector<double> counts = influence();
-  std::vector<double> values(counts.size());
-  std::vector<ResidualDistribution> laws;
-  for (Index output = 0; output < scores.rows; ++output) {
-    for (Index row = 0; row < honest; ++row) values[row] = scores(output, row);
-    laws.emplace_back(values, counts);
+  std::vector<double> values(influence.size());
+  std::vector<ResidualDistribution> distributions;
+  for (Index output = 0; output < normalized_residuals.rows; ++output) {
+    for (Index row = 0; row < rows(); ++row) values[row] = normalized_residuals(output, row);
+    distributions.emplace_back(values, influence);
   }
-  return laws;
+  return distributions;
 }
 
-ResidualDistribution::ResidualDistribution(std::span<const double> scores,
+ResidualDistribution::ResidualDistribution(std::span<const double> residuals,
                                            std::span<const double> counts)
-    : quantiles_(scores, counts), rows_(static_cast<double>(scores.size())) {
+    : quantiles_(residuals, counts), rows_(static_cast<double>(residuals.size())) {
   double squares = 0;
   double count = 0;
-  for (std::size_t row = 0; row < scores.size(); ++row) {
-    squares += counts[row] * scores[row] * scores[row];
+  for (std::size_t row = 0; row < residuals.size(); ++row) {
+    squares += counts[row] * residuals[row] * residuals[row];
     count += counts[row];
   }
   deviation_ = std::sqrt(squares / count);

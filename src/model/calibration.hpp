@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "features/network.hpp"
-#include "fit/kept_rows.hpp"
+#include "gprelm/schema.hpp"
 
 namespace gprelm::detail {
 
@@ -22,10 +22,10 @@ class Quantiles {
   double total_ = 0;
 };
 
-/// The distribution of one output's scores.
+/// The distribution of one output's normalized residuals.
 class ResidualDistribution {
  public:
-  ResidualDistribution(std::span<const double> scores, std::span<const double> counts);
+  ResidualDistribution(std::span<const double> residuals, std::span<const double> counts);
   /// The root mean square.
   [[nodiscard]] double deviation() const { return deviation_; }
   /// Where the rows are too few for it, an exponential tail continues theirs.
@@ -37,39 +37,45 @@ class ResidualDistribution {
   double deviation_ = 0;
 };
 
-struct Calibration : KeptRows {
-  double mean_weight = 1;
+struct Calibration {
+  /// How much each calibration row counts.
+  std::vector<double> influence{};
+  double mean_weight = 1;  ///< Of the training rows. Intervals are for a new row of this weight.
 
-  /// A row is novel above this leverage, or with an input outside its column of `box` (2 x D).
+  /// A row is novel above this leverage, or with an input outside its column of the bounds (2 x D).
   double leverage_limit = 0;
-  HostMatrix box{};
+  HostMatrix novelty_bounds{};
 
-  /// For classes: the probabilities are softmax(sharpness * outputs).
+  /// For classes: the probabilities are softmax(inverse_temperature * outputs).
   double inverse_temperature = 1;
 
-  /// For regression. The logarithm of the noise's relative size is a second model, on the first
-  /// nodes, whose value is kept within its column of `noise_range` (2 x M).
-  ConstArray head{};
+  /// For regression. The *noise model* gives the logarithm of the noise's relative size at a row.
+  /// These are its coefficients on the features of `noise_network`, and its value is kept within
+  /// its column of `noise_range` (2 x M).
+  ConstArray noise_model{};
   HostMatrix noise_range{};
-  /// The honest rows' leave-one-out residuals (M x honest), each divided by its `spread`.
-  HostMatrix scores{};
+  /// The calibration rows' leave-one-out residuals (M x rows), each divided by its `error_scale`.
+  HostMatrix normalized_residuals{};
 
-  /// How much each honest row counts. A row is held out by chance, with all its repeats, so their
-  /// number is capped: otherwise one much-repeated row would decide every interval.
-  [[nodiscard]] std::vector<double> influence() const;
+  [[nodiscard]] Index rows() const { return std::ssize(influence); }
 
-  /// What a score is multiplied by, given the noise model's value and the variance that the row
-  /// would have if the noise were even: its leverage plus the inverse of its weight.
-  [[nodiscard]] double spread(Index output, double log_size, double variance) const;
+  /// The size of error to expect at a row, given the noise model's value and the variance that the
+  /// row would have if the noise were even: its leverage plus the inverse of its weight.
+  [[nodiscard]] double error_scale(Index output, double log_size, double variance) const;
 
-  /// One for each row of `scores`.
+  /// One for each row of `normalized_residuals`.
   [[nodiscard]] std::vector<ResidualDistribution> residual_distributions() const;
 };
 
-/// The noise model's network: the correlation features of the first nodes of the last layer.
+/// Only intervals need one, and classes and the pseudo-inverse have none.
+inline bool has_noise_model(const Schema& schema, bool has_variance) {
+  return !schema.classifies() && has_variance;
+}
+
+/// The noise model's network: the correlation features of the first nodes of `leading_ridges`.
 Network noise_network(Network network, Index nodes);
 
-/// Replaces `values` by softmax(sharpness * values).
+/// Replaces `values` by softmax(inverse_temperature * values).
 void softmax(double inverse_temperature, std::span<double> values);
 
 }  // namespace gprelm::detail

@@ -8,7 +8,7 @@
 #include "backend/outputs.hpp"
 #include "base/fail.hpp"
 #include "data/checks.hpp"
-#include "model/data.hpp"
+#include "model/model.hpp"
 #include "model/parts.hpp"
 #include "posterior/kernel_basis.hpp"
 
@@ -32,8 +32,8 @@ bool same_view(const View& a, const View& b) {
 
 /// The kernel in the paper's units, where the posterior's polynomial is divided by its largest
 /// value. There is none where the covariance is just the features' product.
-std::optional<Kernel> paper_kernel(const ModelData& model) {
-  if (model.posterior.form != Posterior::Form::kernel) return std::nullopt;
+std::optional<Kernel> paper_kernel(const Predictor& model) {
+  if (!model.has_kernel()) return std::nullopt;
   const Kernel& kernel = model.posterior.kernel;
   return kernel.degree == 0 ? kernel : Kernel{.degree = kernel.degree, .gain = 1, .limit = DBL_MAX};
 }
@@ -56,13 +56,13 @@ void matrix_block(Block block, const KernelBasis& basis, const std::optional<Ker
   block.lane.gemm(1, Op::transposed, basis.rows, Op::plain, block.phi, 0, out);
 }
 
-void fill_kernel_matrix(Job& job, const ModelData& model, const View& x, const View& y,
+void fill_kernel_matrix(Job& job, const Predictor& model, const View& x, const View& y,
                         std::span<double> out, int device) {
   Backend& backend = job.backend();
-  const Network& network = model.prepared->network;
+  const Network& network = model.network;
   job.require_room(static_cast<double>(y.rows) * static_cast<double>(network.width() + 2),
                    fmt::format("the hidden layer of {} rows", y.rows), "ask for fewer at a time");
-  const KernelBasis basis(job, network, y, model.method == Method::rbf);
+  const KernelBasis basis(job, network, y, model.has_radial_kernel());
   const std::optional<Kernel> kernel = paper_kernel(model);
   if (same_view(x, y) &&
       (backend.device() == device || job.has_room(2 * static_cast<double>(out.size())))) {
@@ -73,7 +73,7 @@ void fill_kernel_matrix(Job& job, const ModelData& model, const View& x, const V
   Parts parts(job, x,
               {.results_device = device,
                .result_values = y.rows,
-               .row_flops = model.layer_flops() + products});
+               .row_flops = network.row_flops() + products});
   const Matrix result = parts.place(out);
   parts.run(network, kernel ? basis.compare_height() : 0,
             [&](const FeatureMap& /*map*/, const Block& block) {
@@ -88,22 +88,22 @@ void fill_kernel_matrix(Job& job, const ModelData& model, const View& x, const V
 std::vector<std::string> Model::hidden_layer(const View& x, std::span<double> out, int device,
                                              const Compute& compute) const {
   using namespace detail;
+  const Predictor& model = predictor_of(*this);
   check_shape(x, "x", info().inputs);
   check_matrix_size(out, x.rows, info().hidden);
   Job job(compute);
-  data_->check_inputs(job, x);
+  model.check_inputs(job, x);
   compute_for_results(job, compute, device);
   check_results(job, device, out, "the result");
   if (out.empty()) return {};
-  Network network = data_->prepared->network;
-  network.features = Features::hidden;
-  const Workload workload{.float64_flops = static_cast<double>(x.rows) * data_->layer_flops(),
+  const Network network = model.network.bare();
+  const Workload workload{.float64_flops = static_cast<double>(x.rows) * model.network.row_flops(),
                           .host_bytes = bytes_of(x) + static_cast<double>(out.size_bytes())};
   job.run(workload, [&] {
     Parts parts(job, x,
                 {.results_device = device,
                  .result_values = info().hidden,
-                 .row_flops = data_->layer_flops()});
+                 .row_flops = model.network.row_flops()});
     const Matrix result = parts.place(out);
     parts.run(network, 0, [&](const FeatureMap& /*map*/, const Block& block) {
       copy(block.lane, block.phi, result.col_range(parts.column_of(block), block.count));
@@ -115,6 +115,7 @@ std::vector<std::string> Model::hidden_layer(const View& x, std::span<double> ou
 std::vector<std::string> Model::kernel_matrix(const View& x, const View& y, std::span<double> out,
                                               int device, const Compute& compute) const {
   using namespace detail;
+  const Predictor& model = predictor_of(*this);
   check_shape(x, "x", info().inputs);
   check_shape(y, "y", info().inputs);
   check_matrix_size(out, x.rows, y.rows);
@@ -125,7 +126,7 @@ std::vector<std::string> Model::kernel_matrix(const View& x, const View& y, std:
   }
   const auto check = [&](const View& table, std::string_view name) {
     try {
-      data_->check_inputs(job, table);
+      model.check_inputs(job, table);
     } catch (const Error& error) {
       if (error.code() != Code::data) throw;
       fail(Code::data, "in {}, {}", name, error.what());
@@ -138,10 +139,10 @@ std::vector<std::string> Model::kernel_matrix(const View& x, const View& y, std:
   if (out.empty()) return {};
   const double products = static_cast<double>(out.size()) * static_cast<double>(info().hidden);
   const Workload workload{
-      .float64_flops = static_cast<double>(x.rows + y.rows) * data_->layer_flops() +
+      .float64_flops = static_cast<double>(x.rows + y.rows) * model.network.row_flops() +
                        (symmetric ? 1 : 2) * products,
       .host_bytes = bytes_of(x) + bytes_of(y) + static_cast<double>(out.size_bytes())};
-  job.run(workload, [&] { fill_kernel_matrix(job, *data_, x, y, out, device); });
+  job.run(workload, [&] { fill_kernel_matrix(job, model, x, y, out, device); });
   return job.warnings();
 }
 

@@ -11,8 +11,8 @@
 namespace gprelm::detail {
 namespace {
 
-bool suits(const ModelData& model, const View& x, const Compute& compute) {
-  if (x.rows != 1 || x.device != host || model.posterior.form == Posterior::Form::kernel ||
+bool suits(const Predictor& model, const View& x, const Compute& compute) {
+  if (x.rows != 1 || x.device != host || model.has_kernel() ||
       (compute.device != "auto" && compute.device != "cpu") || compute.memory < 0 ||
       compute.threads < 0 || compute.threads > cpu::most_threads) {
     return false;
@@ -26,24 +26,24 @@ bool suits(const ModelData& model, const View& x, const Compute& compute) {
 }  // namespace
 
 bool predict_one_row(const Request& request, const View& x, const Compute& compute) {
-  const ModelData& model = request.model();
+  const Predictor& model = request.model();
   const Outputs& out = request.outputs();
   if (!out.covariance.empty() || out.device != host || !suits(model, x, compute)) return false;
-  const ModelData::Prepared& prepared = *model.prepared;
+  const Predictor::Prepared& prepared = *model.prepared;
 
   // This holds a layer of 3,000 nodes. A larger one comes from the heap, at no cost to speak of.
   std::array<std::byte, std::size_t{1} << 16U> stack;  // NOLINT(*-member-init)
   std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
-  std::pmr::vector<OutputUnits> units(static_cast<std::size_t>(model.info.outputs), &memory);
+  std::pmr::vector<OutputUnits> units(static_cast<std::size_t>(model.outputs()), &memory);
   request.find_units(units);
   const BlockPredictor predictor{.request = request,
                                  .posterior = model.posterior,
                                  .units = units.data(),
-                                 .terms = prepared.network.inputs.data(),
-                                 .head = prepared.head.view(),
-                                 .box = model.calibration.box.view()};
+                                 .terms = model.network.inputs.data(),
+                                 .noise_model = prepared.noise_model.view(),
+                                 .novelty_bounds = model.calibration.novelty_bounds.view()};
 
-  const Index height = FeatureMap::fill_height(prepared.network) + predictor.height();
+  const Index height = FeatureMap::fill_height(model.network) + predictor.height();
   const auto bytes = static_cast<std::size_t>(Block::room(height, 1) * bytes_per_value);
   Block block{cpu::serial(), 1, static_cast<double*>(memory.allocate(bytes, 64))};
   prepared.map.fill({.x = x}, block);

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "data/checks.hpp"
 #include "model/block_predictor.hpp"
+#include "model/model.hpp"
 #include "model/one_row.hpp"
 #include "model/parts.hpp"
 #include "posterior/residuals.hpp"
@@ -15,15 +16,15 @@ namespace gprelm {
 namespace detail {
 namespace {
 
-double row_flops(const ModelData& model, bool leverage) {
-  const auto nodes = static_cast<double>(model.nodes.cols);
-  const auto basis = static_cast<double>(model.kernel_rows.cols);
+double row_flops(const Predictor& model, bool leverage) {
+  const auto nodes = static_cast<double>(model.network.nodes());
+  const auto basis = static_cast<double>(model.kernel_rows.x.cols);
   const double side = basis > 0 ? basis : nodes;
-  return model.layer_flops() + 2 * nodes * basis + (leverage ? side * side : 0);
+  return model.network.row_flops() + 2 * nodes * basis + (leverage ? side * side : 0);
 }
 
-double rough_flops(const ModelData& model, Index rows, bool leverage) {
-  const double factorisation = leverage ? std::pow(model.kernel_rows.cols, 3) / 3 : 0;
+double rough_flops(const Predictor& model, Index rows, bool leverage) {
+  const double factorisation = leverage ? std::pow(model.kernel_rows.x.cols, 3) / 3 : 0;
   return static_cast<double>(rows) * row_flops(model, leverage) + factorisation;
 }
 
@@ -52,7 +53,7 @@ void write_covariance(Backend& backend, const Request& request, const Posterior&
   const Outputs& out = request.outputs();
   const Array joint = joint_leverage(backend, posterior, features);
   const auto size = static_cast<std::size_t>(joint.size());
-  for (Index output = 0; output < request.model().info.outputs; ++output) {
+  for (Index output = 0; output < request.model().outputs(); ++output) {
     deliver_square(
         backend, out.device, out.covariance.subspan(output * size, size), joint.rows,
         [&](Matrix square) {
@@ -77,22 +78,24 @@ void warn_of_novelty(Job& job, ConstMatrix tally, Index rows) {
 
 void predict_rows(Job& job, const Request& request, const View& x) {
   Backend& backend = job.backend();
-  const ModelData& model = request.model();
-  const Network& network = model.prepared->network;
+  const Predictor& model = request.model();
+  const Network& network = model.network;
   const Outputs& out = request.outputs();
   const bool leverage = request.wanted() == Wanted::leverage;
   const bool novelty = request.wants_novelty();
 
   // Of the model, only what the request needs goes to the back end.
   const Posterior posterior = model.posterior_on(job, leverage || !out.covariance.empty());
-  std::vector<OutputUnits> host_units(static_cast<std::size_t>(model.info.outputs));
+  std::vector<OutputUnits> host_units(static_cast<std::size_t>(model.outputs()));
   request.find_units(host_units);
   const auto units = upload<OutputUnits>(backend, host_units);
   const auto terms = out.gradient.empty() ? nullptr : upload<Term>(backend, network.inputs);
-  const ConstArray head =
-      request.needs_noise_model() ? borrow(backend, model.prepared->head.view()) : ConstArray{};
-  const ConstArray box = novelty ? borrow(backend, model.calibration.box.view()) : ConstArray{};
-  const BlockPredictor predictor{request, posterior, units.get(), terms.get(), head, box};
+  const ConstArray noise_model = request.needs_noise_model()
+                                     ? borrow(backend, model.prepared->noise_model.view())
+                                     : ConstArray{};
+  const ConstArray bounds =
+      novelty ? borrow(backend, model.calibration.novelty_bounds.view()) : ConstArray{};
+  const BlockPredictor predictor{request, posterior, units.get(), terms.get(), noise_model, bounds};
 
   const Array features =
       out.covariance.empty() ? Array{} : covariance_features(job, network, posterior, x.rows);
@@ -119,15 +122,15 @@ void predict_rows(Job& job, const Request& request, const View& x) {
 
 std::vector<std::string> predict_all(const Model& model, const View& x, const AllOutputs& outputs,
                                      const PredictOptions& options) {
-  const ModelData& data = ModelData::of(model);
-  check_shape(x, "x", data.info.inputs);
-  const Request request(data, x.rows, outputs, options);
+  const Predictor& predictor = predictor_of(model);
+  check_shape(x, "x", predictor.inputs());
+  const Request request(predictor, x.rows, outputs, options);
   const std::optional<std::string> warning = request.warning();
   if (predict_one_row(request, x, options.compute)) {
     return warning ? std::vector{*warning} : std::vector<std::string>();
   }
   Job job(options.compute, options.progress);
-  data.check_inputs(job, x);
+  predictor.check_inputs(job, x);
   compute_for_results(job, options.compute, outputs.device);
   if (x.rows == 0) return {};
   double bytes = bytes_of(x);
@@ -139,7 +142,7 @@ std::vector<std::string> predict_all(const Model& model, const View& x, const Al
   request.results(check);
   check(outputs.covariance, "outputs.covariance");
   if (warning) job.warn(*warning);
-  job.run({.float64_flops = rough_flops(data, x.rows, request.wanted() == Wanted::leverage),
+  job.run({.float64_flops = rough_flops(predictor, x.rows, request.wanted() == Wanted::leverage),
            .host_bytes = bytes},
           [&] { predict_rows(job, request, x); });
   return job.warnings();
@@ -161,19 +164,22 @@ std::vector<std::string> Model::predict(const View& x, const Outputs& outputs,
 
 std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& compute) const {
   using namespace detail;
+  const Predictor& model = predictor_of(*this);
+  const TrainingState& training = training_of(*this, "leave_one_out");
   check_shapes(rows, schema());
   Job job(compute);
   check_weights(job, rows);
-  data_->check_inputs(job, rows.x);
+  model.check_inputs(job, rows.x);
   check_values(job, rows.y, schema().targets, {});
-  const Network& network = data_->prepared->network;
+  const Network& network = model.network;
   const Index outputs = network.outputs();
   std::vector<double> residuals(static_cast<std::size_t>(rows.x.rows * outputs));
-  const Workload workload{.float64_flops = rough_flops(*data_, rows.x.rows, true),
+  const Workload workload{.float64_flops = rough_flops(model, rows.x.rows, true),
                           .host_bytes = bytes_of(rows.x) + 2 * bytes_of(rows.y)};
   job.run(workload, [&] {
-    const Posterior posterior = data_->posterior_on(job, true);
-    const Index step = rows_in_a_part(job, rows.x.rows, 2 * outputs + 4, row_flops(*data_, true));
+    Posterior posterior = model.posterior_on(job, true);
+    posterior.gram_factor.rounded = training.gram_factor.rounded;
+    const Index step = rows_in_a_part(job, rows.x.rows, 2 * outputs + 4, row_flops(model, true));
     for (Index first = 0; first < rows.x.rows; first += step) {
       const Index count = std::min(step, rows.x.rows - first);
       const Residuals part = residuals_of(job, network, posterior, slice(rows, first, count));

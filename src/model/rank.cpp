@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "model/data.hpp"
+#include "model/model.hpp"
 #include "posterior/kernel_system.hpp"
 
 namespace gprelm {
@@ -14,13 +14,13 @@ namespace {
 constexpr Index largest_side = 10240;
 
 /// The N x N matrix has these eigenvalues, but for zeros.
-std::vector<double> eigenvalues(Job& job, const ModelData& model) {
-  if (model.posterior.form == Posterior::Form::kernel) {
+std::vector<double> eigenvalues(Job& job, const Predictor& model, const GramFactor& gram_factor) {
+  if (model.has_kernel()) {
     return model.kernel_system(job, model.posterior_on(job, false).basis)
         .eigenvalues(model.posterior.kernel);
   }
   Backend& backend = job.backend();
-  const GramFactor& gram_factor = model.posterior.gram_factor;
+
   job.require_room(2 * static_cast<double>(gram_factor.factor.size()), "the rank",
                    "use more memory");
   const Array gram = make_array(backend, gram_factor.factor.cols, gram_factor.factor.cols);
@@ -34,18 +34,22 @@ std::vector<double> eigenvalues(Job& job, const ModelData& model) {
 
 std::optional<Index> Model::rank(const Compute& compute) const {
   using namespace detail;
+  const Predictor& model = predictor_of(*this);
+  const TrainingState& training = training_of(*this, "rank");
   Job job(compute);
-  const Index rows = info().rows;
+  const Index rows = training.rows.count;
   const double tolerance = static_cast<double>(rows) * DBL_EPSILON;
-  const double noise = std::pow(info().sigma / data_->kernel_scale, 2);
+  const double noise = std::pow(model.sigma / model.kernel_rows.scale, 2);
   // The margins cover the errors of the two estimates. Jitter would hide a small eigenvalue.
-  if (noise > 4 * tolerance * data_->largest_eigenvalue) return rows;
-  if (info().has_variance && info().jitter == 0 && info().condition * tolerance < 1e-4) return rows;
+  if (noise > 4 * tolerance * training.largest_eigenvalue) return rows;
+  if (model.has_variance() && info().jitter == 0 && info().condition * tolerance < 1e-4)
+    return rows;
 
-  const Index side = std::max(data_->kernel_rows.cols, data_->posterior.gram_factor.factor.cols);
+  const Index side = std::max(model.kernel_rows.x.cols, training.gram_factor.factor.cols);
   if (side > largest_side) return std::nullopt;
   std::vector<double> values;
-  job.run({10 * std::pow(side, 3)}, [&] { values = eigenvalues(job, *data_); });
+  job.run({10 * std::pow(side, 3)},
+          [&] { values = eigenvalues(job, model, training.gram_factor); });
   const double least = tolerance * (values.back() + noise);
   if (noise > least) return rows;
   return std::min<Index>(

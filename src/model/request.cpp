@@ -17,7 +17,7 @@ double normal_bound(double level) {
 
 }  // namespace
 
-Request::Request(const ModelData& model, Index rows, const AllOutputs& out,
+Request::Request(const Predictor& model, Index rows, const AllOutputs& out,
                  const PredictOptions& options)
     : model_(model), out_(out), options_(options) {
   if (!(options.level > 0 && options.level < 1)) {
@@ -27,7 +27,7 @@ Request::Request(const ModelData& model, Index rows, const AllOutputs& out,
   const bool classes = model.schema.classifies();
   const std::string_view labels = classes ? "" : "regression";
   const std::string_view variance =
-      model.info.has_variance ? "" : "a model with sigma 0, which has no variance";
+      model.has_variance() ? "" : "a model with sigma 0, which has no variance";
   const std::string_view bounds = classes && variance.empty() && options.interval != Interval::paper
                                       ? "classes, unless interval is paper"
                                       : variance;
@@ -39,7 +39,7 @@ Request::Request(const ModelData& model, Index rows, const AllOutputs& out,
       fail(Code::data, "outputs.{} has room for {} values, not {} x {}", name, size, rows, each);
     }
   };
-  const Index outputs = model.info.outputs;
+  const Index outputs = model.outputs();
   check(out.mean.size(), "mean", outputs);
   check(out.deviation.size(), "deviation", outputs, bounds);
   check(out.lower.size(), "lower", outputs, bounds);
@@ -51,7 +51,7 @@ Request::Request(const ModelData& model, Index rows, const AllOutputs& out,
   check(out.real_novel.size(), "novel", 1, variance);
   check(out.function_deviation.size(), "function_deviation", outputs, variance);
   check(out.covariance.size(), "covariance", outputs * rows, variance);
-  check(out.gradient.size(), "gradient", outputs * model.info.inputs);
+  check(out.gradient.size(), "gradient", outputs * model.inputs());
 }
 
 bool Request::wants_values() const {
@@ -66,7 +66,7 @@ Wanted Request::wanted() const {
 
 std::optional<std::string> Request::warning() const {
   const double needed = std::ceil(2 / (1 - options_.level) - 1 - 1e-6);
-  const Index rows = model_.calibration.honest;
+  const Index rows = model_.calibration.rows();
   if (!needs_noise_model() || static_cast<double>(rows) >= needed) return std::nullopt;
   return fmt::format(
       "{} calibration rows are too few for level {}, which needs {}: the bounds are extrapolated",
@@ -89,12 +89,12 @@ void Request::find_units(std::span<OutputUnits> units) const {
             .lower = -normal,
             .upper = normal};
     if (!calibrated) continue;
-    const ResidualDistribution& law = model_.prepared->residual_distributions[output];
+    const ResidualDistribution& residuals = model_.prepared->residual_distributions[output];
     unit.least_log_size = model_.calibration.noise_range(0, output);
     unit.most_log_size = model_.calibration.noise_range(1, output);
-    unit.deviation = law.deviation();
-    unit.lower = law.quantile((1 - options_.level) / 2);
-    unit.upper = law.quantile((1 + options_.level) / 2);
+    unit.deviation = residuals.deviation();
+    unit.lower = residuals.quantile((1 - options_.level) / 2);
+    unit.upper = residuals.quantile((1 + options_.level) / 2);
   }
 }
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "backend/outputs.hpp"
-#include "model/data.hpp"
 #include "model/predict.hpp"
+#include "model/predictor.hpp"
 #include "posterior/evaluate.hpp"
 
 namespace gprelm::detail {
@@ -15,9 +15,9 @@ namespace gprelm::detail {
 class Request {
  public:
   /// Checks the options, and that the outputs apply and have room for so many rows.
-  Request(const ModelData& model, Index rows, const AllOutputs& out, const PredictOptions& options);
+  Request(const Predictor& model, Index rows, const AllOutputs& out, const PredictOptions& options);
 
-  [[nodiscard]] const ModelData& model() const { return model_; }
+  [[nodiscard]] const Predictor& model() const { return model_; }
   [[nodiscard]] const AllOutputs& outputs() const { return out_; }
 
   /// Whether it asks for anything but the gradient and the covariance.
@@ -37,7 +37,8 @@ class Request {
   [[nodiscard]] const Column& target(Index output) const {
     return model_.schema.targets[model_.schema.classifies() ? 0 : output];
   }
-  /// The function's variance for a leverage of 1: Eq. 15 at the most likely amplitude.
+  /// The function's variance for a leverage of 1: Eq. 15 with the prior and the noise scaled to
+  /// their most likely size.
   [[nodiscard]] double unit_variance(Index output) const;
 
   /// Calls place(array, name) on each output that has a part for each row, empty or not, and
@@ -62,7 +63,7 @@ class Request {
     return !out_.deviation.empty() || !out_.lower.empty() || !out_.upper.empty();
   }
 
-  const ModelData& model_;
+  const Predictor& model_;
   const AllOutputs& out_;
   const PredictOptions& options_;
 };

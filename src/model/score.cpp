@@ -3,8 +3,8 @@
 
 #include "base/fail.hpp"
 #include "data/checks.hpp"
-#include "features/pass.hpp"
-#include "model/data.hpp"
+#include "data/whole_table.hpp"
+#include "model/model.hpp"
 #include "model/tally.hpp"
 
 namespace gprelm {
@@ -46,7 +46,7 @@ class Scorer {
     check_shapes(rows, schema);
     check_weights(job_, rows, seen_);
     check_values(job_, rows.x, schema.inputs,
-                 {.missing = ModelData::of(model_).impute, .unknown_code = true}, {}, seen_);
+                 {.missing = predictor_of(model_).impute, .unknown_code = true}, {}, seen_);
     check_values(job_, rows.y, schema.targets, {.unknown_code = true}, {}, seen_);
     const Index step = (Index{1} << 21) / model_.info().outputs;
     for (Index first = 0; first < rows.x.rows; first += step) {

@@ -17,7 +17,7 @@ class DualSystem {
   /// the result's noise is then larger than the one asked for.
   Posterior solve(double noise);
 
-  /// Adds the factor for Eq. 15, and the root, to what `solve` returned.
+  /// Adds the factor for Eq. 15, and the Gram factor, to what `solve` returned.
   void complete(Posterior& posterior);
 
  private:

@@ -89,7 +89,12 @@ void evaluate(Block block, const Posterior& posterior, Matrix means, Matrix leve
 
 void evaluate(const Block& block, const Posterior& posterior, Wanted wanted, Matrix out) {
   const Index outputs = posterior.coefficients.cols;
-  copy(block.lane, block.centring.row_range(1, 1), out.row_range(outputs, 1));
+  const Matrix gains = out.row_range(outputs, 1);
+  if (block.centring.empty()) {
+    fill(block.lane, gains, 1);
+  } else {
+    copy(block.lane, block.centring.row_range(1, 1), gains);
+  }
   evaluate(block, posterior, out.row_range(0, outputs),
            wanted == Wanted::leverage ? out.row_range(outputs + 1, 1) : Matrix{});
 }

@@ -1,4 +1,4 @@
-// What can be done with the root of some rows: join it to another, and solve for any sigma.
+// What can be done with the Gram factor of some rows: join it to another, and solve for any sigma.
 #pragma once
 
 #include <vector>
@@ -11,13 +11,13 @@ namespace gprelm::detail {
 /// Of the rows in `both`, which has their features, `width` of them, above their outputs.
 GramFactor factor_of_rows(Backend& backend, const Array& both, Index width);
 
-/// A root in host memory, where `backend` can read it.
+/// A Gram factor in host memory, where `backend` can read it.
 GramFactor borrow(Backend& backend, GramFactor gram_factor);
 
-/// The root of both sets of rows, with a triangular factor, by Householder QR. `a` may be empty.
+/// The Gram factor of both sets of rows, triangular, by Householder QR. `a` may be empty.
 GramFactor join(Backend& backend, const GramFactor& a, const GramFactor& b);
 
-/// The primal posterior of a root whose `ridge` is the noise.
+/// The primal posterior of a Gram factor whose `ridge` is the noise.
 Posterior back_substitute(Backend& backend, const GramFactor& gram_factor);
 
 /// By QR of [R c; sigma I 0], or by taking ridge off. Where rounding errors forbid taking so much
@@ -27,7 +27,7 @@ Posterior solve_factor(Backend& backend, const GramFactor& gram_factor, double n
 /// An estimate of the largest eigenvalue of G + ridge I.
 double largest_eigenvalue(Backend& backend, const GramFactor& gram_factor);
 
-/// The singular value decomposition of a root, which gives the coefficients for every sigma.
+/// The singular value decomposition of a Gram factor, which gives the coefficients for every sigma.
 class Spectrum {
  public:
   /// `gram_factor` is of so many rows, and has a square factor.

@@ -38,10 +38,9 @@ KernelSystem::KernelSystem(Job& job, std::shared_ptr<const KernelBasis> basis, C
   job.backend().syrk(Op::transposed, basis_->rows, 0, products_);
 }
 
-void KernelSystem::require_room(Job& job, Index rows, const Network& network, Index matrices) {
+void KernelSystem::require_room(Job& job, Index rows, Index width, Index outputs) {
   const auto n = static_cast<double>(rows);
-  job.require_room(n * (static_cast<double>(matrices) * n +
-                        static_cast<double>(network.width() + 3 * network.outputs())),
+  job.require_room(n * (n + static_cast<double>(width + 3 * outputs)),
                    fmt::format("the kernel matrix of {} rows", rows),
                    "use fewer rows, or the method correlation, whose memory does not grow");
 }
@@ -56,8 +55,8 @@ void KernelSystem::form(const Kernel& kernel) {
 
 Posterior KernelSystem::solve(const Kernel& kernel, double noise, double relative_jitter) {
   Backend& backend = job_.backend();
-  // A polynomial's diagonal spans many powers of ten, so jitter is a share of each entry. A pivot
-  // that keeps less of its entry than `rounding` is all error, even if it is positive.
+  // A polynomial's diagonal spans many powers of ten, so jitter is a fraction of each entry. A
+  // pivot that keeps less of its entry than `rounding` is all error, even if it is positive.
   const double rounding = DBL_EPSILON * static_cast<double>(matrix_.rows);
   HostMatrix pivots;
   for (int attempt = 0;; ++attempt) {

@@ -17,7 +17,7 @@ class KernelSystem {
                std::span<const double> weights, bool often);
 
   /// Throws, with the bytes needed, if a system would not fit.
-  static void require_room(Job& job, Index rows, const Network& network, Index matrices = 1);
+  static void require_room(Job& job, Index rows, Index width, Index outputs);
 
   /// Eq. 14. Where the Cholesky factorisation fails, the `relative_jitter` is raised until it
   /// succeeds. The result's factor lasts until the next call.
@@ -33,7 +33,7 @@ class KernelSystem {
 
  private:
   void form(const Kernel& kernel);
-  /// Leaves W^1/2 K W^1/2, and returns the row of the weights' roots.
+  /// Leaves W^1/2 K W^1/2, and returns the row of the weights' square roots.
   Array form_weighted(const Kernel& kernel);
 
   Job& job_;

@@ -30,7 +30,7 @@ struct GramFactor {
   std::vector<double> target_squares{};
   double ridge = 0;
   /// Of the part of G that was summed plainly. Rounding errors forbid a noise below
-  /// 2^lowest_plain_level times this. Rows that may go down to `lowest_fast_exponent` count for
+  /// 2^lowest_plain_exponent times this. Rows that may go down to `lowest_fast_exponent` count for
   /// less.
   double plain_trace = 0;
   Rounded rounded{};
@@ -55,7 +55,7 @@ struct Posterior {
 
   std::shared_ptr<const KernelBasis> basis{};
   Kernel kernel{};
-  double relative_jitter = 0;  ///< The share by which jitter raised the diagonal of K.
+  double relative_jitter = 0;  ///< The fraction by which jitter raised the diagonal of K.
 
   /// For each output, noise * y' (C + noise W^-1)^-1 y: the squared error plus the prior's penalty.
   std::vector<double> misfit{};
@@ -67,7 +67,7 @@ struct Posterior {
   [[nodiscard]] Posterior on(Backend& backend) const;
 
   /// Minus twice the log marginal likelihood of each of the first `outputs` outputs, on average
-  /// and up to a constant, with their common amplitude at its best.
+  /// and up to a constant, with their common scale at its best.
   [[nodiscard]] double cost(double observations, Index outputs) const;
 };
 
@@ -87,7 +87,7 @@ std::vector<double> squares_of(Backend& backend, ConstMatrix matrix);
 double digits_left(double condition);
 
 /// A Gram matrix of trace T carries rounding errors near 2^-52 T. They spoil a solve unless
-/// noise >= 2^lowest_plain_level T.
+/// noise >= 2^lowest_plain_exponent T.
 inline constexpr int lowest_plain_exponent = -32;
 /// Fast precision promises fewer digits, so for it the same errors allow a smaller noise.
 inline constexpr int lowest_fast_exponent = -40;

@@ -60,7 +60,7 @@ Array shifted(Backend& backend, ConstMatrix gram, Index width, double shift) {
   return sum;
 }
 
-/// Adds a root's rows, whitened, to a Gram matrix.
+/// Adds the rows behind a Gram factor, whitened, to a Gram matrix.
 void add_factor(Backend& backend, const GramFactor& gram_factor, ConstMatrix whitener,
                 Matrix gram) {
   const Index width = whitener.rows;
@@ -84,6 +84,22 @@ Array whitened_factor(Backend& backend, ConstMatrix gram, Index width, double sh
 }
 
 }  // namespace
+
+double primal_values(Index nodes, Index inputs, Index outputs) {
+  // The stable route's sample and its QR are the peak: about ten square matrices.
+  const auto size = static_cast<double>(nodes + 1 + outputs);
+  return size * (10 * size + static_cast<double>(inputs));
+}
+
+void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs) {
+  job.require_room(primal_values(nodes, inputs, outputs),
+                   fmt::format("a primal fit with {} nodes and {} outputs", nodes, outputs),
+                   "use fewer nodes, or more memory");
+}
+
+void require_primal_room(Job& job, const Network& network) {
+  require_primal_room(job, network.nodes(), std::ssize(network.inputs), network.outputs());
+}
 
 void add_to_gram(Job& job, const Network& network, Source& source, Index rows, Matrix gram) {
   accumulate(job, network, source, rows, {}, {}, gram);

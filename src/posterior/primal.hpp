@@ -10,6 +10,12 @@
 
 namespace gprelm::detail {
 
+/// The most doubles that a primal fit holds at once.
+double primal_values(Index nodes, Index inputs, Index outputs);
+/// Throws, with the bytes needed, if they do not fit.
+void require_primal_room(Job& job, Index nodes, Index inputs, Index outputs);
+void require_primal_room(Job& job, const Network& network);
+
 /// The lower triangle of the Gram matrix of [Phi Y] over some rows.
 struct Gram {
   Array matrix{};
@@ -41,11 +47,12 @@ class PlainSystem {
   std::vector<double> target_squares_;
 };
 
-/// The stable route: a triangular root, as accurate as Householder QR would give. It whitens the
-/// features by a sample's factor before SYRK, which costs about 2.3 times as much.
+/// The stable route: a triangular Gram factor, as accurate as Householder QR would give. It whitens
+/// the features by a sample's factor before SYRK, which costs about 2.3 times as much.
 ///
 /// `sample` holds the features of a few times L rows, scaled to stand for all of them and for those
-/// of `earlier`, a root without ridge which the result includes. `weights` are all those rows'.
+/// of `earlier`, a Gram factor without ridge which the result includes. `weights` are all those
+/// rows'.
 GramFactor stable_factor(Job& job, const Network& network, Source& source, Index rows,
                          ConstMatrix sample, const Moments& weights, std::string_view stage,
                          const GramFactor& earlier = {});
@@ -54,7 +61,7 @@ GramFactor stable_factor(Job& job, const Network& network, Source& source, Index
 inline Index whitening_rows(Index width) { return std::max<Index>(2048, 4 * width); }
 
 /// `gram_factor` with more rows, stably, for a source that is read only once. `weights` are those
-/// of all the rows, these included. The root serves as their sample unless they are
+/// of all the rows, these included. The factor serves as their sample unless they are
 /// `the_greater_part`.
 GramFactor with_rows(Job& job, const Network& network, const GramFactor& gram_factor,
                      const Rows& rows, const Moments& weights, bool the_greater_part);

@@ -18,9 +18,9 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
   const Evaluation fitted =
       evaluate_as_fitted(job, network, posterior, {rows.x, rows.y, each.table()}, Wanted::leverage);
   // Where it is not known how a row was rounded, its leverage is about this uncertain, and a
-  // smaller share would blow its residual up.
+  // smaller divisor would blow its residual up.
   const Rounded& rounded = posterior.gram_factor.rounded;
-  const Index nodes = network.nodes.cols;
+  const Index nodes = network.nodes();
   const double doubt = rounded.mixed ? 4 * static_cast<double>(nodes) *
                                            rounded.coarsest->row_ridge(nodes) / posterior.noise
                                      : 0;
@@ -41,7 +41,7 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
 
 std::vector<double> refine_residuals(Job& job, const Network& network, double noise,
                                      const Rows& all, Residuals& residuals) {
-  // With K = C + noise I, the residuals are noise K^-1 y, and the shares noise diag(K^-1).
+  // With K = C + noise I, the residuals are noise K^-1 y, and the divisors noise diag(K^-1).
   Backend& backend = job.backend();
   const Index count = all.x.rows;
   WholeTable source(all);

@@ -9,12 +9,12 @@
 
 namespace gprelm::detail {
 
-/// Of training rows. A fit without a row would have left its residual divided by its share.
+/// Of training rows. A fit without a row would have left its residual divided by its divisor.
 struct Residuals {
   HostMatrix values;  ///< M x N, in scaled units.
   std::vector<double> leverage;
-  std::vector<double>
-      divisors;  ///< 1 - weight * leverage, which rounding hides below `least_divisor`.
+  /// 1 - weight * leverage, which rounding hides below `least_divisor`.
+  std::vector<double> divisors;
 };
 
 inline constexpr double least_divisor = 1e-12;
@@ -24,8 +24,8 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
                        const Rows& rows, std::span<const double> counts = {});
 
 /// With fewer rows than nodes and a tiny sigma, the fit passes through its rows, and their
-/// residuals and shares are lost in rounding. This recomputes those of the first rows of `all`, the
-/// whole training set in host memory, from the dual form, which subtracts nothing. Returns the
+/// residuals and divisors are lost in rounding. This recomputes those of the first rows of `all`,
+/// the whole training set in host memory, from the dual form, which subtracts nothing. Returns the
 /// misfit.
 std::vector<double> refine_residuals(Job& job, const Network& network, double noise,
                                      const Rows& all, Residuals& residuals);

@@ -114,7 +114,7 @@ class RoundedPass {
     if (!so_far_.empty()) job_.backend().add(1, Op::plain, so_far_, 1, gram);
     unrounded_.move_to(job_, network_, gram);
     if (rounded_ == 0) return {gram};
-    const double ridge = static_cast<double>(rounded_) * rounding_.row_ridge(network_.nodes.cols);
+    const double ridge = static_cast<double>(rounded_) * rounding_.row_ridge(network_.nodes());
     return {gram, {std::make_shared<Rounding>(rounding_), ridge}};
   }
 

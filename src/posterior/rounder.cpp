@@ -3,6 +3,8 @@
 #include <cmath>
 #include <vector>
 
+#include "features/ridge_group.hpp"
+
 namespace gprelm::detail {
 namespace {
 
@@ -16,10 +18,10 @@ Array uploaded(Backend& backend, const HostMatrix& matrix) {
 
 Rounder::Rounder(Backend& backend, const Network& network, const Rounding& rounding)
     : backend_(backend),
-      nodes_(network.nodes.cols),
+      nodes_(network.nodes()),
       extras_(1 + network.outputs()),
       bits_(rounding.bits),
-      layer_(backend, network.nodes) {
+      layer_(backend, leading_ridges(network).nodes()) {
   HostMatrix units(RowsToRound::width(nodes_, network.outputs(), bits_), 1);
   HostMatrix centres(nodes_ + extras_, 1);
   const double sqrt_weight = std::sqrt(rounding.weight);
@@ -54,7 +56,7 @@ Rounder::Rounder(Backend& backend, const Network& network, const Rounding& round
   extra_spans_ = uploaded(backend, extras);
   // A row must keep five bits, or its errors would follow its values instead of averaging out.
   rows_ = {.layer = layer_.layer(),
-           .correlates = network.correlates(),
+           .correlates = leading_ridges(network).correlates(),
            .centres = feature_spans_.get(),
            .gains = feature_spans_.get() + padded(nodes_),
            .extras = extra_spans_,
@@ -143,8 +145,8 @@ Evaluation evaluate_as_fitted(Job& job, const Network& network, const Posterior&
     const bool exact = wanted == Wanted::leverage;
     if (exact) {
       pass.map().activate(block, {});
-    } else if (network.correlates()) {
-      fill(block.lane, block.phi.row_range(network.nodes.cols, 1), sqrt_half);
+    } else if (leading_ridges(network).correlates()) {
+      fill(block.lane, block.phi.row_range(network.nodes(), 1), sqrt_half);
     }
     rounder.round(block, memory[block.slot].get(), static_cast<Fate*>(fates.get()) + block.first,
                   block.phi, exact ? Matrix{} : block.centring);

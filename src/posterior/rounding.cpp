@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "backend/cpu.hpp"
+#include "features/ridge_group.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -19,11 +20,11 @@ constexpr double margin = 1.25;
 constexpr double least_reach = 0x1p-24;
 constexpr double least_output_reach = 1e-100;
 
-/// Along a direction that no row has taken, the ridge takes its own share off the variance. So it
-/// may be at most this share of the noise.
+/// Along a direction that no row has taken, the ridge lowers the variance in proportion. So it
+/// may be at most this fraction of the noise.
 constexpr double most_ridge_ratio = 0.5;
 
-/// The value below which this share of `values` lie.
+/// The value below which this fraction of `values` lie.
 double quantile(std::vector<double> values, double fraction) {
   const auto at = static_cast<Index>(fraction * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, values.begin() + at);
@@ -45,8 +46,8 @@ class SpanFinder {
   SpanFinder(int threads, const Network& network)
       : job_({.device = "cpu", .threads = threads}),
         network_(network),
-        nodes_(network.nodes.cols),
-        float32_(job_.backend(), network.nodes) {}
+        nodes_(network.nodes()),
+        float32_(job_.backend(), leading_ridges(network).nodes()) {}
 
   /// Sets the centres, and the error of float32, which takes the features in float64 too.
   void find_centres(const Rows& rows, Rounding& rounding) {
@@ -123,7 +124,8 @@ class SpanFinder {
   MatrixOf<float> features_of(const Block& block, std::vector<float>& memory) const {
     memory.resize(static_cast<std::size_t>(padded(nodes_) * block.count));
     const MatrixOf<float> features{memory.data(), padded(nodes_), block.count, padded(nodes_)};
-    cpu::float32_features(float32_.layer(), network_.correlates(), block.inputs, features);
+    cpu::float32_features(float32_.layer(), leading_ridges(network_).correlates(), block.inputs,
+                          features);
     return features.row_range(0, nodes_);
   }
 
@@ -166,7 +168,7 @@ void Rounded::join(const Rounded& other) {
 }
 
 Rounding measure_rounding(Job& job, const Network& network, const Rows& rows) {
-  const Index nodes = network.nodes.cols;
+  const Index nodes = network.nodes();
   Rounding rounding{{2, nodes + network.outputs()}, heavy_weight(rows)};
   const auto first = [&](Index count) {
     return slice({rows.x, rows.y}, 0, std::min(count, rows.x.rows));

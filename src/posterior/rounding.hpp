@@ -33,6 +33,10 @@ struct Rounding {
 /// the CPU time. The widths between them would save nothing.
 inline constexpr std::array<int, 4> bit_choices{8, 12, 14, 16};
 
+/// Fast precision fuses the rounding with the sigmoids, so it serves only a last layer whose nodes
+/// are one group of ridge nodes.
+inline bool can_round(const Network& network) { return network.last().groups.size() == 1; }
+
 /// Takes the spans from the first of `rows`, which are in host memory and in no particular order.
 /// The CPU does this whichever device fits, so all devices round alike.
 Rounding measure_rounding(Job& job, const Network& network, const Rows& rows);
@@ -50,7 +54,7 @@ class Float32Nodes {
 
 /// Judges what rounding does to one fit. docs/precision.md gives the bounds.
 struct RoundingBound {
-  /// Rounding is harmless if it moves the predictions by less than this share of their error.
+  /// Rounding is harmless if it moves the predictions by less than this fraction of their error.
   static constexpr double harmless_movement = 0.02;
 
   double rows = 0;

@@ -1,4 +1,4 @@
-// The ranks' surveys add up, rank 0 chooses the layer, and then the ranks' roots add up.
+// The ranks' surveys add up, rank 0 chooses the layer, and then the ranks' Gram factors add up.
 
 #include "fit/team/team.hpp"
 
@@ -7,11 +7,16 @@
 
 #include "base/fail.hpp"
 #include "base/method.hpp"
+#include "data/schema.hpp"
 #include "fit/calibrate.hpp"
-#include "fit/draft.hpp"
+#include "fit/finish.hpp"
+#include "fit/first_pass.hpp"
+#include "fit/kept_rows.hpp"
 #include "fit/precision.hpp"
+#include "fit/route.hpp"
 #include "fit/settings.hpp"
 #include "fit/team/wire.hpp"
+#include "fit/workload.hpp"
 #include "posterior/gram_factor.hpp"
 
 namespace gprelm::team {
@@ -28,30 +33,27 @@ std::string carry(Wire wire, Survey& survey) {
 
 /// What every rank needs to sum its rows.
 struct Plan {
+  Index columns = 0;
   std::vector<Term> inputs;
+  StoredLayers layers;
   std::vector<Term> targets;
-  std::vector<HostMatrix> stack;
-  HostMatrix nodes;
-  Features features = Features::correlation;
   /// Above 0 for the plain route: the ridge that each unit of weight brings.
   double ridge = 0;
   bool fast = false;
   Rounding rounding{};
 
   std::string carry(Wire wire) {
-    return wire(inputs, targets, stack, nodes, features, ridge, fast, rounding.spans,
-                rounding.weight, rounding.float32_variance, rounding.bits)
+    return wire(columns, inputs, layers, targets, ridge, fast, rounding.spans, rounding.weight,
+                rounding.float32_variance, rounding.bits)
         .bytes();
   }
 
   [[nodiscard]] Network network() const {
-    Network result{inputs, nodes.view(), targets, features};
-    for (const HostMatrix& layer : stack) result.stack.push_back(layer.view());
-    return result;
+    return {columns, inputs, restore_layers(layers, std::ssize(inputs)), targets};
   }
 };
 
-/// A root in host memory. It is empty for a rank without rows.
+/// A Gram factor in host memory. It is empty for a rank without rows.
 struct Part {
   HostMatrix factor;
   HostMatrix projected;
@@ -105,7 +107,7 @@ void add_part(Job& job, const Part& other, Part& part) {
                          other.on(backend)));
 }
 
-/// Every rank sums its rows, and rank 0 is left with the root of them all.
+/// Every rank sums its rows, and rank 0 is left with the Gram factor of them all.
 Part sum_all_rows(Team& team, Job& job, const Plan& plan, Source& source, const Survey& own) {
   Part part = sum_rows(job, plan, source, own);
   reduce(
@@ -133,45 +135,47 @@ void follow(Team& team, Job& job, Source& source, const Survey& own) {
 
 /// Rank 0's solve. `all` is the survey of every rank's rows.
 Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Survey& all,
-              const Draft& draft, const FitOptions& options) {
-  const Network network = draft.model.network();
-  const Problem problem = problem_of(all, network, options, draft.exponent);
-  const double asked = std::pow(options.sigma.value_or(0), 2);
+              const ChosenLayer& chosen, const Sample& left_out, const FitOptions& options) {
+  const Network& network = chosen.blueprint.network;
+  const Problem problem = problem_of(all, network, options, chosen.exponent);
   // A noise of 0 takes the stable route. Half of any other makes each rank's Gram matrix definite,
   // and the solve adds the rest.
   const auto pass = [&](double noise, const Rounding* rounding, int lowest) {
-    Plan plan{network.inputs,     network.targets,  draft.model.stack,
-              draft.model.nodes,  network.features, noise / 2 / all.total_weight(),
+    Plan plan{network.columns,
+              network.inputs,
+              store_layers(network.layers),
+              network.targets,
+              noise / 2 / all.total_weight(),
               rounding != nullptr};
     if (plan.fast) plan.rounding = *rounding;
     broadcast(team, plan.carry({}));
     const Part part = sum_all_rows(team, job, plan, source, own);
     GramFactor gram_factor = part.on(job.backend());
-    if (gram_factor.rounded.ridge > 0)
+    if (gram_factor.rounded.ridge > 0) {
       gram_factor.rounded.coarsest = std::make_shared<Rounding>(plan.rounding);
+    }
     gram_factor.plain_trace = plain_trace(gram_factor, gram_factor.plain_trace, lowest);
-    Solution solution = solve(job, gram_factor, problem);
+    Solution solution = NoiseSolver(job, problem).solve(gram_factor);
     solution.stable = noise == 0;
     return solution;
   };
-  std::optional<Solution> solution = solve_fast(
-      job, network, all, options, problem, rows_to_leave_out(draft.model),
-      [&](const Rounding& rounding, int lowest) {
-        return pass(std::max(asked, std::ldexp(problem.trace, lowest)), &rounding, lowest);
-      });
-  if (!solution) {
-    const bool plain = asked >= std::ldexp(problem.trace, lowest_plain_exponent);
-    solution = pass(plain ? asked : 0, nullptr, lowest_plain_exponent);
-  }
+  const auto plain = [&](const Rounding* rounding, int lowest) {
+    const double asked = std::pow(options.sigma.value_or(0), 2);
+    return pass(std::max(asked, std::ldexp(problem.trace, lowest)), rounding, lowest);
+  };
+  const auto stable = [&] { return pass(0, nullptr, lowest_plain_exponent); };
+  // A search that ended at the plain route's bound would cost every rank a second pass.
+  Solution solution = solve(job, network, all, options, problem, left_out,
+                            {.plain = plain, .stable = stable, .plain_may_search = false});
   broadcast(team, {});
-  return std::move(*solution);
+  return solution;
 }
 
 }  // namespace
 
 std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) {
   const FitOptions settings = with_defaults(options);
-  if (uses_kernel(settings.method) || settings.solver == Solver::dual) {
+  if (needs_dual(settings)) {
     fail(Code::option, "{} needs the N x N matrix, which ranks cannot share; fit on one machine",
          uses_kernel(settings.method) ? fmt::format("the method {}", name_of(settings.method))
                                       : "solver dual");
@@ -179,7 +183,8 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
   Job job(settings.compute, settings.progress);
   if (const std::optional<int> gpu = team.gpu()) job.confine_to(*gpu);
   const auto foresee = [&](const Survey& rows) { job.expect(rough_workload(rows, settings)); };
-  const Survey own = unscaled_survey(job, source, settings, foresee);
+  const SurveyPlan plan = survey_plan(settings);
+  const Survey own = unscaled_survey(job, source, plan, foresee);
   foresee(own);
 
   Survey all = own;
@@ -189,7 +194,7 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
       [&](std::string_view bytes) {
         Survey other;
         carry(Wire(bytes), other);
-        merge(all, other, settings);
+        merge(all, other, plan);
       },
       [&] { return carry({}, all); });
 
@@ -199,15 +204,13 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
   }
 
   require_rows(all);
-  learn_scaling(job, settings, all);
-  const Index aside = set_rows_aside(job, all, settings);
-  Draft draft = draft_model(job, all, aside, settings);
-  ModelData& model = draft.model;
-  KeptRows& kept = model.calibration;
-  kept = keep_rows(all, draft.honest, settings.seed);
-  const Solution solution = lead(team, job, source, own, all, draft, settings);
-  finish_model(job, solution, model);
-  return ModelData::wrap(std::move(model));
+  learn_scaling(job, plan, all);
+  hold_rows_out(job, all, settings);
+  ChosenLayer chosen = choose_layer(job, all, settings);
+  RowSummary rows = summarise_rows(all, chosen.held_out, settings.seed);
+  const Sample left_out = rows_to_leave_out(all.schema, rows.kept, settings.sigma != 0.0);
+  Solution solution = lead(team, job, source, own, all, chosen, left_out, settings);
+  return finish_model(job, std::move(chosen.blueprint), std::move(rows), std::move(solution));
 }
 
 }  // namespace gprelm::team

@@ -2,13 +2,15 @@
 #pragma once
 
 #include <cstring>
+#include <map>
 #include <string>
+
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
-#include "backend/matrix.hpp"
 #include "base/fail.hpp"
+#include "features/node_group.hpp"
 #include "gprelm/schema.hpp"
 
 namespace gprelm::team {
@@ -46,6 +48,23 @@ class Wire {
     }
   }
 
+  template <class Value>
+  void pass(std::map<std::string, Value>& map) {
+    std::vector<std::string> keys;
+    keys.reserve(map.size());
+    for (const auto& entry : map) keys.push_back(entry.first);
+    pass(keys);
+    for (const std::string& key : keys) pass(map[key]);
+  }
+
+  void pass(detail::Tensor& tensor) {
+    detail::HostMatrix values = detail::host_copy(tensor.values);
+    (*this)(values, tensor.type);
+    if (reading_) tensor.values = detail::shared_array(std::move(values));
+  }
+  void pass(detail::StoredGroup& group) {
+    (*this)(group.kind, group.settings, group.tensors.by_name);
+  }
   void pass(detail::HostMatrix& matrix) { (*this)(matrix.rows, matrix.cols, matrix.values); }
   void pass(Column& column) { (*this)(column.name, column.categories); }
   void pass(Schema& schema) { (*this)(schema.inputs, schema.targets); }

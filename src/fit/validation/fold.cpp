@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "base/method.hpp"
-#include "fit/draft.hpp"
+#include "fit/blueprint.hpp"
+#include "fit/first_pass.hpp"
 #include "fit/kernel_fit.hpp"
+#include "fit/route.hpp"
 #include "model/tally.hpp"
 #include "posterior/evaluate.hpp"
 #include "posterior/gram_factor.hpp"
@@ -55,7 +57,7 @@ class LayerFit {
     return models;
   }
 
-  /// One root, and one decomposition of it, for every sigma.
+  /// One Gram factor, and one decomposition of it, for every sigma.
   Models by_spectrum(const Rows& train) {
     Backend& backend = job_.backend();
     require_primal_room(job_, network_);
@@ -193,8 +195,8 @@ std::vector<Trial> run_fold(Job& job, const Grid& grid, const Rows& train, const
   options.seed = seed;
   options.schema = grid.schema;
   WholeTable source(train);
-  Survey surveyed = survey(job, source, options);
-  const Index aside = set_rows_aside(job, surveyed, options);
+  Survey survey = survey_rows(job, source, options);
+  hold_rows_out(job, survey, options);
   const double survey_seconds_each = watch.lap() / static_cast<double>(grid.settings.size());
 
   std::vector<Trial> all(grid.settings.size());
@@ -204,22 +206,22 @@ std::vector<Trial> run_fold(Job& job, const Grid& grid, const Rows& train, const
     const auto trials = std::span(all).subspan(first, count);
     options = settings.front();
     options.seed = seed;
-    const Draft draft = draft_model(job, surveyed, aside, options);
-    const Network network = draft.model.network();
-    LayerFit fit(job, network, surveyed, settings, trials);
+    const ChosenLayer layer = choose_layer(job, survey, options);
+    const Network& network = layer.blueprint.network;
+    LayerFit fit(job, network, survey, settings, trials);
     Models models;
     if (uses_kernel(options.method)) {
       models = fit.by_kernels(grid.per_kernel);
     } else if (count > 1 && options.solver != Solver::dual) {
       models = fit.by_spectrum(train);
     } else {
-      models = fit.separately(train, draft.exponent);
+      models = fit.separately(train, layer.exponent);
     }
     job.backend().synchronize();
     const double train_seconds = survey_seconds_each + watch.lap() / static_cast<double>(count);
-    const std::vector<Tally> tested = tallies_of(job, surveyed.schema, network, models, test);
+    const std::vector<Tally> tested = tallies_of(job, survey.schema, network, models, test);
     const double test_seconds = watch.lap() / static_cast<double>(count);
-    const std::vector<Tally> trained = tallies_of(job, surveyed.schema, network, models, train);
+    const std::vector<Tally> trained = tallies_of(job, survey.schema, network, models, train);
     watch.lap();
     for (std::size_t at = 0; at < count; ++at) {
       trials[at].train = trained[at].scores();

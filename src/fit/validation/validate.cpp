@@ -8,10 +8,13 @@
 #include "backend/parallel.hpp"
 #include "base/fail.hpp"
 #include "base/random.hpp"
-#include "fit/draft.hpp"
+#include "data/whole_table.hpp"
+#include "fit/first_pass.hpp"
 #include "fit/settings.hpp"
 #include "fit/validation/fold.hpp"
-#include "layers/grow/grow.hpp"
+#include "fit/workload.hpp"
+#include "layers/grow/tuning.hpp"
+#include "posterior/primal.hpp"
 
 namespace gprelm {
 namespace detail {
@@ -74,8 +77,8 @@ class Folds {
   /// `number` counts through the repeats.
   std::vector<Trial> run(Job& job, const Grid& grid, Index number) const {
     std::array<std::vector<Index>, 2> sides;
-    for (Index place = 0; const Index row : shuffled(number / options_.folds)) {
-      sides[place++ % options_.folds == number % options_.folds ? 1 : 0].push_back(row);
+    for (Index position = 0; const Index row : shuffled(number / options_.folds)) {
+      sides[position++ % options_.folds == number % options_.folds ? 1 : 0].push_back(row);
     }
     const Sample train = all_.take(sides[0]);
     const Sample test = all_.take(sides[1]);
@@ -157,7 +160,7 @@ class Summary {
 int folds_at_once(Job& job, const Survey& survey, const FitOptions& widest, Index folds) {
   const int workers = static_cast<int>(std::min<Index>(job.threads(), folds));
   const double values = 3 * survey.weights.count * survey.weights.count +
-                        primal_values(widest.hidden.value_or(most_grown_nodes),
+                        primal_values(widest.hidden.value_or(tuning.most_nodes),
                                       std::ssize(survey.inputs), std::ssize(survey.targets));
   const bool small = survey.weights.count <= 8192 && job.has_room(workers * values);
   return small && job.backend().device() == host ? workers : 1;
@@ -223,7 +226,7 @@ Validation cross_validate(const Rows& rows, const ValidationOptions& options) {
   FitOptions widest = *std::ranges::max_element(grid.settings, {}, &FitOptions::hidden);
   widest.schema = options.fit.schema;
   WholeTable source(rows);
-  const Survey whole = survey(job, source, widest);
+  const Survey whole = survey_rows(job, source, widest);
   grid.schema = whole.schema;
   const Folds folds(job, rows, options, whole.schema.classifies());
   total = folds.count();

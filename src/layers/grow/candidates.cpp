@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "layers/grow/tuning.hpp"
+
 namespace gprelm::detail {
 namespace {
-
-constexpr double steepest_oblique = 30;
-constexpr double steepest = 500;
 
 /// The best of `count` random rows. A later one must be clearly better, so that rounding errors
 /// do not decide between equals. Scores are positive.
@@ -57,10 +56,11 @@ Vector Candidates::between(Random& random, Index anchor) const {
   const auto gap = [&](Index row) {
     return squared_distance(stretched_, stretched_.rows, anchor, row);
   };
-  const Index other = tournament(random, rows_.size(), 16, [&](Index row) {
+  const Index other = tournament(random, rows_.size(), tuning.tournament_rows, [&](Index row) {
     return squared_distance(rows_.y, outputs_, anchor, row) / gap(row);
   });
-  const double gain = 4 * random.lognormal(0.5) / gap(other);
+  const double gain =
+      tuning.rise_between_rows * random.lognormal(tuning.steepness_scatter) / gap(other);
   Vector step(static_cast<std::size_t>(rows_.x.rows));
   Vector middle = step;
   for (Index i = 0; i < rows_.x.rows; ++i) {
@@ -68,23 +68,25 @@ Vector Candidates::between(Random& random, Index anchor) const {
     middle[i] = (rows_.x(i, other) + rows_.x(i, anchor)) / 2;
   }
   const Vector direction = first_.metric(step);
-  return covariance_.node(direction, std::min(covariance_.steepness(direction), steepest), middle);
+  return covariance_.node(direction, std::min(covariance_.steepness(direction), tuning.steepest),
+                          middle);
 }
 
 /// Tilts the parent about a row near its midpoint, then shifts it and changes its steepness.
 Vector Candidates::mutant(Random& random, std::span<const double> parent) const {
-  const Index pivot = tournament(random, rows_.size(), 16, [&](Index row) {
+  const Index pivot = tournament(random, rows_.size(), tuning.tournament_rows, [&](Index row) {
     return 1 / (std::abs(dot(column_of(rows_.x, row), parent) + parent.back()) + 1e-3);
   });
   const double steepness = covariance_.steepness(parent);
   Vector tilt = first_.metric.draw(random);
-  if (random.uniform() < 0.5) {  // A sparse parent stays sparse.
+  if (random.uniform() < tuning.mutant_stays_sparse) {
     for (std::size_t i = 0; i < tilt.size(); ++i) tilt[i] = parent[i] == 0 ? 0 : tilt[i];
   }
-  const double size = 0.3 * std::sqrt(steepness) * random.lognormal(0.5);
+  const double size =
+      tuning.mutant_tilt * std::sqrt(steepness) * random.lognormal(tuning.steepness_scatter);
   Vector node = covariance_.node(tilt, size, column_of(rows_.x, pivot));
-  node.back() += 0.5 * random.normal();
-  const double zoom = std::min(random.lognormal(0.3), steepest / steepness);
+  node.back() += tuning.mutant_shift * random.normal();
+  const double zoom = std::min(random.lognormal(tuning.mutant_zoom), tuning.steepest / steepness);
   for (std::size_t i = 0; i < node.size(); ++i) node[i] = (node[i] + parent[i]) * zoom;
   return node;
 }
@@ -92,7 +94,7 @@ Vector Candidates::mutant(Random& random, std::span<const double> parent) const 
 Vector Candidates::draw(Random& random, Index number, std::span<const double> errors,
                         const HostMatrix& layer) const {
   constexpr Index families = 5;
-  const int entrants = 1 << (number / families % 6);
+  const int entrants = 1 << (number / families % tuning.anchor_tournament_sizes);
   const Index anchor =
       tournament(random, rows_.size(), entrants, [&](Index row) { return errors[row]; });
   const double fraction = random.uniform();
@@ -100,16 +102,17 @@ Vector Candidates::draw(Random& random, Index number, std::span<const double> er
     return covariance_.node(direction, low * std::pow(high / low, fraction),
                             column_of(rows_.x, anchor));
   };
+  const double gentlest = tuning.gentlest_fraction * first_.steepness;
   Vector node;
   switch (number % families) {
     case 0:
-      node = place(first_.metric.draw(random), 0.3 * first_.steepness, steepest_oblique);
+      node = place(first_.metric.draw(random), gentlest, tuning.steepest_oblique);
       break;
     case 1:
-      node = place(sparse(random, 1), first_.steepness, steepest);
+      node = place(sparse(random, 1), first_.steepness, tuning.steepest);
       break;
     case 2:
-      node = place(sparse(random, 3), 0.3 * first_.steepness, steepest_oblique);
+      node = place(sparse(random, tuning.sparse_inputs), gentlest, tuning.steepest_oblique);
       break;
     case 3:
       node = between(random, anchor);

@@ -4,6 +4,9 @@
 #include <optional>
 #include <utility>
 
+#include "data/encoding.hpp"
+#include "features/ridge_group.hpp"
+#include "layers/grow/tuning.hpp"
 #include "posterior/evaluate.hpp"
 #include "posterior/rounded_gram.hpp"
 
@@ -28,15 +31,19 @@ class Pilot {
         metric_(rows.x.rows) {}
 
   FirstNodes run() {
-    for (const double steepness : {0.25, 0.5, 1.0, 2.0, 4.0, 8.0}) attempt(steepness, 0);
-    constexpr int rounds = 3;
+    for (const double steepness : tuning.pilot_steepnesses) attempt(steepness, 0);
+    constexpr int rounds = tuning.metric_rounds;
+    const auto singles =
+        static_cast<Index>(tuning.single_input_fraction * static_cast<double>(count_));
     for (int round = 1; round <= rounds; ++round) {
       job_.report("learning directions", round - 1, rounds);
       learn_metric(round);
       const double steepness = std::exchange(best_, std::nullopt)->steepness;
-      for (const Index single : {Index{0}, 2 * count_ / 5}) {
+      for (const Index single : {Index{0}, singles}) {
         if (single > 0 && round < rounds) continue;
-        for (const double change : {1 / 1.5, 1.0, 1.5}) attempt(steepness * change, single);
+        for (const double change : {1 / tuning.steepness_step, 1.0, tuning.steepness_step}) {
+          attempt(steepness * change, single);
+        }
       }
     }
     return {std::move(best_->nodes), metric_, best_->steepness, best_->fit.exponent};
@@ -49,7 +56,7 @@ class Pilot {
     HostMatrix nodes;
     for (Index node = 0; node < count_; ++node) {
       Vector direction = metric_.draw(random);
-      double own = steepness * random.lognormal(0.5);
+      double own = steepness * random.lognormal(tuning.steepness_scatter);
       const double sign = random.sign();
       if (node < single) {
         // An irrational offset keeps the quantiles off the boundaries between equal inputs.
@@ -57,7 +64,7 @@ class Pilot {
             (static_cast<double>(node) + 0.3183099) / static_cast<double>(single);
         std::ranges::fill(direction, 0);
         direction[metric_.input_at(quantile)] = sign;
-        own *= 4;
+        own *= tuning.single_input_steepening;
       }
       append(nodes,
              covariance_.node(direction, own, column_of(rows_.x, random.below(rows_.size()))));
@@ -84,7 +91,7 @@ class Pilot {
   Index count_;
   std::uint64_t seed_;
   Metric metric_;
-  int exponent_ = -12;
+  int exponent_ = tuning.pilot_exponent;
   std::optional<Attempt> best_;
 };
 
@@ -94,14 +101,22 @@ Gram rounded_sample(Job& job, const Network& network, const Sample& rows, int ex
   Rounding rounding = measure_rounding(job, network, rows.rows());
   const double weight = rows.total_weight();
   const auto count = static_cast<double>(rows.size());
-  const RoundingBound stopping{count, count, count, weight, network.nodes.cols};
+  const RoundingBound bound{count, count, count, weight, network.nodes()};
   rounding.bits =
-      stopping.choose_bits(rounding, std::ldexp(weight, exponent), 12).value_or(bit_choices.back());
+      bound.choose_bits(rounding, std::ldexp(weight, exponent), 12).value_or(bit_choices.back());
   WholeTable source(rows.rows());
   return rounded_gram(job, network, rounding, source, rows.size());
 }
 
 }  // namespace
+
+Network encoded_network(ConstMatrix nodes, Index outputs) {
+  const Index inputs = nodes.rows - 1;
+  return {inputs,
+          identity_terms(inputs),
+          {ridge_layer({nodes, nullptr}, RidgeGroup::Features::correlation)},
+          identity_terms(outputs)};
+}
 
 NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
                        int exponent, bool fast) {
@@ -116,7 +131,7 @@ NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMa
 
 FirstNodes first_nodes(Job& job, const Sample& rows, const InputCovariance& covariance, Index count,
                        std::uint64_t seed) {
-  const Sample pilot_rows = rows.first(4096);
+  const Sample pilot_rows = rows.first(tuning.pilot_rows);
   return Pilot(job, pilot_rows, covariance, count, seed).run();
 }
 

@@ -9,6 +9,9 @@
 
 namespace gprelm::detail {
 
+/// The correlation network of `nodes`, which must outlive it, for rows that are encoded already.
+Network encoded_network(ConstMatrix nodes, Index outputs);
+
 /// Fits all the outputs of `rows`, at the noise that is most likely for the first `outputs`. The
 /// search starts at `exponent`.
 NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
@@ -22,7 +25,7 @@ struct FirstNodes {
   int exponent = 0;
 };
 
-/// Random nodes, under a metric learnt from the gradients of three small fits. The marginal
+/// Random nodes, under a metric learnt from the gradients of some small fits. The marginal
 /// likelihood picks their steepness. None is selected, so they do not overfit small, noisy tables.
 FirstNodes first_nodes(Job& job, const Sample& rows, const InputCovariance& covariance, Index count,
                        std::uint64_t seed);

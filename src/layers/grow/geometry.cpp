@@ -4,12 +4,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "layers/grow/tuning.hpp"
+
 namespace gprelm::detail {
 namespace {
 
 /// Gradients differ in their last bits from device to device. Nodes drawn from them would differ
-/// too, and now and then round to another float32. So the metric keeps only the bits that all
-/// share.
+/// too, and now and then round to another float32. So the metric keeps only the bits on which all
+/// agree.
 double coarse(double value) { return std::round(value * 0x1p16) * 0x1p-16; }
 
 }  // namespace
@@ -34,9 +36,11 @@ Metric::Metric(Job& job, const HostMatrix& gradients)
   // diagonal can be trusted, and with fewer still not even that.
   const Index inputs = gradients.rows;
   const double inputs_per_row = static_cast<double>(inputs) / static_cast<double>(gradients.cols);
-  const double to_diagonal = std::min(1.0, 30 * inputs_per_row);
-  const double to_identity = std::min(1.0, 3 * inputs_per_row);
-  const auto stretch = [](double value) { return std::pow(std::max(value, 0.0) + 1e-4, 0.4); };
+  const double to_diagonal = std::min(1.0, tuning.rows_per_input_for_matrix * inputs_per_row);
+  const double to_identity = std::min(1.0, tuning.rows_per_input_for_diagonal * inputs_per_row);
+  const auto stretch = [](double value) {
+    return std::pow(std::max(value, 0.0) + tuning.metric_floor, tuning.metric_power);
+  };
 
   for (Index row = 0; row < gradients.cols; ++row) {
     for (Index i = 0; i < inputs; ++i) diagonal_[i] += gradients(i, row) * gradients(i, row);
@@ -97,10 +101,9 @@ Index Metric::input_at(double quantile) const {
 }
 
 InputCovariance::InputCovariance(Job& job, const HostMatrix& rows) {
-  // With many inputs, a few rows estimate a deviation well enough, and far more cheaply.
-  constexpr Index most_columns = 256;
   const Index inputs = rows.rows;
-  const Index count = inputs > most_columns ? std::min(rows.cols, most_columns) : rows.cols;
+  const Index count =
+      inputs > tuning.covariance_rows ? std::min(rows.cols, tuning.covariance_rows) : rows.cols;
   HostMatrix centred(count, inputs);
   for (Index i = 0; i < inputs; ++i) {
     const double mean = summarise(rows.table(), {}, i, 0, count, 1).mean;
@@ -116,8 +119,7 @@ InputCovariance::InputCovariance(Job& job, const HostMatrix& rows) {
 
 double InputCovariance::steepness(std::span<const double> weights) const {
   weights = weights.first(static_cast<std::size_t>(factor_.rows));
-  // The ridge bounds the weights along directions in which the rows do not vary.
-  double variance = 1e-4 * dot(weights, weights) + 1e-300;
+  double variance = tuning.covariance_ridge * dot(weights, weights) + 1e-300;
   for (Index j = 0; j < factor_.cols; ++j) {
     const double part = dot(weights, column_of(factor_, j));
     variance += part * part;

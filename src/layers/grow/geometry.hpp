@@ -48,7 +48,7 @@ class InputCovariance {
                             std::span<const double> anchor) const;
 
  private:
-  HostMatrix factor_;  ///< root * root' is about the rows' covariance.
+  HostMatrix factor_;  ///< factor * factor' is about the rows' covariance.
 };
 
 /// Adds a column.

@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "data/encoding.hpp"
-#include "fit/precision.hpp"
 #include "layers/grow/select.hpp"
 #include "posterior/evaluate.hpp"
+#include "posterior/primal.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -42,14 +42,15 @@ class EarlyStopping {
   bool accepts(Job& job, const HostMatrix& nodes, const Posterior& posterior) {
     const Vector loss = losses(job, nodes, posterior);
     const bool first = first_.empty();
-    // Selection must clearly beat no selection. After that, more nodes get the benefit of a doubt,
-    // for the final fit has more rows to support them.
-    const bool good = first || (beats(loss, first_, 0.25) && beats(loss, lowest_, -0.75));
+    const bool good = first || (beats(loss, first_, tuning.margin_over_first) &&
+                                beats(loss, lowest_, tuning.margin_over_best));
     misses_ = good ? 0 : misses_ + 1;
     if (first) first_ = loss;
     if (first || mean(loss) < mean(lowest_)) lowest_ = loss;
-    const double enough = classes_ && nodes.cols >= 1024 ? 0.01 : 1e-6;
-    finished_ = !first && (misses_ == 3 || mean(loss) < enough);
+    const double enough = classes_ && nodes.cols >= tuning.costly_nodes
+                              ? tuning.negligible_class_loss
+                              : tuning.negligible_loss;
+    finished_ = !first && (misses_ == tuning.patience || mean(loss) < enough);
     improving_ = !first && good;
     return good;
   }
@@ -72,13 +73,13 @@ class EarlyStopping {
     return loss;
   }
 
-  /// Whether `loss` is lower by 0.3% and so many standard errors of the difference.
+  /// Whether `loss` is lower by the least gain, and by so many standard errors of the difference.
   static bool beats(const Vector& loss, const Vector& other, double errors) {
     Vector gain(loss.size());
     std::ranges::transform(other, loss, gain.begin(), std::minus());
     const Index count = std::ssize(gain);
     const Moments moments = summarise(View::row_major(gain.data(), count, 1), {}, 0, 0, count, 1);
-    return moments.mean > 0.003 * mean(loss) +
+    return moments.mean > tuning.least_relative_gain * mean(loss) +
                               errors * std::sqrt(moments.squared_deviations) / moments.count +
                               1e-12;
   }
@@ -99,7 +100,7 @@ HostMatrix with_random_nodes(const FirstNodes& first, const Sample& rows,
   Random random(seed, Random::Purpose::candidates);
   while (nodes.cols < size) {
     const Vector direction = first.metric.draw(random);
-    const double steepness = first.steepness * random.lognormal(0.5);
+    const double steepness = first.steepness * random.lognormal(tuning.steepness_scatter);
     append(nodes,
            covariance.node(direction, steepness, column_of(rows.x, random.below(rows.size()))));
   }
@@ -108,39 +109,41 @@ HostMatrix with_random_nodes(const FirstNodes& first, const Sample& rows,
 
 }  // namespace
 
-Growth grow(Job& job, const Survey& survey, Index held, const FitOptions& options) {
+Growth grow(Job& job, const Survey& survey, const GrowthOptions& options) {
+  const Index held = survey.held_out;
   const Sample sample = encode(job, survey);
   std::vector<Index> shaping(static_cast<std::size_t>(sample.size() - held));
   std::iota(shaping.begin(), shaping.end(), held);
   const Sample rows = sample.take(shaping);
   const InputCovariance covariance(job, rows.x);
-  const std::optional<Index> fixed = options.hidden;
-  const Index start = fixed ? std::min(most_first_nodes, *fixed / 2 + 1) : most_first_nodes;
+  const std::optional<Index> fixed = options.nodes;
+  const Index start =
+      fixed ? std::min(tuning.most_first_nodes, *fixed / 2 + 1) : tuning.most_first_nodes;
   const FirstNodes first = first_nodes(job, rows, covariance, start, options.seed);
   if (held == 0) {
     return {with_random_nodes(first, rows, covariance, fixed.value_or(start), options.seed),
             first.exponent, false};
   }
 
-  const Index wanted = fixed.value_or(std::clamp(2 * rows.size(), start, most_grown_nodes));
+  const Index wanted =
+      fixed.value_or(std::clamp(tuning.most_nodes_per_row * rows.size(), start, tuning.most_nodes));
   Index most = wanted;
   while (most > start && !job.has_room(primal_values(most, rows.x.rows, rows.y.rows))) {
     most = std::max(start, most * 7 / 8);
   }
-  Selector selector(job, rows, covariance, first, options.seed, prefers_fast(options));
+  Selector selector(job, rows, covariance, first, options.seed, options.fast);
   EarlyStopping stopping(sample.first(held), survey.schema.classifies());
   Growth best{first.nodes, first.exponent};
   HostMatrix nodes = first.nodes;
   int exponent = first.exponent;
-  // Each round multiplies the nodes by the square root of 2, so all the refits cost about as much
-  // as one fit at the final size.
   for (int round = 1; nodes.cols < most && !stopping.finished(); ++round) {
     job.report("growing", nodes.cols, most);
     const NoiseChoice fit = selector.fit(nodes, exponent);
     exponent = fit.exponent;
     if (!fixed && stopping.accepts(job, nodes, fit.posterior)) best = {nodes, exponent};
     if (stopping.finished()) break;
-    const auto size = std::lround(static_cast<double>(start) * std::exp2(round / 2.0));
+    const auto size =
+        std::lround(static_cast<double>(start) * std::exp2(round / tuning.rounds_per_doubling));
     selector.extend(nodes, fit.posterior,
                     std::clamp<Index>(size, nodes.cols + 1, most) - nodes.cols);
   }

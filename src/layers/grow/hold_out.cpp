@@ -34,30 +34,31 @@ Index hold_out(Job& job, Sample& sample, std::uint64_t seed) {
   const HostMatrix y = ranks(job, sample.y);
   const Index size = sample.size();
   const double fraction =
-      std::min(most_held_fraction, static_cast<double>(most_held_rows) / static_cast<double>(size));
+      std::min(tuning.most_held_out_fraction,
+               static_cast<double>(tuning.most_held_out_rows) / static_cast<double>(size));
 
-  struct Place {
+  struct Position {
     bool shapes;
     std::uint64_t key;
     Index row;
-    auto operator<=>(const Place&) const = default;
+    auto operator<=>(const Position&) const = default;
   };
-  std::vector<Place> places;
+  std::vector<Position> positions;
   std::set<std::uint64_t> held_inputs;
   for (Index row = 0; row < size; ++row) {
     const std::uint64_t inputs = keyed_row({.x = x.table()}, row, seed).key;
     const bool held = static_cast<double>(inputs) < fraction * 0x1p64;
     if (held) held_inputs.insert(inputs);
-    places.push_back({!held, keyed_row({.x = x.table(), .y = y.table()}, row, ~seed).key, row});
+    positions.push_back({!held, keyed_row({.x = x.table(), .y = y.table()}, row, ~seed).key, row});
   }
-  Index held = std::ranges::count(places, false, &Place::shapes);
-  if (held_inputs.size() < 32 || 2 * held >= size) {
+  Index held = std::ranges::count(positions, false, &Position::shapes);
+  if (std::ssize(held_inputs) < tuning.fewest_held_out_inputs || 2 * held >= size) {
     held = 0;
-    for (Place& place : places) place.shapes = true;
+    for (Position& position : positions) position.shapes = true;
   }
-  std::ranges::sort(places);
-  std::vector<Index> order(places.size());
-  std::ranges::transform(places, order.begin(), &Place::row);
+  std::ranges::sort(positions);
+  std::vector<Index> order(positions.size());
+  std::ranges::transform(positions, order.begin(), &Position::row);
   sample = sample.take(order);
   return held;
 }

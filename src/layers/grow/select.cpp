@@ -5,16 +5,14 @@
 #include <numeric>
 
 #include "backend/parallel.hpp"
+#include "layers/grow/tuning.hpp"
 #include "posterior/rounder.hpp"
 
 namespace gprelm::detail {
 namespace {
 
-constexpr Index probe_count = 16;
-constexpr Index candidates_per_node = 24;
-
 Sample with_room_for_probes(Sample rows) {
-  HostMatrix y(rows.y.rows + probe_count, rows.size());
+  HostMatrix y(rows.y.rows + tuning.probes, rows.size());
   for (Index row = 0; row < rows.size(); ++row)
     std::ranges::copy(column_of(rows.y, row), &y(0, row));
   rows.y = std::move(y);
@@ -103,8 +101,8 @@ void Selector::extend(HostMatrix& nodes, const Posterior& posterior, Index count
     }
   }
 
-  HostMatrix pool(nodes.rows,
-                  std::clamp((Index{1} << 25) / nodes.rows, count, candidates_per_node * count));
+  HostMatrix pool(nodes.rows, std::clamp(tuning.most_candidate_values / nodes.rows, count,
+                                         tuning.candidates_per_node * count));
   Vector gains(static_cast<std::size_t>(pool.cols));
   parallel_for(job_.threads(), pool.cols, [&](Index number) {
     Random random(seed_, Random::Purpose::candidates, drawn_ + static_cast<std::uint32_t>(number));
@@ -122,7 +120,7 @@ void Selector::extend(HostMatrix& nodes, const Posterior& posterior, Index count
       const double product = all(number, output) - halves[output];
       (output < outputs_ ? explained : unexplained) += product * product;
     }
-    gains[number] *= explained / (unexplained / probe_count + posterior.noise);
+    gains[number] *= explained / (unexplained / tuning.probes + posterior.noise);
   }
   std::vector<Index> best(gains.size());
   std::iota(best.begin(), best.end(), 0);

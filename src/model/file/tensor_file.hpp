@@ -4,32 +4,28 @@
 #include <cstdint>
 #include <functional>
 #include <istream>
-#include <map>
 #include <string>
 #include <string_view>
 
-#include "backend/matrix.hpp"
+#include "data/tensors.hpp"
 
 namespace gprelm::detail {
 
-inline constexpr int format_version = 1;
+/// The version that is written. All from 1 up to it are read.
+inline constexpr int format_version = 2;
 
-using Sink = std::function<void(std::string_view bytes)>;
-
-/// `description` is kept in the metadata. A dense matrix of r rows and c columns becomes the
-/// float64 tensor of shape [c, r].
-void write_tensor_file(const Sink& sink, const std::string& description,
-                       const std::map<std::string, ConstMatrix>& tensors);
-
-/// Throws unless `text` can be saved, so that a fit finds out before it starts.
-void require_utf8(const std::string& text);
-
+/// A matrix of r rows and c columns is held as the tensor of shape [c, r].
 struct TensorFile {
-  std::string description;
-  std::map<std::string, HostMatrix> tensors;
+  int version = format_version;
+  std::string description{};  ///< Kept in the metadata.
+  Tensors tensors{};
 };
 
-/// `file` has `left` bytes. Throws `Error` with the bare reason, or one of nlohmann's exceptions.
-TensorFile read_tensor_file(std::istream& file, std::uint64_t left);
+using ByteSink = std::function<void(std::string_view bytes)>;
+
+void write_tensor_file(const TensorFile& file, const ByteSink& sink);
+
+/// `stream` has `size` bytes. Throws `Error` with the bare reason, or one of nlohmann's exceptions.
+TensorFile read_tensor_file(std::istream& stream, std::uint64_t size);
 
 }  // namespace gprelm::detail

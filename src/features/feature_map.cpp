@@ -1,0 +1,99 @@
+#include "features/feature_map.hpp"
+
+#include <utility>
+
+namespace gprelm::detail {
+
+FeatureMap::FeatureMap(Backend& backend, const Network& network)
+    : inputs_(std::ssize(network.inputs)), outputs_(network.outputs()) {
+  std::vector<Term> terms = network.inputs;
+  terms.insert(terms.end(), network.targets.begin(), network.targets.end());
+  terms.push_back({.kind = Term::Kind::sqrt});
+  terms_ = upload<Term>(backend, terms);
+
+  Index earlier = 0;
+  for (const HiddenLayer& layer : network.layers) {
+    PlacedLayer placed{{}, {earlier, 0}};
+    for (const auto& group : layer.groups) {
+      placed.groups.push_back({group->on(backend),
+                               {placed.features.height, group->width()},
+                               {memo_height_, group->memo_height()}});
+      placed.features.height += group->width();
+      memo_height_ += group->memo_height();
+    }
+    earlier += placed.features.height;
+    layers_.push_back(std::move(placed));
+  }
+}
+
+Index FeatureMap::fill_height(const Network& network, Depth depth) {
+  Index height = std::ssize(network.inputs) + network.outputs() + 1;
+  for (const HiddenLayer& layer : network.layers) height += layer.width() + layer.memo_height();
+  return depth == Depth::features ? height : height - network.width();
+}
+
+Index FeatureMap::pull_back_height(const Network& network) {
+  Index height = 0;
+  for (const HiddenLayer& layer : network.layers) height += layer.width();
+  return height - network.width();
+}
+
+GroupBlock FeatureMap::part_of(const Block& block, std::size_t layer,
+                               const PlacedGroup& group) const {
+  const Matrix inputs = layer == 0 ? block.encoded : layers_[layer - 1].features.of(block.earlier);
+  const Matrix features =
+      layer + 1 == layers_.size() ? block.phi : layers_[layer].features.of(block.earlier);
+  return {block.lane, inputs, group.features.of(features), group.memo.of(block.memo)};
+}
+
+void FeatureMap::evaluate(const Block& block, std::size_t layer, ConstMatrix sqrt_weights) const {
+  for (const PlacedGroup& group : layers_[layer].groups) {
+    group.map->evaluate(part_of(block, layer, group), sqrt_weights);
+  }
+}
+
+void FeatureMap::fill(const Rows& rows, Block& block, Depth depth) const {
+  Backend& lane = block.lane;
+  const PlacedLayer& last = layers_.back();
+  const Index width = depth == Depth::features ? last.features.height : 0;
+  block.inputs = block.encoded = block.take(inputs_);
+  block.earlier = block.take(last.features.top);
+  block.both = block.take(width + outputs_);
+  block.phi = block.both.row_range(0, width);
+  block.memo = block.take(memo_height_);
+  block.centring = last.groups.front().memo.of(block.memo);
+  block.sqrt_weights = rows.weights.data == nullptr ? Matrix{} : block.take(1);
+
+  const Term* targets = terms_.get() + inputs_;
+  if (!block.sqrt_weights.empty()) {
+    lane.encode(rows.weights, targets + outputs_, {}, block.sqrt_weights);
+  }
+  lane.encode(rows.x, terms_.get(), {}, block.encoded);
+  lane.encode(rows.y, targets, block.sqrt_weights, block.both.row_range(width, outputs_));
+
+  for (std::size_t layer = 0; layer + 1 < layers_.size(); ++layer) {
+    evaluate(block, layer, {});
+    block.inputs = layers_[layer].features.of(block.earlier);
+  }
+  if (depth == Depth::features) activate(block, block.sqrt_weights);
+}
+
+void FeatureMap::activate(const Block& block, ConstMatrix sqrt_weights) const {
+  evaluate(block, layers_.size() - 1, sqrt_weights);
+}
+
+void FeatureMap::pull_back(Block block, Matrix slopes, Matrix out) const {
+  const Matrix earlier_slopes = block.take(block.earlier.rows);
+  for (std::size_t layer = layers_.size(); layer-- > 0;) {
+    const Matrix next = layer == 0 ? out : layers_[layer - 1].features.of(earlier_slopes);
+    // The first group overwrites what was there, and the others add to it.
+    double keep = 0;
+    for (const PlacedGroup& group : layers_[layer].groups) {
+      group.map->differentiate(part_of(block, layer, group), group.features.of(slopes),
+                               std::exchange(keep, 1), next);
+    }
+    slopes = next;
+  }
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,97 @@
+// From a block of a table's rows to their features, on a back end.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "features/network.hpp"
+
+namespace gprelm::detail {
+
+/// Some consecutive rows, one to a column. Whoever gets a block may overwrite all of it.
+struct Block {
+  Backend& lane;
+  Index count;
+  double* spare;    ///< What `take` has not handed out yet.
+  int slot = 0;     ///< See `Pass::lanes`.
+  Index first = 0;  ///< The number of its first row.
+
+  Matrix both{};  ///< `phi` above the outputs, each row times the square root of its weight.
+  Matrix phi{};   ///< The last layer's features.
+  Matrix memo{};  ///< The memos of all the groups, layer by layer; see `NodeGroup::memo_height`.
+  /// The last layer's first group's part of `memo`. It is empty unless that group correlates.
+  Matrix centring{};
+  Matrix encoded{};       ///< What the first layer takes in.
+  Matrix earlier{};       ///< The features of the layers before the last, one above the other.
+  Matrix inputs{};        ///< What the last layer takes in.
+  Matrix sqrt_weights{};  ///< Of the rows' weights. Empty where there are none.
+
+  /// Room for so many values for each row. It lasts as long as this copy of the block.
+  Matrix take(Index height) {
+    const Matrix part{spare, height, count, height};
+    spare += ceil_div(part.size(), 8) * 8;
+    return part;
+  }
+
+  /// The memory for `count` rows of which `height` values each are taken, in up to 16 parts.
+  static constexpr Index room(Index height, Index count) { return height * count + Index{16} * 8; }
+};
+
+/// How far `FeatureMap::fill` takes the rows.
+enum class Depth {
+  features,
+  last_inputs,  ///< It stops before the last layer, and `Block::phi` has no rows.
+};
+
+/// A network in a back end's memory.
+class FeatureMap {
+ public:
+  FeatureMap(Backend& backend, const Network& network);
+
+  /// How much of each row's room `fill` takes, and how much `pull_back`.
+  [[nodiscard]] static Index fill_height(const Network& network, Depth depth = Depth::features);
+  [[nodiscard]] static Index pull_back_height(const Network& network);
+
+  /// Sets the block's matrices from `rows`.
+  void fill(const Rows& rows, Block& block, Depth depth = Depth::features) const;
+
+  /// The last layer alone: sets `phi`, which must have its room, and that layer's memos.
+  /// `sqrt_weights` may be empty.
+  void activate(const Block& block, ConstMatrix sqrt_weights) const;
+
+  /// Takes derivatives with respect to the features of unweighted rows, which it destroys, to
+  /// derivatives with respect to the network's inputs.
+  void pull_back(Block block, Matrix slopes, Matrix out) const;
+
+  /// The first group of the last layer.
+  [[nodiscard]] const GroupMap& leading_group() const { return *layers_.back().groups.front().map; }
+
+ private:
+  /// Some consecutive rows of a matrix.
+  struct Band {
+    Index top = 0;
+    Index height = 0;
+    [[nodiscard]] Matrix of(Matrix matrix) const { return matrix.row_range(top, height); }
+  };
+  struct PlacedGroup {
+    std::shared_ptr<const GroupMap> map;
+    Band features;  ///< Within its layer's.
+    Band memo;      ///< Within `Block::memo`.
+  };
+  struct PlacedLayer {
+    std::vector<PlacedGroup> groups;
+    Band features;  ///< Within `Block::earlier`, unless it is the last layer.
+  };
+
+  [[nodiscard]] GroupBlock part_of(const Block& block, std::size_t layer,
+                                   const PlacedGroup& group) const;
+  void evaluate(const Block& block, std::size_t layer, ConstMatrix sqrt_weights) const;
+
+  Index inputs_;
+  Index outputs_;
+  Index memo_height_ = 0;
+  std::shared_ptr<const Term> terms_;  ///< The inputs', the targets', then the weights' one.
+  std::vector<PlacedLayer> layers_;
+};
+
+}  // namespace gprelm::detail

@@ -1,0 +1,71 @@
+// A hidden layer is a list of groups of nodes. All the nodes of a group are of one kind, and only
+// the group knows how that kind works. node_kinds.cpp lists the kinds.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "data/tensors.hpp"
+
+namespace gprelm::detail {
+
+/// One group's part of a block of rows. The rows are the matrices' columns.
+struct GroupBlock {
+  Backend& lane;
+  ConstMatrix inputs;  ///< What the group's layer takes in.
+  Matrix features;     ///< `NodeGroup::width` for each row.
+  Matrix memo;         ///< `NodeGroup::memo_height` for each row.
+};
+
+/// A group in a back end's memory. Its functions neither allocate nor wait, and several lanes may
+/// call them at once.
+class GroupMap {
+ public:
+  virtual ~GroupMap() = default;
+
+  /// Sets the block's memo, and its features, each row's times its entry of `sqrt_weights` unless
+  /// that is empty.
+  virtual void evaluate(const GroupBlock& block, ConstMatrix sqrt_weights) const = 0;
+
+  /// The chain rule, for a block that was evaluated without weights. `slopes` are the derivatives
+  /// of some function with respect to the features, and are destroyed. `out` becomes `keep` times
+  /// itself plus the derivatives with respect to the inputs.
+  virtual void differentiate(const GroupBlock& block, Matrix slopes, double keep,
+                             Matrix out) const = 0;
+};
+
+/// All that defines a group, as plain values. Model files hold it as it is, so what a kind stores
+/// is part of their format.
+struct StoredGroup {
+  std::string kind;
+  std::map<std::string, double> settings{};
+  Tensors tensors{};
+
+  bool operator==(const StoredGroup&) const = default;
+};
+
+/// A group in host memory. It never changes, so networks share it.
+class NodeGroup {
+ public:
+  virtual ~NodeGroup() = default;
+
+  /// The number of nodes.
+  [[nodiscard]] virtual Index size() const = 0;
+  /// The number of features that they give a row.
+  [[nodiscard]] virtual Index width() const = 0;
+  /// How many more values `evaluate` keeps for each row, because `differentiate` will need them.
+  [[nodiscard]] virtual Index memo_height() const = 0;
+  /// A bound on the squared norm of a row's features.
+  [[nodiscard]] virtual double row_trace() const = 0;
+  /// About how much work a row's features take.
+  [[nodiscard]] virtual double row_flops() const = 0;
+
+  /// The same nodes, with their bare outputs as the features: the paper's H.
+  [[nodiscard]] virtual std::shared_ptr<const NodeGroup> bare() const = 0;
+  [[nodiscard]] virtual std::shared_ptr<const GroupMap> on(Backend& backend) const = 0;
+  /// `restore_group` undoes it.
+  [[nodiscard]] virtual StoredGroup store() const = 0;
+};
+
+}  // namespace gprelm::detail

@@ -1,0 +1,31 @@
+#include "features/node_kinds.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "features/ridge_group.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+struct NodeKind {
+  std::string_view name;
+  std::shared_ptr<const NodeGroup> (*restore)(StoredGroup stored, Index inputs);
+};
+
+constexpr std::array node_kinds{NodeKind{RidgeGroup::kind, RidgeGroup::restore}};
+
+}  // namespace
+
+bool is_node_kind(std::string_view kind) {
+  return std::ranges::count(node_kinds, kind, &NodeKind::name) > 0;
+}
+
+std::shared_ptr<const NodeGroup> restore_group(StoredGroup stored, Index inputs) {
+  require_consistent(is_node_kind(stored.kind), "kind of node");
+  const auto restore = std::ranges::find(node_kinds, stored.kind, &NodeKind::name)->restore;
+  return restore(std::move(stored), inputs);
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,31 @@
+// The second stage of a fit: the hidden layer.
+#pragma once
+
+#include <optional>
+
+#include "data/survey.hpp"
+#include "features/network.hpp"
+#include "model/training_state.hpp"
+
+namespace gprelm::detail {
+
+/// What stays the same when a model takes more rows.
+struct Blueprint {
+  Recipe recipe;
+  Schema schema;
+  bool impute = false;
+  Network network;
+};
+
+struct ChosenLayer {
+  Blueprint blueprint;
+  std::optional<int> exponent{};  ///< Where growth left the noise; see `NoiseSearch`.
+  /// How many of the sample's rows, from the first, did not shape the layer. That is all of them
+  /// unless nodes were selected.
+  Index held_out = 0;
+};
+
+/// Draws, grows or learns the layer. `hold_rows_out` has been over the survey.
+ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& options);
+
+}  // namespace gprelm::detail

@@ -1,0 +1,42 @@
+#include "fit/first_pass.hpp"
+
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "base/method.hpp"
+#include "fit/kept_rows.hpp"
+#include "layers/grow/grow.hpp"
+
+namespace gprelm::detail {
+
+SurveyPlan survey_plan(const FitOptions& options) {
+  const bool kernel = uses_kernel(options.method);
+  const Index for_layer = options.layer == Layer::grown
+                              ? tuning.most_shaping_rows + tuning.most_held_out_rows
+                              : most_calibration_rows;
+  // The stable route whitens the features by a few rows for each node.
+  const Index for_whitening = 4 * options.hidden.value_or(0);
+  return {.schema = options.schema,
+          .impute = options.impute,
+          .seed = options.seed,
+          .layer = *options.layer,
+          .scale = options.scale.value_or(Scale::standard),
+          .sample_rows = kernel ? most_kernel_rows : std::max(for_layer, for_whitening),
+          .needs_every_row = kernel};
+}
+
+Survey survey_rows(Job& job, Source& source, const FitOptions& options,
+                   const std::function<void(const Survey&)>& foresee) {
+  const SurveyPlan plan = survey_plan(options);
+  Survey survey = unscaled_survey(job, source, plan, foresee);
+  require_rows(survey);
+  learn_scaling(job, plan, survey);
+  return survey;
+}
+
+void hold_rows_out(Job& job, Survey& survey, const FitOptions& options) {
+  survey.held_out = options.layer == Layer::grown ? hold_out(job, survey.sample, options.seed)
+                                                  : survey.sample.size();
+}
+
+}  // namespace gprelm::detail

@@ -1,0 +1,384 @@
+// From a file to a model. A right checksum shows only that nothing changed by accident, so whatever
+// the library relies on is checked here too.
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "base/fail.hpp"
+#include "base/limits.hpp"
+#include "base/method.hpp"
+#include "data/checks.hpp"
+#include "data/encoding.hpp"
+#include "features/node_kinds.hpp"
+#include "features/ridge_group.hpp"
+#include "model/file/tensor_file.hpp"
+#include "model/file/upgrade_1.hpp"
+#include "model/model.hpp"
+#include "posterior/rounding.hpp"
+
+namespace gprelm {
+namespace detail {
+namespace {
+
+using nlohmann::json;
+
+bool knows_feature(std::string_view feature) {
+  return feature == stored::gaussian_feature ||
+         (feature.starts_with(stored::node_feature) &&
+          is_node_kind(feature.substr(stored::node_feature.size())));
+}
+
+stored::Description description_of(TensorFile& file) {
+  const json text = json::parse(file.description);
+  if (file.version == 1) return upgrade_format_1(text, file.tensors);
+  // This comes first, because an unknown feature may change what the other parts look like.
+  for (const std::string& feature : text.at("required_features").get<std::vector<std::string>>()) {
+    if (knows_feature(feature)) continue;
+    fail(Code::file, "it needs the feature {:?}, which this gprelm lacks; upgrade", feature);
+  }
+  stored::Description description;
+  stored::for_each_part(
+      description, [&](const char* key, auto& part) { text.at(key).get_to(part); },
+      [&](const char* key, auto& part) {
+        if (text.contains(key)) text.at(key).get_to(part.emplace());
+      });
+  return description;
+}
+
+/// `names` are in the order of the enumerators.
+template <class Enum>
+Enum enumerator(std::span<const std::string_view> names, std::string_view name,
+                std::string_view part) {
+  const auto found = std::ranges::find(names, name);
+  require_consistent(found != names.end(), part);
+  return static_cast<Enum>(found - names.begin());
+}
+
+bool is_whole_in(double value, Index low, Index high) {
+  return Rule{static_cast<double>(low), static_cast<double>(high), true}.allows(value);
+}
+
+std::vector<Column> restore_columns(const std::vector<stored::Column>& columns) {
+  std::vector<Column> result;
+  result.reserve(columns.size());
+  for (const stored::Column& c : columns) {
+    result.push_back({c.name, c.categories, c.offset, c.scale, c.fill, c.missing});
+  }
+  return result;
+}
+
+/// A lower triangle from its columns, one after the other.
+ConstArray unpacked(ConstMatrix list, Index order) {
+  HostMatrix triangle(order, order);
+  const double* next = list.data;
+  for (Index j = 0; j < order; next += order - j, ++j) {
+    std::copy_n(next, order - j, &triangle(j, j));
+  }
+  return shared_array(std::move(triangle));
+}
+
+class ModelReader {
+ public:
+  explicit ModelReader(TensorFile file)
+      : description_(description_of(file)), tensors_(std::move(file.tensors)) {}
+
+  Model read() && {
+    read_schema();
+    read_network();
+    read_posterior();
+    read_calibration();
+    Info info = read_info();
+    std::optional<TrainingState> training;
+    if (description_.training) training = read_training(*description_.training);
+    return make_model(std::move(predictor_), std::move(training), std::move(info));
+  }
+
+ private:
+  HostMatrix take_matrix(const std::string& name, Index rows, Index cols) {
+    return host_copy(tensors_.take(name, rows, cols));
+  }
+
+  std::vector<double> take_weights(const std::string& name, Index size) {
+    std::vector<double> weights = tensors_.take_list(name, size);
+    require_consistent(std::ranges::min(weights) > 0, name);
+    return weights;
+  }
+
+  std::vector<double> take_counts(const std::string& name, Index size) {
+    std::vector<double> counts = tensors_.take_list(name, size);
+    for (const double count : counts) require_consistent(is_whole_in(count, 1, most_rows), name);
+    return counts;
+  }
+
+  /// Rows that a fit would have refused could not have been saved.
+  HostMatrix take_rows(const std::string& name, const std::vector<Rule>& rules, Index count) {
+    HostMatrix rows = host_copy(tensors_.take_unchecked(name, std::ssize(rules), count));
+    for (Index at = 0; at < rows.view().size(); ++at) {
+      require_consistent(rules[at % rows.rows].allows(rows.values[at]), name);
+    }
+    return rows;
+  }
+
+  HostMatrix take_inputs(const std::string& name) {
+    const Allowance allowance{.missing = predictor_.impute, .unknown_code = true};
+    return take_rows(name, rules_of(predictor_.schema.inputs, allowance), Tensors::any);
+  }
+
+  void read_schema() {
+    Schema& schema = predictor_.schema;
+    schema = {restore_columns(description_.schema.inputs),
+              restore_columns(description_.schema.targets)};
+    const auto is_number = [](const Column& column) { return column.categories.empty(); };
+    require_consistent(!schema.inputs.empty() && !schema.targets.empty() &&
+                           (schema.classifies() || std::ranges::all_of(schema.targets, is_number)),
+                       "schema");
+    predictor_.impute = description_.impute;
+  }
+
+  std::vector<Term> read_terms() {
+    const std::vector<double> kinds = tensors_.take_list("terms.kind", Tensors::any);
+    const std::vector<double> columns = tensors_.take_list("terms.column", std::ssize(kinds));
+    const ConstArray values = tensors_.take("terms.values", 3, std::ssize(kinds));
+    std::vector<Term> terms;
+    for (Index at = 0; at < values.cols; ++at) {
+      require_consistent(is_whole_in(kinds[at], 0, std::ssize(stored::term_kinds) - 1),
+                         "terms.kind");
+      require_consistent(is_whole_in(columns[at], 0, std::ssize(predictor_.schema.inputs) - 1),
+                         "terms.column");
+      terms.push_back({stored::term_kinds[static_cast<std::size_t>(kinds[at])],
+                       static_cast<Index>(columns[at]), values(0, at), values(1, at),
+                       values(2, at)});
+    }
+    return terms;
+  }
+
+  void read_network() {
+    StoredLayers layers;
+    for (const std::vector<stored::Group>& layer : description_.layers) {
+      std::vector<StoredGroup> groups;
+      groups.reserve(layer.size());
+      for (const stored::Group& group : layer) {
+        groups.push_back({group.kind, group.settings,
+                          tensors_.take_all(stored::group_prefix(layers.size(), groups.size()))});
+      }
+      layers.push_back(std::move(groups));
+    }
+    Network& network = predictor_.network;
+    network = {std::ssize(predictor_.schema.inputs), read_terms()};
+    network.layers = restore_layers(std::move(layers), std::ssize(network.inputs));
+    network.targets = target_terms(predictor_.schema);
+  }
+
+  void read_kernel(const stored::Kernel& kernel) {
+    require_consistent(kernel.degree >= 0 && kernel.degree <= most_degree && kernel.gain > 0 &&
+                           kernel.limit > 0 &&
+                           (kernel.degree > 0 || kernel.limit <= Kernel{}.limit) &&
+                           kernel.scale > 0 && kernel.relative_jitter >= 0,
+                       "kernel");
+    predictor_.posterior.kernel = {kernel.degree, kernel.gain, kernel.limit};
+    predictor_.posterior.relative_jitter = kernel.relative_jitter;
+    KernelRows& rows = predictor_.kernel_rows;
+    rows.x = take_inputs("kernel.x");
+    rows.weights = take_weights("kernel.weights", rows.x.cols);
+    rows.scale = kernel.scale;
+  }
+
+  void read_posterior() {
+    require_consistent(description_.likelihood == stored::gaussian_likelihood, "likelihood");
+    require_consistent(description_.posteriors.size() == 1, "list of posteriors");
+    const stored::Posterior& source = description_.posteriors.front();
+    Posterior& posterior = predictor_.posterior;
+    posterior.form = enumerator<Posterior::Form>(stored::form_names, source.form, "posterior");
+    const bool primal = posterior.form == Posterior::Form::primal;
+    require_consistent(source.noise > 0 && (source.sigma > 0 || (source.sigma == 0 && primal)),
+                       "sigma");
+    require_consistent(std::ssize(source.misfit) == predictor_.outputs() && source.observations > 0,
+                       "posterior");
+    require_consistent(predictor_.has_kernel() == description_.kernel.has_value(), "kernel");
+    posterior.noise = source.noise;
+    posterior.misfit = source.misfit;
+    predictor_.sigma = source.sigma;
+    predictor_.observations = source.observations;
+
+    Index width = predictor_.network.width();
+    const std::string factor = "posterior.0.factor";
+    if (description_.kernel) {
+      read_kernel(*description_.kernel);
+      width = predictor_.kernel_rows.x.cols;
+    } else if (primal) {
+      posterior.factor = unpacked(tensors_.take(factor, width * (width + 1) / 2, 1), width);
+    } else {
+      posterior.factor = tensors_.take(factor, Tensors::any, width);
+      require_consistent(posterior.factor.rows <= width, factor);
+    }
+    posterior.coefficients = tensors_.take("posterior.0.coefficients", width, predictor_.outputs());
+  }
+
+  void read_calibration() {
+    const stored::Calibration& source = description_.calibration;
+    require_consistent(source.mean_weight > 0 && source.inverse_temperature > 0, "calibration");
+    Calibration& calibration = predictor_.calibration;
+    calibration = {take_counts("calibration.influence", Tensors::any), source.mean_weight,
+                   source.leverage_limit,
+                   take_matrix("calibration.novelty_bounds", 2, predictor_.inputs()),
+                   source.inverse_temperature};
+    if (!has_noise_model(predictor_.schema, predictor_.has_variance())) return;
+    const Index outputs = predictor_.outputs();
+    calibration.noise_model = tensors_.take("calibration.noise_model", Tensors::any, outputs);
+    const Index nodes = calibration.noise_model.rows - 1;
+    require_consistent(nodes > 0 && nodes <= leading_ridges(predictor_.network).size(),
+                       "calibration.noise_model");
+    calibration.noise_range = take_matrix("calibration.noise_range", 2, outputs);
+    calibration.normalized_residuals =
+        take_matrix("calibration.normalized_residuals", outputs, calibration.rows());
+  }
+
+  [[nodiscard]] Method method() const {
+    return enumerator<Method>(method_names, description_.fit.method, "method");
+  }
+  [[nodiscard]] Layer layer() const {
+    return enumerator<Layer>(layer_names, description_.fit.layer, "layer");
+  }
+
+  [[nodiscard]] Info read_info() const {
+    const stored::Fit& fit = description_.fit;
+    require_consistent(
+        uses_kernel(method()) == predictor_.has_kernel() &&
+            (method() == Method::rbf) == predictor_.has_radial_kernel() &&
+            (method() == Method::multilayer || predictor_.network.layers.size() == 1),
+        "method");
+    require_consistent(fit.rows > 0 && fit.rows <= most_rows, "count of rows");
+    require_consistent(fit.jitter >= 0, "jitter");
+    require_consistent(std::ssize(fit.importance) == predictor_.inputs() &&
+                           fit.estimated_error.size() == predictor_.schema.targets.size(),
+                       "schema");
+    return {.rows = fit.rows,
+            .jitter = fit.jitter,
+            .seed = fit.seed,
+            .method = fit.method,
+            .layer = std::string(name_of(layer())),
+            .route = fit.route,
+            .device = fit.device,
+            .log_marginal_likelihood = fit.log_marginal_likelihood,
+            .estimated_error = fit.estimated_error,
+            .importance = fit.importance,
+            .warnings = fit.warnings,
+            .lambda2 = fit.lambda2,
+            .layers = listed_layers(method(), predictor_.network),
+            .condition = fit.condition,
+            .precision = fit.bits > 0 ? "fast" : "float64",
+            .bits = fit.bits,
+            .rounding_ridge = fit.rounding_ridge};
+  }
+
+  KeptRows read_kept_rows(const stored::Training& source) {
+    KeptRows kept;
+    Sample& rows = kept.rows;
+    rows.x = take_inputs("training.kept.x");
+    rows.y = take_rows("training.kept.y", rules_of(predictor_.schema.targets, {}), rows.size());
+    rows.counts = take_counts("training.kept.counts", rows.size());
+    rows.weights = take_weights("training.kept.weights", rows.size());
+    rows.most_copies = source.most_copies;
+    kept.calibration_rows = predictor_.calibration.rows();
+    require_consistent(rows.total_count() <= static_cast<double>(description_.fit.rows) &&
+                           kept.calibration_rows <= rows.size() && rows.most_copies >= 1,
+                       "count of rows");
+    kept.priorities = tensors_.take_list("training.kept.priorities", kept.calibration_rows);
+    kept.priority_limit = source.priority_limit;
+    require_consistent(
+        kept.priority_limit <= 1 && std::ranges::max(kept.priorities) <= kept.priority_limit,
+        "training.kept.priorities");
+    kept.range = take_matrix("training.range", 2, predictor_.inputs());
+    return kept;
+  }
+
+  Rounded read_rounding(const stored::Rounding& source) {
+    const Network& network = predictor_.network;
+    const Rounding rounding{take_matrix("rounding.spans", 2, network.nodes() + network.outputs()),
+                            source.weight, source.float32_variance, source.bits};
+    require_consistent(predictor_.posterior.form == Posterior::Form::primal &&
+                           predictor_.has_variance() && can_round(network) && source.ridge > 0 &&
+                           rounding.usable(network.nodes()),
+                       "rounding");
+    return {std::make_shared<Rounding>(rounding), source.ridge, source.mixed};
+  }
+
+  GramFactor read_gram_factor(const stored::Training& source) {
+    const Posterior& posterior = predictor_.posterior;
+    require_consistent(
+        std::ssize(source.target_squares) == predictor_.outputs() && source.plain_trace >= 0,
+        "Gram factor");
+    GramFactor result{.target_squares = source.target_squares, .plain_trace = source.plain_trace};
+    if (posterior.form == Posterior::Form::primal) {
+      result.factor = posterior.factor;
+      result.ridge = posterior.noise;
+    } else {
+      result.factor =
+          tensors_.take("training.factor", posterior.factor.cols, posterior.factor.rows);
+    }
+    result.projected =
+        tensors_.take("training.projected", result.factor.cols, predictor_.outputs());
+    return result;
+  }
+
+  TrainingState read_training(const stored::Training& source) {
+    const stored::Fit& fit = description_.fit;
+    Recipe recipe{method(), layer(), fit.seed, source.automatic_sigma};
+    if (const std::string keys = "training.shaping_keys"; tensors_.has(keys)) {
+      recipe.shaping_keys = tensors_.take_list(keys, Tensors::any);
+      require_consistent(std::ranges::is_sorted(recipe.shaping_keys), keys);
+    }
+    TrainingState training{std::move(recipe),
+                           {fit.rows, predictor_.calibration.mean_weight, predictor_.observations,
+                            source.had_gaps, read_kept_rows(source)},
+                           predictor_.has_kernel() ? GramFactor{} : read_gram_factor(source),
+                           source.stable,
+                           source.largest_eigenvalue};
+    if (description_.rounding) training.gram_factor.rounded = read_rounding(*description_.rounding);
+    return training;
+  }
+
+  stored::Description description_;
+  Tensors tensors_;
+  Predictor predictor_;
+};
+
+/// Reads the file that `open` returns, and names it in whatever is thrown.
+template <class Open>
+Model load_model(std::string_view name, const Open& open) {
+  try {
+    return ModelReader(open()).read();
+  } catch (const Error& error) {
+    fail(Code::file, "cannot load {}: {}", name, error.what());
+  } catch (const json::exception& error) {
+    fail(Code::file, "cannot load {}: its header is damaged ({})", name, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+Model Model::load(const std::filesystem::path& path) {
+  using namespace detail;
+  return load_model(path.string(), [&] {
+    std::error_code error;
+    const std::uint64_t size = std::filesystem::file_size(path, error);
+    if (error) fail(Code::file, "{}", error.message());
+    std::ifstream file(path, std::ios::binary);
+    if (!file) fail(Code::file, "{}", std::generic_category().message(errno));
+    return read_tensor_file(file, size);
+  });
+}
+
+Model Model::from_bytes(std::string_view bytes) {
+  return detail::load_model("the model's bytes", [&] {
+    std::istringstream stream{std::string(bytes)};
+    return detail::read_tensor_file(stream, bytes.size());
+  });
+}
+
+}  // namespace gprelm

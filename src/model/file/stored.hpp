@@ -1,0 +1,164 @@
+// The description in a model file of format 2; docs/model-file.md explains it, and the tensors.
+//
+// These types are the format. They are apart from the library's own, so that those can change
+// without changing files. Their fields' names are the keys in the JSON, and must never change.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/elements.hpp"
+
+namespace gprelm::detail::stored {
+
+struct Column {
+  std::string name;
+  std::vector<std::string> categories;
+  double offset = 0;
+  double scale = 1;
+  double fill = 0;
+  std::int64_t missing = 0;
+};
+
+struct Schema {
+  std::vector<Column> inputs;
+  std::vector<Column> targets;
+};
+
+struct Group {
+  std::string kind;
+  std::map<std::string, double> settings;
+};
+
+/// Of as many consecutive outputs as it has misfits.
+struct Posterior {
+  std::string form;  ///< One of `form_names`.
+  double sigma = 0;
+  double noise = 0;
+  double observations = 0;
+  std::vector<double> misfit;
+};
+
+struct Kernel {
+  std::int64_t degree = 0;
+  double gain = 0;
+  double limit = 0;
+  double scale = 0;
+  double relative_jitter = 0;
+};
+
+struct Calibration {
+  double mean_weight = 0;
+  double leverage_limit = 0;
+  double inverse_temperature = 0;
+};
+
+struct Training {
+  bool automatic_sigma = false;
+  bool stable = false;
+  bool had_gaps = false;
+  double most_copies = 0;
+  double priority_limit = 0;
+  double largest_eigenvalue = 0;
+  std::vector<double> target_squares{};  ///< Empty for a kernel, which has no Gram factor.
+  double plain_trace = 0;
+};
+
+struct Rounding {
+  int bits = 0;
+  double weight = 0;
+  double float32_variance = 0;
+  double ridge = 0;
+  bool mixed = false;
+};
+
+/// How the model was fitted. A model without `Training` has this too.
+struct Fit {
+  std::string method;
+  std::string layer;
+  std::uint64_t seed = 0;
+  std::int64_t rows = 0;
+  std::string route;
+  std::int64_t bits = 0;  ///< 0 if no row was rounded.
+  double rounding_ridge = 0;
+  std::string device;
+  double jitter = 0;
+  double lambda2 = 0;
+  double condition = 0;
+  double log_marginal_likelihood = 0;
+  std::vector<double> estimated_error;
+  std::vector<double> importance;
+  std::vector<std::string> warnings;
+};
+
+struct Description {
+  /// What a reader must know, or else refuse the file. It may ignore any key that it does not know.
+  std::vector<std::string> required_features;
+  Schema schema;
+  bool impute = false;
+  std::vector<std::vector<Group>> layers;
+  std::string likelihood;
+  std::vector<Posterior> posteriors;
+  Calibration calibration;
+  Fit fit;
+  std::optional<Kernel> kernel;
+  std::optional<Training> training;
+  std::optional<Rounding> rounding;
+};
+
+/// In the order of `detail::Posterior::Form`.
+inline constexpr std::array<std::string_view, 3> form_names{"primal", "dual", "kernel"};
+
+/// The kinds of term, by their codes in the tensor `terms.kind`.
+inline constexpr std::array term_kinds{Term::Kind::number, Term::Kind::squashed,
+                                       Term::Kind::missing, Term::Kind::category};
+
+inline constexpr std::string_view gaussian_likelihood = "gaussian";
+inline constexpr std::string_view gaussian_feature = "likelihood.gaussian";
+/// Followed by its name, the feature of each kind of node.
+inline constexpr std::string_view node_feature = "nodes.";
+
+/// What comes before the names of a group's tensors.
+inline std::string group_prefix(std::size_t layer, std::size_t group) {
+  return fmt::format("layer.{}.{}.", layer, group);
+}
+
+// NOLINTBEGIN(misc-use-anonymous-namespace, modernize-*): nlohmann's macros.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, categories, offset, scale, fill, missing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, inputs, targets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, kind, settings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Posterior, form, sigma, noise, observations, misfit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, degree, gain, limit, scale, relative_jitter)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, mean_weight, leverage_limit, inverse_temperature)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Training, automatic_sigma, stable, had_gaps, most_copies,
+                                   priority_limit, largest_eigenvalue, target_squares, plain_trace)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rounding, bits, weight, float32_variance, ridge, mixed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fit, method, layer, seed, rows, route, bits, rounding_ridge,
+                                   device, jitter, lambda2, condition, log_marginal_likelihood,
+                                   estimated_error, importance, warnings)
+// NOLINTEND(misc-use-anonymous-namespace, modernize-*)
+
+/// Calls required(key, part) and optional(key, part) on the parts of a description.
+template <class Whole, class Required, class Optional>
+void for_each_part(Whole& description, const Required& required, const Optional& optional) {
+  required("required_features", description.required_features);
+  required("schema", description.schema);
+  required("impute", description.impute);
+  required("layers", description.layers);
+  required("likelihood", description.likelihood);
+  required("posteriors", description.posteriors);
+  required("calibration", description.calibration);
+  required("fit", description.fit);
+  optional("kernel", description.kernel);
+  optional("training", description.training);
+  optional("rounding", description.rounding);
+}
+
+}  // namespace gprelm::detail::stored

@@ -1,0 +1,174 @@
+// From a model to a file of the present format.
+
+#include <algorithm>
+#include <set>
+
+#include "base/atomic_file.hpp"
+#include "model/file/stored.hpp"
+#include "model/file/tensor_file.hpp"
+#include "model/model.hpp"
+#include "posterior/rounding.hpp"
+
+namespace gprelm {
+namespace detail {
+namespace {
+
+std::vector<stored::Column> store_columns(const std::vector<Column>& columns) {
+  std::vector<stored::Column> result;
+  result.reserve(columns.size());
+  for (const Column& c : columns) {
+    result.push_back({c.name, c.categories, c.offset, c.scale, c.fill, c.missing});
+  }
+  return result;
+}
+
+/// A lower triangle, column by column.
+ConstArray packed(ConstMatrix triangle) {
+  HostMatrix list(triangle.rows * (triangle.rows + 1) / 2, 1);
+  double* next = list.values.data();
+  for (Index j = 0; j < triangle.cols; ++j) {
+    next = std::copy_n(&triangle(j, j), triangle.rows - j, next);
+  }
+  return shared_array(std::move(list));
+}
+
+class ModelWriter {
+ public:
+  /// The model must outlive the writer, which does not copy its arrays.
+  explicit ModelWriter(const Model& model) {
+    const Predictor& predictor = predictor_of(model);
+    description_.schema = {store_columns(predictor.schema.inputs),
+                           store_columns(predictor.schema.targets)};
+    description_.impute = predictor.impute;
+    description_.likelihood = stored::gaussian_likelihood;
+    features_.emplace(stored::gaussian_feature);
+    add_terms(predictor.network.inputs);
+    add_layers(predictor.network.layers);
+    add_posterior(predictor);
+    add_calibration(predictor.calibration);
+    add_fit(model.info());
+    if (const TrainingState* training = find_training(model)) {
+      add_training(*training, predictor.posterior.form);
+    }
+    description_.required_features.assign(features_.begin(), features_.end());
+  }
+
+  void write(const ByteSink& sink) const {
+    nlohmann::json text;
+    stored::for_each_part(
+        description_, [&](const char* key, const auto& part) { text[key] = part; },
+        [&](const char* key, const auto& part) {
+          if (part) text[key] = *part;
+        });
+    write_tensor_file({.description = text.dump(), .tensors = tensors_}, sink);
+  }
+
+ private:
+  void add_terms(const std::vector<Term>& terms) {
+    HostMatrix kinds(std::ssize(terms), 1);
+    HostMatrix columns(std::ssize(terms), 1);
+    HostMatrix values(3, std::ssize(terms));
+    for (Index at = 0; const Term& term : terms) {
+      kinds(at, 0) = static_cast<double>(std::ranges::find(stored::term_kinds, term.kind) -
+                                         stored::term_kinds.begin());
+      columns(at, 0) = static_cast<double>(term.column);
+      std::ranges::copy(std::array{term.offset, term.gain, term.fill}, &values(0, at++));
+    }
+    tensors_.put("terms.kind", shared_array(std::move(kinds)), Tensor::Type::uint8);
+    tensors_.put("terms.column", shared_array(std::move(columns)), Tensor::Type::int32);
+    tensors_.put("terms.values", shared_array(std::move(values)));
+  }
+
+  void add_layers(const std::vector<HiddenLayer>& layers) {
+    for (const std::vector<StoredGroup>& layer : store_layers(layers)) {
+      std::vector<stored::Group> groups;
+      for (const StoredGroup& group : layer) {
+        tensors_.put_all(stored::group_prefix(description_.layers.size(), groups.size()),
+                         group.tensors);
+        groups.push_back({group.kind, group.settings});
+        features_.insert(std::string(stored::node_feature) + group.kind);
+      }
+      description_.layers.push_back(std::move(groups));
+    }
+  }
+
+  void add_posterior(const Predictor& predictor) {
+    const Posterior& posterior = predictor.posterior;
+    description_.posteriors = {
+        {std::string(stored::form_names[static_cast<std::size_t>(posterior.form)]), predictor.sigma,
+         posterior.noise, predictor.observations, posterior.misfit}};
+    tensors_.put("posterior.0.coefficients", posterior.coefficients);
+    tensors_.put("posterior.0.factor", posterior.form == Posterior::Form::primal
+                                           ? packed(posterior.factor)
+                                           : posterior.factor);
+    if (!predictor.has_kernel()) return;
+    const Kernel& kernel = posterior.kernel;
+    description_.kernel = {kernel.degree, kernel.gain, kernel.limit, predictor.kernel_rows.scale,
+                           posterior.relative_jitter};
+    tensors_.put("kernel.x", viewed(predictor.kernel_rows.x));
+    tensors_.put("kernel.weights", viewed(predictor.kernel_rows.weights));
+  }
+
+  void add_calibration(const Calibration& calibration) {
+    description_.calibration = {calibration.mean_weight, calibration.leverage_limit,
+                                calibration.inverse_temperature};
+    tensors_.put("calibration.influence", viewed(calibration.influence), Tensor::Type::int64);
+    tensors_.put("calibration.novelty_bounds", viewed(calibration.novelty_bounds));
+    tensors_.put("calibration.noise_model", calibration.noise_model);
+    tensors_.put("calibration.noise_range", viewed(calibration.noise_range));
+    tensors_.put("calibration.normalized_residuals", viewed(calibration.normalized_residuals));
+  }
+
+  void add_fit(const Info& info) {
+    description_.fit = {
+        info.method,          info.layer,      info.seed,           info.rows,
+        info.route,           info.bits,       info.rounding_ridge, info.device,
+        info.jitter,          info.lambda2,    info.condition,      info.log_marginal_likelihood,
+        info.estimated_error, info.importance, info.warnings};
+  }
+
+  void add_training(const TrainingState& training, Posterior::Form form) {
+    const KeptRows& kept = training.rows.kept;
+    const GramFactor& gram_factor = training.gram_factor;
+    description_.training = {
+        training.recipe.automatic_sigma, training.stable,        training.rows.had_gaps,
+        kept.rows.most_copies,           kept.priority_limit,    training.largest_eigenvalue,
+        gram_factor.target_squares,      gram_factor.plain_trace};
+    // In the primal form, the posterior's factor is the Gram factor too.
+    if (form == Posterior::Form::dual) tensors_.put("training.factor", gram_factor.factor);
+    tensors_.put("training.projected", gram_factor.projected);
+    tensors_.put("training.shaping_keys", viewed(training.recipe.shaping_keys));
+    tensors_.put("training.range", viewed(kept.range));
+    tensors_.put("training.kept.x", viewed(kept.rows.x));
+    tensors_.put("training.kept.y", viewed(kept.rows.y));
+    tensors_.put("training.kept.counts", viewed(kept.rows.counts), Tensor::Type::int64);
+    tensors_.put("training.kept.weights", viewed(kept.rows.weights));
+    tensors_.put("training.kept.priorities", viewed(kept.priorities));
+    if (const auto& rounding = gram_factor.rounded.coarsest) {
+      description_.rounding = {rounding->bits, rounding->weight, rounding->float32_variance,
+                               gram_factor.rounded.ridge, gram_factor.rounded.mixed};
+      tensors_.put("rounding.spans", viewed(rounding->spans));
+    }
+  }
+
+  stored::Description description_;
+  std::set<std::string> features_;
+  Tensors tensors_;
+};
+
+}  // namespace
+}  // namespace detail
+
+void Model::save(const std::filesystem::path& path) const {
+  detail::AtomicFile file(path);
+  detail::ModelWriter(*this).write([&](std::string_view bytes) { file.write(bytes); });
+  file.commit();
+}
+
+std::string Model::to_bytes() const {
+  std::string all;
+  detail::ModelWriter(*this).write([&](std::string_view bytes) { all += bytes; });
+  return all;
+}
+
+}  // namespace gprelm

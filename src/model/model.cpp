@@ -1,0 +1,86 @@
+#include "model/model.hpp"
+
+#include <utility>
+
+#include "base/fail.hpp"
+#include "base/method.hpp"
+#include "posterior/rounding.hpp"
+
+namespace gprelm {
+namespace detail {
+
+struct ModelData {
+  Predictor predictor;
+  std::optional<TrainingState> training;
+  Info info;
+
+  static Model wrap(ModelData data) { return Model(std::make_shared<ModelData>(std::move(data))); }
+  static const ModelData& of(const Model& model) { return *model.data_; }
+};
+
+namespace {
+
+void describe(const Predictor& predictor, Info& info) {
+  info.inputs = predictor.inputs();
+  info.outputs = predictor.outputs();
+  info.hidden = predictor.network.nodes();
+  info.sigma = predictor.sigma;
+  info.has_variance = predictor.has_variance();
+  info.solver = predictor.posterior.form == Posterior::Form::primal ? "primal" : "dual";
+  info.degree = predictor.has_kernel() ? predictor.posterior.kernel.degree : 0;
+  info.calibration_rows = predictor.calibration.rows();
+}
+
+void describe(const TrainingState& training, const Network& network, Info& info) {
+  const Recipe& recipe = training.recipe;
+  info.method = name_of(recipe.method);
+  info.layer = name_of(recipe.layer);
+  info.seed = recipe.seed;
+  info.layers = listed_layers(recipe.method, network);
+  info.rows = training.rows.count;
+  info.route = training.stable ? "stable" : "plain";
+  const Rounded& rounded = training.gram_factor.rounded;
+  info.precision = rounded.coarsest ? "fast" : "float64";
+  info.bits = rounded.coarsest ? rounded.coarsest->bits : 0;
+  info.rounding_ridge = rounded.ridge;
+}
+
+}  // namespace
+
+std::vector<Index> listed_layers(Method method, const Network& network) {
+  std::vector<Index> sizes;
+  if (method != Method::multilayer) return sizes;
+  for (const HiddenLayer& layer : network.layers) sizes.push_back(layer.size());
+  return sizes;
+}
+
+Model make_model(Predictor predictor, std::optional<TrainingState> training, Info info) {
+  predictor.prepare();
+  describe(predictor, info);
+  if (training) describe(*training, predictor.network, info);
+  return ModelData::wrap({std::move(predictor), std::move(training), std::move(info)});
+}
+
+const Predictor& predictor_of(const Model& model) { return ModelData::of(model).predictor; }
+
+const TrainingState* find_training(const Model& model) {
+  const std::optional<TrainingState>& training = ModelData::of(model).training;
+  return training ? &*training : nullptr;
+}
+
+const TrainingState& training_of(const Model& model, std::string_view action) {
+  if (const TrainingState* training = find_training(model)) return *training;
+  fail(Code::option,
+       "{} needs what a model knows of its training rows, but this one was saved without that, "
+       "and only predicts",
+       action);
+}
+
+}  // namespace detail
+
+Model::Model(std::shared_ptr<const detail::ModelData> data) : data_(std::move(data)) {}
+
+const Schema& Model::schema() const { return data_->predictor.schema; }
+const Info& Model::info() const { return data_->info; }
+
+}  // namespace gprelm
