@@ -7,7 +7,8 @@
 
 namespace gprelm {
 
-/// What the library throws. The message names the argument, its value and the remedy.
+/// The exception that the library throws. Its message names the argument at fault, its value and
+/// the remedy, and counts rows from 1.
 class GPRELM_API Error : public std::runtime_error {
  public:
   enum class Code {

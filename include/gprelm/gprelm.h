@@ -1,5 +1,6 @@
 /* Gaussian-process extreme learning machines: the C99 API, and the stable binary interface.
- * N rows, D inputs, M outputs (targets, or classes). Text is UTF-8, and is copied when given. */
+ * There are N rows, D inputs and M outputs (targets, or classes). Text is UTF-8, and the library
+ * copies any that you give it. */
 #ifndef GPRELM_GPRELM_H
 #define GPRELM_GPRELM_H
 
@@ -12,7 +13,7 @@
 extern "C" {
 #endif
 
-/* Later releases may add failures. */
+/* Later releases may add statuses, so take any but GPRELM_OK as a failure. */
 typedef enum gprelm_status {
   GPRELM_OK = 0,
   GPRELM_ERROR_ARGUMENT = 1,  /* A null pointer, a negative count, or an unknown constant. */
@@ -25,8 +26,9 @@ typedef enum gprelm_status {
   GPRELM_ERROR_OTHER = 8      /* For example, the system refused to start a thread. */
 } gprelm_status;
 
-/* These describe this thread's last call that returned a status, and last until its next one.
- * They give "" if there is nothing to say. Each warning ends with a newline. */
+/* The error and the warnings of the last call on this thread that returned a status, or "" if there
+ * were none. The text stays valid until the thread's next such call. Each warning ends with a
+ * newline. */
 GPRELM_API const char* gprelm_last_error(void);
 GPRELM_API const char* gprelm_last_warnings(void);
 
@@ -68,14 +70,14 @@ typedef struct gprelm_schema {
   int64_t target_count;
 } gprelm_schema;
 
-/* Settings by name; the manual lists them. A call reads those that concern it and checks their
- * ranges. Where options are taken, NULL means the defaults. */
+/* Settings by name; docs/c-api.md lists them. A call reads those that concern it, and checks their
+ * ranges. Any function that reads options takes NULL for the defaults. */
 typedef struct gprelm_options gprelm_options;
 
 GPRELM_API gprelm_status gprelm_options_create(gprelm_options** result);
 GPRELM_API void gprelm_options_free(gprelm_options* options); /* NULL is allowed. */
 
-/* A failure leaves the options as they were. */
+/* If one of these fails, it leaves the options as they were. */
 GPRELM_API gprelm_status gprelm_options_set(gprelm_options* options, const char* name,
                                             const char* value);
 GPRELM_API gprelm_status gprelm_options_set_number(gprelm_options* options, const char* name,
@@ -84,7 +86,8 @@ GPRELM_API gprelm_status gprelm_options_set_schema(gprelm_options* options,
                                                    const gprelm_schema* schema);
 
 /* A fitted model. It never changes, and any number of threads may use it. A function that makes
- * one sets `*result` to a new model, which you free, or on failure to NULL. */
+ * one sets `*result` to the new model, which you must free. On failure it sets `*result` to NULL.
+ */
 typedef struct gprelm_model gprelm_model;
 
 GPRELM_API void gprelm_model_free(gprelm_model* model); /* NULL is allowed. */
@@ -92,41 +95,45 @@ GPRELM_API void gprelm_model_free(gprelm_model* model); /* NULL is allowed. */
 GPRELM_API gprelm_status gprelm_fit(const gprelm_rows* rows, const gprelm_options* options,
                                     gprelm_model** result);
 
-/* The model with more rows. */
+/* The next three functions apply to the methods correlation and elm. */
+
+/* A new model of the rows of `model` and these rows together. */
 GPRELM_API gprelm_status gprelm_update(const gprelm_model* model, const gprelm_rows* rows,
                                        const gprelm_options* options, gprelm_model** result);
 
-/* A model of these rows alone, with the schema, method, layer and sigma of `like`. */
+/* A model of these rows alone, with the schema, method, layer and sigma of `like`, so that the two
+ * can be merged. */
 GPRELM_API gprelm_status gprelm_fit_like(const gprelm_model* like, const gprelm_rows* rows,
                                          const gprelm_options* options, gprelm_model** result);
 
-/* One model of all the rows of `count` models that are alike. It neither changes nor frees them. */
+/* One model of all the rows of `count` models, which must be alike, as gprelm_fit_like makes them.
+ * It neither changes nor frees them. */
 GPRELM_API gprelm_status gprelm_merge(gprelm_model* const* models, int64_t count,
                                       const gprelm_options* options, gprelm_model** result);
 
 GPRELM_API gprelm_status gprelm_model_load(const char* path, gprelm_model** result);
 
-/* The file appears whole or not at all. */
+/* The file appears whole or not at all. It holds some of the training rows. */
 GPRELM_API gprelm_status gprelm_model_save(const gprelm_model* model, const char* path);
 
 /* What `gprelm_predict` can compute, in the targets' own units. */
 enum {
   GPRELM_MEAN = 1,               /* N x M. For classes, the one-hot outputs. */
-  GPRELM_DEVIATION = 2,          /* N x M. That of a new observation. */
-  GPRELM_LOWER = 3,              /* N x M. */
-  GPRELM_UPPER = 4,              /* N x M. */
+  GPRELM_DEVIATION = 2,          /* N x M. The standard deviation of a new observation. */
+  GPRELM_LOWER = 3,              /* N x M. The interval's lower bound. */
+  GPRELM_UPPER = 4,              /* N x M. Its upper bound. */
   GPRELM_LABEL = 5,              /* N class codes. */
   GPRELM_PROBABILITY = 6,        /* N x M, for classes. */
   GPRELM_NOVEL = 7,              /* N flags: 1 for a row unlike the training rows, else 0. */
-  GPRELM_FUNCTION_DEVIATION = 8, /* N x M. That of the function itself, without the noise. */
-  GPRELM_COVARIANCE = 9,         /* M x N x N. Of the function, for each output. */
+  GPRELM_FUNCTION_DEVIATION = 8, /* N x M. The function's own deviation, without the noise. */
+  GPRELM_COVARIANCE = 9,         /* M x N x N. The function's covariance, for each output. */
   GPRELM_GRADIENT = 10           /* N x M x D. The mean's derivatives. */
 };
 
 typedef struct gprelm_output {
   int32_t quantity; /* GPRELM_MEAN, ... */
   double* values;   /* Row-major, on the host unless the option output_device names a GPU. */
-  int64_t size;     /* How many values the quantity has. */
+  int64_t size;     /* The length of `values`: exactly as many as the quantity has. */
 } gprelm_output;
 
 /* Fills `count` outputs for the rows of `x` (N x D). */
@@ -134,7 +141,7 @@ GPRELM_API gprelm_status gprelm_predict(const gprelm_model* model, const gprelm_
                                         const gprelm_options* options, const gprelm_output* outputs,
                                         int64_t count);
 
-/* The paper's two matrices. `values` is as in a gprelm_output, and has room for `size` of them. */
+/* The paper's two matrices. `values` and `size` are as in a gprelm_output. */
 
 /* H, the outputs of the last hidden layer's L nodes at the rows of `x`: N x L. */
 GPRELM_API gprelm_status gprelm_hidden_layer(const gprelm_model* model, const gprelm_view* x,
@@ -146,12 +153,13 @@ GPRELM_API gprelm_status gprelm_kernel_matrix(const gprelm_model* model, const g
                                               const gprelm_view* y, const gprelm_options* options,
                                               double* values, int64_t size);
 
-/* What these point to lasts as long as the model. The manual lists the names. */
+/* These results point into the model, and stay valid until it is freed. docs/c-api.md lists the
+ * names that gprelm_model_text and gprelm_model_numbers take. */
 GPRELM_API gprelm_status gprelm_model_schema(const gprelm_model* model, gprelm_schema* result);
 GPRELM_API gprelm_status gprelm_model_text(const gprelm_model* model, const char* name,
                                            const char** result);
 
-/* Writes the `size` numbers of that name. Most names have one. */
+/* Writes the numbers of that name to `values`. `size` must be their count, which is 1 for most. */
 GPRELM_API gprelm_status gprelm_model_numbers(const gprelm_model* model, const char* name,
                                               double* values, int64_t size);
 

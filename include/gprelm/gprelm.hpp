@@ -1,4 +1,6 @@
-// Gaussian-process extreme learning machines. Equation numbers are those of Ye et al. (2023).
+// Gaussian-process extreme learning machines: the C++ API. There are N rows, D inputs, L hidden
+// nodes and M outputs (targets, or classes). Equation numbers are those of Ye et al. (2023), and
+// docs/mathematics.md has a glossary.
 #pragma once
 
 #include <optional>
@@ -19,43 +21,49 @@ namespace gprelm {
 GPRELM_API Model fit(const Rows& rows, const FitOptions& options = {});
 GPRELM_API Model fit(Source& source, const FitOptions& options = {});
 
-// The next three are for `correlation` and `elm`. Each result is the posterior that one fit of all
-// its rows would give with the same scaling and layer, and in fast precision the same bits. An
-// automatic sigma is chosen again, and the intervals are calibrated again.
+// `update`, `fit_like` and `merge` apply to the methods `correlation` and `elm`. Each returns the
+// posterior that one fit of all its rows would give with the same scaling and layer (and, in fast
+// precision, the same number of bits), and calibrates its intervals again. Where the first fit
+// chose sigma itself, `update` and `merge` choose it again.
 
-/// The model with more rows. It reads them once.
+/// A new model of the rows of `model` and these rows together. It reads these once.
 GPRELM_API Model update(const Model& model, const Rows& rows, const UpdateOptions& options = {});
 GPRELM_API Model update(const Model& model, Source& source, const UpdateOptions& options = {});
 
-/// A model of these rows alone, with the schema, method, layer and sigma of `like`.
+/// A model of these rows alone, with the schema, method, layer and sigma of `like`, so that the two
+/// can be merged.
 GPRELM_API Model fit_like(const Model& like, const Rows& rows, const UpdateOptions& options = {});
 GPRELM_API Model fit_like(const Model& like, Source& source, const UpdateOptions& options = {});
 
-/// One model of all the models' rows. Throws, naming the difference, unless they are alike.
+/// One model of all the models' rows. They must have the same schema, scaling, method, layer, seed
+/// and setting of sigma, as `fit_like` ensures. Otherwise this throws, and names the difference.
 GPRELM_API Model merge(std::span<const Model> models, const UpdateOptions& options = {});
 
-/// Scores that do not apply to the task are unset. With several targets, each is their mean.
+/// Scores that do not apply to the task are unset. With several targets, each score is the mean
+/// over the targets.
 struct Scores {
   Index rows = 0;
   std::optional<double> rmse{};
   std::optional<double> mae{};
-  std::optional<double> r2{};  ///< Unset where every target is constant.
-  std::optional<double> coverage{};
+  std::optional<double> r2{};        ///< Unset where every target is constant.
+  std::optional<double> coverage{};  ///< The fraction of the targets within their intervals.
   std::optional<double> accuracy{};
   std::optional<double> log_loss{};
   std::vector<std::string> warnings{};
 };
 
-/// Scores a model, each row counting by its weight. Class code -1 is a class unknown to the model.
+/// Scores a model on these rows, each of which counts by its weight. The class code -1 stands for a
+/// class that the model does not know, and so counts as a wrong answer.
 GPRELM_API Scores score(const Model& model, const Rows& rows, const PredictOptions& options = {});
 GPRELM_API Scores score(const Model& model, Source& source, const PredictOptions& options = {});
 
 struct ValidationOptions {
   FitOptions fit{};
   Index folds = 5;
-  Index repeats = 1;
+  Index repeats = 1;  ///< How many times the rows are shuffled and divided into folds.
 
-  /// The grid is every combination of these. A list that is not empty replaces its field in `fit`.
+  /// The grid is every combination of these four lists. A list that is not empty replaces the field
+  /// of the same name in `fit`.
   std::vector<Index> hidden{};
   std::vector<double> sigma{};
   std::vector<double> lambda2{};
@@ -64,19 +72,21 @@ struct ValidationOptions {
 
 /// One point of the grid, and its means over all the folds.
 struct Trial {
-  /// Unset where it does not apply, or where each fold chose its own.
+  /// Each setting is unset where it does not apply, or where each fold chose its own.
   std::optional<Index> hidden{};
   std::optional<double> sigma{};
   std::optional<double> lambda2{};
   std::optional<Index> degree{};
 
-  /// `rmse`, `mae` and `r2`, or `accuracy`.
+  /// These have `rmse`, `mae` and `r2`, or `accuracy`. Folds are not calibrated, so there is no
+  /// coverage or log loss.
   Scores train{};
   Scores test{};
-  double test_deviation = 0;  ///< Of the test RMSE or accuracy, from fold to fold.
+  double test_deviation = 0;  ///< The standard deviation of the folds' test RMSE or accuracy.
   double jitter = 0;          ///< The largest of any fold.
 
-  /// To fit, and to predict the test rows. Work that trials share is split evenly among them.
+  /// The time that one fold takes to fit, and to predict its test rows. Work that trials have in
+  /// common is split evenly among them.
   double train_seconds = 0;
   double test_seconds = 0;
 };
@@ -88,15 +98,16 @@ struct Validation {
 };
 
 /// Repeated k-fold cross-validation: shuffled, and stratified for classes. Each fold learns its own
-/// scaling and has its own layer. It copies the rows to host memory.
+/// scaling and has its own layer. This copies the whole table to host memory as doubles, and each
+/// fold copies it once more while it runs; `Compute::memory` does not count those copies.
 GPRELM_API Validation cross_validate(const Rows& rows, const ValidationOptions& options = {});
 
 struct Device {
   std::string name{};  ///< As `Compute::device` takes it.
   bool available = false;
   std::string description{};  ///< What it is, or why it cannot be used.
-  /// Free bytes. Asking a GPU would start it, so one that this process has not used gives its
-  /// total.
+  /// Free bytes. Asking a GPU for those would create a context on it, so a GPU that this process
+  /// has not used gives its total memory instead.
   Index memory = 0;
 };
 

@@ -22,24 +22,28 @@ struct Info {
   Index inputs = 0;   ///< D.
   Index outputs = 0;  ///< M: the number of targets, or of classes.
   Index hidden = 0;   ///< L; for `multilayer`, the last layer's nodes.
-  double sigma = 0;
-  /// What had to be added to sigma^2; a warning says so too. For `rbf` and `polynomial` it is a
-  /// share of each row's prior variance.
+  double sigma = 0;   ///< The noise's standard deviation, as given or as chosen.
+  /// What the solver had to add to sigma^2 to keep the system solvable; a warning says so too. For
+  /// `rbf` and `polynomial` it is relative: a fraction of each row's prior variance.
   double jitter = 0;
   std::uint64_t seed = 0;
-  std::string method{};
-  std::string layer{};
+  std::string method{};  ///< The name of a `Method`.
+  std::string layer{};   ///< "grown" or "random".
   std::string solver{};  ///< "primal" or "dual".
   std::string route{};   ///< "plain" or "stable": how the Gram matrix was formed.
   std::string device{};  ///< "cpu" or "cuda:N".
 
-  /// Of the scaled targets, each times the root of its weight, at the most likely amplitude.
+  /// The log marginal likelihood of the scaled targets, each multiplied by the square root of its
+  /// weight, at the most likely kernel scale. 0 where sigma is 0.
   double log_marginal_likelihood = 0;
-  /// Each target's leave-one-out RMSE, or one error rate, on rows that did not shape the layer.
+  /// The leave-one-out error on the calibration rows: an RMSE for each target, in its own units, or
+  /// for classes a single error rate.
   std::vector<double> estimated_error{};
-  Index calibration_rows = 0;  ///< The distinct rows behind that estimate and the intervals.
-  /// For each input, its share in how the mean varies over those rows. The shares add up to 1, or
-  /// are all 0 if the mean does not vary.
+  /// The number of distinct training rows behind that estimate and the intervals. They are rows for
+  /// which no node of the layer was selected.
+  Index calibration_rows = 0;
+  /// For each input, the fraction of the mean's variation between training rows that is due to it.
+  /// The fractions add up to 1, or are all 0 if the mean does not vary.
   std::vector<double> importance{};
 
   std::vector<std::string> warnings{};
@@ -53,21 +57,23 @@ struct Info {
   double condition = 0;
 
   std::string precision = "float64";  ///< "fast" if the features of any rows were rounded.
-  Index bits = 0;                     ///< To how many bits, at the coarsest. 0 for "float64".
+  Index bits = 0;  ///< The fewest bits that any were rounded to. 0 for "float64".
   /// Rounding acts on the solve as though this had been added to sigma^2. 0 for "float64".
   double rounding_ridge = 0;
 };
 
-/// Where `Model::predict` writes: row-major arrays, in the targets' own units. What is left
-/// empty is not computed. The mean costs O(DL) a row, and the variance O(L^2).
+/// The arrays that `Model::predict` fills: row-major, and in the targets' own units. A field that
+/// is left empty is not computed. The mean costs O(DL) a row. Deviations, bounds and `novel` need
+/// the variance, which costs O(L^2) a row, or for `rbf` and `polynomial` the square of the number
+/// of training rows.
 struct Outputs {
   std::span<double> mean{};  ///< N x M (Eq. 14). For classes, the one-hot outputs.
-  /// N x M. A new observation's deviation, or Eq. 15's under `Interval::paper`. This and the
-  /// bounds are for a row of average weight; for classes they exist only under `Interval::paper`.
+  /// N x M. The standard deviation of a new observation of average weight, or Eq. 15's under
+  /// `Interval::paper`. For classes, this and the bounds exist only under `Interval::paper`.
   std::span<double> deviation{};
-  std::span<double> lower{};        ///< N x M.
-  std::span<double> upper{};        ///< N x M.
-  std::span<Index> label{};         ///< N class codes.
+  std::span<double> lower{};  ///< N x M. The interval's lower bound, at `PredictOptions::level`.
+  std::span<double> upper{};  ///< N x M. Its upper bound.
+  std::span<Index> label{};   ///< N class codes.
   std::span<double> probability{};  ///< N x M, for classes. The largest is the label's.
   /// N flags: 1 for a row unlike the training rows, for which no coverage is promised.
   std::span<std::uint8_t> novel{};
@@ -78,9 +84,10 @@ struct Outputs {
   /// N x M x D. The mean's derivatives; 0 with respect to categories and missing values.
   std::span<double> gradient{};
 
-  /// Where all the arrays lie: `host`, or the number of the GPU that is then to compute them. An
-  /// array that is not in that GPU's memory is refused before any is written. Your own work on them
-  /// must be finished, or queued on the legacy default stream; they are complete on return.
+  /// Where all the arrays lie: `host`, or the number of a GPU, which then also computes them. An
+  /// array that is not in that GPU's memory is refused before any is written. Your own work on the
+  /// arrays must be finished, or be queued on the legacy default stream. The results are complete
+  /// when the call returns.
   int device = host;
 };
 
@@ -91,10 +98,12 @@ struct ModelData;
 /// A fitted model. It never changes: copies share it, and any number of threads may use it.
 class GPRELM_API Model {
  public:
-  /// Throws if the file is damaged or has a later format.
+  /// Opens a file of this release's format or an earlier one. Throws if the file is damaged, or
+  /// needs a later release.
   static Model load(const std::filesystem::path& path);
 
-  /// The file appears whole or not at all.
+  /// Writes the current format. The file appears whole or not at all. It holds some of the training
+  /// rows, so treat it as you treat the data.
   void save(const std::filesystem::path& path) const;
 
   /// The same as `load` and `save`, with the file's bytes in memory.
@@ -108,34 +117,40 @@ class GPRELM_API Model {
   [[nodiscard]] std::vector<double> predict(const View& x) const;
 
   /// Fills `outputs` for the rows of `x`, and returns any warnings. Except for the covariance,
-  /// working memory does not grow with N. One row in host memory starts no thread and allocates
-  /// nothing, except with `rbf` and `polynomial`. Those two factorise their N x N matrix again when
-  /// a loaded model is first asked for a variance, and keep the factor.
+  /// working memory does not grow with N.
+  ///
+  /// A single row in host memory takes the one-row path, which starts no thread, uses about 70 KB
+  /// of stack, and allocates nothing for a layer of up to about 3,000 nodes. That path does not
+  /// serve the covariance, a GPU, `rbf` or `polynomial`. A file of those two methods lacks the
+  /// factor of their kernel matrix, so a loaded model computes it when first asked for a variance,
+  /// and keeps it.
   std::vector<std::string> predict(  // NOLINT(modernize-use-nodiscard)
       const View& x, const Outputs& outputs, const PredictOptions& options = {}) const;
 
   /// Writes H, the hidden layer's outputs at the rows of `x`, to `out`: N x `Info::hidden` values
-  /// in row-major order. For `multilayer` it is the last layer's. `device` is as `Outputs::device`.
-  /// It returns any warnings, as does the next.
+  /// in row-major order. For `multilayer` they are the last layer's. `device` says where `out`
+  /// lies, as `Outputs::device` does. Returns any warnings.
   std::vector<std::string> hidden_layer(  // NOLINT(modernize-use-nodiscard)
       const View& x, std::span<double> out, int device = host, const Compute& compute = {}) const;
 
   /// Writes the prior covariance of each row of `x` with each row of `y` to `out`, in row-major
   /// order and without the noise. That is Eq. 29's C for `correlation`, the kernel on rows of H for
   /// `rbf` and `polynomial`, and otherwise those rows' products. It takes O(L) time an entry, and
-  /// holds the hidden layer of `y` whole. `device` is as `Outputs::device`.
+  /// holds H for all of `y` in memory. `device` and the result are as for `hidden_layer`.
   std::vector<std::string> kernel_matrix(  // NOLINT(modernize-use-nodiscard)
       const View& x, const View& y, std::span<double> out, int device = host,
       const Compute& compute = {}) const;
 
-  /// For rows that were among the training rows, with their weights: N x M residuals, each what a
-  /// fit without that row would have left, with the same scaling, layer and sigma.
+  /// The N x M leave-one-out residuals: each row's target, less what a fit without that row would
+  /// have predicted with the same scaling, layer and sigma. `rows` must be training rows, with the
+  /// weights that they had in the fit. Throws if the fit passes through one of them so closely that
+  /// rounding error hides its residual.
   [[nodiscard]] std::vector<double> leave_one_out(const Rows& rows,
                                                   const Compute& compute = {}) const;
 
   /// The numerical rank of the N x N matrix plus sigma^2 I: how many of its eigenvalues pass
-  /// N * 2^-52 times the largest. Unless `Info::condition` shows it to be full, this computes them;
-  /// it returns nothing if that needs a matrix of more than 10,240 rows.
+  /// N * 2^-52 times the largest. Unless `Info::condition` shows the rank to be full, this computes
+  /// the eigenvalues. It returns nothing if that would need a matrix of more than 10,240 rows.
   [[nodiscard]] std::optional<Index> rank(const Compute& compute = {}) const;
 
  private:

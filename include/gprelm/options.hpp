@@ -11,36 +11,42 @@
 #include "gprelm/schema.hpp"
 #include "gprelm/view.hpp"
 
-// Later releases only append fields and enumerators. Set fields by name.
+// Later releases only append fields and enumerators, so set fields by name.
 
 namespace gprelm {
 
+/// The prior covariance of two rows. H is the matrix of the hidden layer's outputs, with a row for
+/// each row of the table, and u and v are two of its rows.
 enum class Method {
-  correlation,  ///< The correlation of two rows of H (Eq. 29).
-  rbf,          ///< exp(-|u - v|^2 / (2 lambda2)) on rows of H. O(N^3) time, O(N^2) memory.
-  polynomial,   ///< (u'v + 1)^degree on rows of H, at the same cost.
-  elm,          ///< Ridge regression on H, or its pseudo-inverse where sigma is 0.
-  multilayer,   ///< Stacked ELM autoencoders, then as `elm`.
+  correlation,  ///< (1 + the correlation of u and v) / 2 (Eq. 29).
+  rbf,          ///< exp(-|u - v|^2 / (2 lambda2)). O(N^3) time, O(N^2) memory.
+  polynomial,   ///< (u'v + 1)^degree, at the same cost as `rbf`.
+  elm,          ///< u'v: ridge regression on H, or its pseudo-inverse where sigma is 0.
+  multilayer,   ///< As `elm`, on the last layer of a stack of ELM autoencoders.
 };
+/// Where the hidden layer's nodes come from.
 enum class Layer {
   grown,   ///< Nodes chosen to fit a bounded sample of the rows.
   random,  ///< The papers' layer: weights and biases uniform on a range.
 };
+/// Scales a column to mean 0 and deviation 1, to the range from 0 to 1, or not at all.
 enum class Scale { standard, minmax, none };
+/// The primal solver's system has a row for each node, and the dual's one for each training row.
 enum class Solver { automatic, primal, dual };
 /// How a fit sums its rows. The solve and all predictions are in float64 either way.
 enum class Precision {
-  /// `fast` for a grown layer, wherever that moves the predictions by under 2% of their error;
-  /// otherwise `float64`.
+  /// `fast` for a grown layer, wherever that is estimated to move the predictions by under 2% of
+  /// their error; otherwise `float64`.
   automatic,
   float64,
-  /// Features in float32, rounded to 8 to 16 bits, and their products summed exactly. It warns
-  /// where the noise is too small for that.
+  /// Computes the features in float32, rounds them to 8 to 16 bits, and sums their products
+  /// exactly. The fit warns where the noise is too small to hide that rounding.
   fast,
 };
+/// What a prediction's deviation and bounds describe.
 enum class Interval {
-  calibrated,  ///< For a new observation, from the errors on rows that did not shape the layer.
-  paper,       ///< Normal, with Eq. 15's deviation. It leaves out the noise.
+  calibrated,  ///< A new observation, judged by the errors on the calibration rows.
+  paper,       ///< A normal distribution with Eq. 15's deviation, which leaves out the noise.
 };
 
 /// Where a job runs.
@@ -49,66 +55,73 @@ struct Compute {
   /// the device that is expected to finish the job first.
   std::string device = "auto";
   int threads = 0;   ///< 0: one for each processor that the program may use.
-  Index memory = 0;  ///< Most working bytes on that device. 0: whatever is free.
+  Index memory = 0;  ///< A limit on the working bytes on that device. 0: whatever is free.
 };
 
+/// What a progress callback is told.
 struct Progress {
-  std::string_view stage{};
-  Index done = 0;
-  Index total = 0;  ///< 0 where it is not known yet.
+  std::string_view stage{};  ///< A word or two for display, such as "fitting".
+  Index done = 0;            ///< How much of this stage is finished, out of `total`.
+  Index total = 0;           ///< 0 where it is not known yet.
 };
 
 struct FitOptions {
-  Schema schema{};  ///< Names and categories. Either list may be empty: plain numbers.
+  Schema schema{};  ///< Names and categories. An empty list means unnamed numeric columns.
   Method method = Method::correlation;
   /// Default: grown for `correlation`, unless `layer_weights` is given; otherwise random.
   std::optional<Layer> layer{};
-  std::optional<Index> hidden{};  ///< Nodes, L. Default: as many as help if grown, 200 if random.
+  /// L, the number of nodes. Default: as many as help a grown layer, or 200 for a random one.
+  std::optional<Index> hidden{};
 
-  /// The noise's deviation (not its square), in scaled units. Default: the most likely one. Only
-  /// `elm` and `multilayer` take 0.
+  /// The noise's standard deviation (not its variance), relative to the prior's. Default: the
+  /// value of highest marginal likelihood. Only `elm` and `multilayer` take 0.
   std::optional<double> sigma{};
 
-  std::optional<std::array<double, 2>> range{};  ///< Of a random layer's weights. Default 0, 1.
-  /// Divide a random layer as in Eq. 44. Default: only for `correlation`.
+  /// The interval from which a random layer's weights and biases are drawn. Default: 0 to 1.
+  std::optional<std::array<double, 2>> range{};
+  /// Whether to divide a random layer's weights as in Eq. 44, which keeps its sigmoids from
+  /// saturating. Default: only for `correlation`.
   std::optional<bool> normalize{};
   std::uint64_t seed = 0;
 
-  /// Your own draw of a random layer, in host memory: (D + 1) x L, biases last. A column with
-  /// categories takes one row for each of them.
+  /// Your own weights for a random layer, in host memory: (D + 1) x L, with the biases in the last
+  /// row. An input with categories takes one row for each of them.
   View layer_weights{};
 
-  /// Of regression targets and, for a random layer, inputs. Default: standard; minmax if random.
+  /// How regression targets are scaled, and a random layer's inputs. (A grown layer scales its
+  /// inputs in its own way.) Default: `standard` for a grown layer, `minmax` for a random one.
   std::optional<Scale> scale{};
   Solver solver = Solver::automatic;
   bool impute = false;  ///< Allow NaN among the inputs, now and in predictions.
   Compute compute{};
 
-  /// Called on the calling thread between steps. Returning false cancels the fit.
+  /// Called on the calling thread between steps. If it returns false, the fit throws an `Error`
+  /// with the code `cancelled`.
   std::function<bool(const Progress&)> progress{};
 
-  std::optional<double> lambda2{};  ///< For `rbf`. Default: the most likely one.
-  std::optional<Index> degree{};    ///< For `polynomial`, 1 to 100. Default 5.
+  /// The squared width of `rbf`. Default: the value of highest marginal likelihood.
+  std::optional<double> lambda2{};
+  std::optional<Index> degree{};  ///< For `polynomial`, 1 to 100. Default 5.
   /// For `multilayer`, in place of `hidden`: each layer's nodes. Default 50, 50, 100.
   std::vector<Index> layers{};
 
   Precision precision = Precision::automatic;
 };
 
-/// For `update`, `fit_like` and `merge`, which take all else from their models.
+/// For `update`, `fit_like` and `merge`, which take every other setting from their models.
 struct UpdateOptions {
   Compute compute{};
   std::function<bool(const Progress&)> progress{};
-  /// Of the new rows. `automatic` is `fast` if the model's own rows were, while that stays
-  /// harmless.
+  /// How the new rows are summed; `merge` has none, and ignores it. `automatic` means `fast` if
+  /// the model's own rows were rounded, for as long as rounding stays harmless.
   Precision precision = Precision::automatic;
 };
 
 struct PredictOptions {
   Interval interval = Interval::calibrated;
-  double level = 0.95;
+  double level = 0.95;  ///< The intervals' nominal coverage, between 0 and 1.
   Compute compute{};
-  /// As for a fit. It is not called for a single row.
+  /// As for a fit. It is not called for a row that takes the one-row path of `Model::predict`.
   std::function<bool(const Progress&)> progress{};
 };
 

@@ -7,18 +7,19 @@
 
 namespace gprelm {
 
-/// One input or target. Callers give `name` and `categories`; a fit learns the rest.
+/// One input or target. You give `name` and `categories`. A fit learns the other fields, and
+/// ignores any values that you put there.
 struct Column {
   std::string name{};  ///< UTF-8. Left empty, it becomes x1, x2, ... or y1, y2, ...
 
-  /// Empty for a number. Otherwise the column holds codes that index this list, and an input may
-  /// also hold -1 for "none of these".
+  /// Empty for a numeric column. Otherwise the column holds codes that index this list from 0, and
+  /// an input may also hold -1 for "none of these".
   std::vector<std::string> categories{};
 
   double offset = 0;  ///< The model sees (value - offset) / scale.
-  double scale = 1;   ///< 0 for an input that was constant, which the model ignores.
+  double scale = 1;   ///< Scaling sets it to 0 for a constant input, which is then ignored.
   double fill = 0;    ///< The training mean, which stands in for NaN when imputing.
-  Index missing = 0;  ///< Training rows in which the column was NaN.
+  Index missing = 0;  ///< The number of training rows in which the column was NaN.
 };
 
 /// The columns of a table. A single target with categories makes the task classification.

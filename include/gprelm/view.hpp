@@ -14,9 +14,11 @@ using Index = std::int64_t;
 /// The `device` of a view of ordinary memory.
 inline constexpr int host = -1;
 
-/// A strided table in the caller's memory. The library neither changes it nor keeps it after a
-/// call returns. Work that fills a view on a GPU must be finished, or queued on the legacy default
-/// stream.
+/// A strided table in the caller's memory. The library neither changes that memory nor refers to
+/// it after a call returns. Set both strides, as `row_major` and `col_major` do.
+///
+/// The library's GPU work waits only for the legacy default stream. So your own work that fills a
+/// view on a GPU must be finished, or be queued on that stream.
 struct View {
   enum class Type { float32, float64 };
 
@@ -24,7 +26,7 @@ struct View {
   Index rows = 0;
   Index cols = 0;
   Index row_stride = 0;  ///< Elements, not bytes, from one row to the next.
-  Index col_stride = 0;
+  Index col_stride = 0;  ///< Elements from one column to the next.
   Type type = Type::float64;
   int device = host;  ///< `host`, or a CUDA device's number.
 
@@ -57,16 +59,18 @@ struct View {
   }
 };
 
-/// Labelled rows, all on one device.
+/// N rows with their targets. The three views must be on one device.
 struct Rows {
   View x{};        ///< N x D: numbers, or codes in the columns that have categories.
   View y{};        ///< N x M targets, or N x 1 class codes.
   View weights{};  ///< Optional N x 1 precisions: a row's noise variance is sigma^2 / weight.
 };
 
-/// Rows that come a chunk at a time, for data that is not in memory whole. A fit reads it from the
-/// calling thread, twice or more, and must get the same rows each time; `update`, `fit_like` and
-/// `score` read it once. Chunks of 10,000 rows or more keep the threads busy.
+/// Rows that come a chunk at a time, for data that is not in memory whole. The library calls a
+/// source only from the calling thread. Chunks of 10,000 rows or more keep its threads busy.
+///
+/// `fit` makes two passes as a rule, and sometimes more. Every pass must give the same rows, which
+/// the library does not verify. `update`, `fit_like` and `score` make one pass.
 class GPRELM_API Source {
  public:
   virtual ~Source() = default;
