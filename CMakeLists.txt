@@ -7,11 +7,10 @@ option(GPRELM_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(GPRELM_PYTHON "Build the Python package, for Python_EXECUTABLE and with its nanobind" OFF)
 option(GPRELM_MPI "Build gprelm-mpi with the command line, if MPI is found" ON)
 option(GPRELM_TESTS "Build the tests" OFF)
-option(GPRELM_SANITIZERS "With GPRELM_TESTS: also run the tests on instrumented copies" OFF)
 option(GPRELM_BENCHMARKS "Build the benchmarks" OFF)
 option(GPRELM_FUZZ "With clang and GPRELM_TESTS: build the fuzzers, under ASan and UBSan" OFF)
 option(GPRELM_WERROR "Treat compiler warnings as errors" OFF)
-set(GPRELM_BATCH_FOLDERS "" CACHE STRING "Folders whose sources are compiled several at a time")
+set(GPRELM_SANITIZER "" CACHE STRING "Instrument all code: address (with UBSan), or thread")
 set(GPRELM_BLAS_LIBRARIES "" CACHE STRING
     "A sequential, thread-safe CBLAS and LAPACK to link in place of a private OpenBLAS")
 
@@ -26,6 +25,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 # The build tree has the installed layout, and both can be moved.
 include(GNUInstallDirs)
@@ -36,18 +36,19 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 add_link_options(LINKER:--as-needed)
 
-# The instrumented copies link what any folder has found.
-set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ${GPRELM_SANITIZERS})
 include(cmake/dependencies.cmake)
 include(cmake/build_id.cmake)
-include(cmake/batches.cmake)
+if(GPRELM_SANITIZER)
+  include(cmake/sanitizers.cmake)
+endif()
 
 # What all of our own code is compiled with.
 add_library(gprelm_common INTERFACE)
 target_include_directories(gprelm_common INTERFACE include src kernels ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(gprelm_common SYSTEM INTERFACE ${GPRELM_RANDOM123_INCLUDE})
-target_link_libraries(gprelm_common INTERFACE fmt::fmt Threads::Threads)
-# In a batch, one file's locals may take the names of another's constants.
+# fmt is compiled in, because each of its versions has another shared library.
+target_link_libraries(gprelm_common INTERFACE fmt::fmt-header-only Threads::Threads)
+# In a unity build, one file's locals may take the names of another's constants.
 set(shadow $<IF:$<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>,$<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>,-Wshadow>)
 target_compile_options(gprelm_common INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;${shadow};$<$<BOOL:${GPRELM_WERROR}>:-Werror>>")
@@ -60,19 +61,15 @@ endif()
 add_subdirectory(kernels)
 add_subdirectory(src)
 include(cmake/package.cmake)
+if(GPRELM_TESTS)
+  enable_testing()
+endif()
 if(GPRELM_PYTHON)
   add_subdirectory(src/python)
 endif()
 if(GPRELM_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()
 if(GPRELM_BENCHMARKS)
   add_subdirectory(bench)
 endif()
-if(GPRELM_TESTS AND GPRELM_SANITIZERS)
-  add_subdirectory(tests/sanitizers)
-endif()
-foreach(folder IN LISTS GPRELM_BATCH_FOLDERS)
-  gprelm_batch_folder(${folder})
-endforeach()

@@ -1,12 +1,13 @@
 // How the processor time to read a CSV file for a fit grows with ten times the rows, or the
 // columns.
-#include <fmt/os.h>
+#include <fmt/ostream.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <ctime>
 #include <filesystem>
+#include <fstream>
 #include <random>
 #include <string>
 #include <vector>
@@ -23,13 +24,14 @@ class CsvFile {
   CsvFile(int rows, int columns)
       : path_(fs::temp_directory_path() /
               fmt::format("gprelm-{}-{}x{}.csv", getpid(), rows, columns)) {
-    fmt::ostream file = fmt::output_file(path_);
+    std::ofstream file(path_);
     const auto after = [&](int column) { return column == columns ? '\n' : ','; };
-    for (int column = 1; column <= columns; ++column) file.print("x{}{}", column, after(column));
+    for (int column = 1; column <= columns; ++column)
+      fmt::print(file, "x{}{}", column, after(column));
     std::minstd_rand random(rows);
     for (int row = 0; row < rows; ++row) {
       for (int column = 1; column <= columns; ++column) {
-        file.print("0.{:06}{}", random() % 1'000'000, after(column));
+        fmt::print(file, "0.{:06}{}", random() % 1'000'000, after(column));
       }
     }
   }

@@ -13,18 +13,17 @@ test_packages=(
 )
 python_packages=(-r tests/python/requirements.txt)
 venv=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")/build/venv
-test_options=(
-  -DGPRELM_TESTS=ON -DGPRELM_BENCHMARKS=ON -DGPRELM_PYTHON=ON "-DPython_EXECUTABLE=$venv/bin/python"
-  "-DGPRELM_BATCH_FOLDERS=src;tests;bench"
-)
+# Unlike -G, the variable lets an existing tree keep its generator.
+export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 
 usage() {
   cat <<'TEXT'
-usage: cmake/bootstrap.sh demo|test [CMAKE_ARGUMENT...]
+usage: cmake/bootstrap.sh demo|test|asan|tsan [CMAKE_ARGUMENT...]
 
-Installs the packages that are missing and builds in build/. Then
-  demo  fits generated data and prints the scores;
-  test  runs the tests.
+Installs the packages that are missing, builds, and then
+  demo        fits generated data and prints the scores;
+  test        runs the tests;
+  asan, tsan  runs the tests under a sanitizer, in build-asan/ or build-tsan/ and not in build/.
 TEXT
 }
 
@@ -58,15 +57,16 @@ install_python_packages() {
   "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@"
 }
 
-# configure FOLDER [CMAKE_ARGUMENT...]. Unlike -G, the variable lets an existing tree keep its
-# generator.
-configure() {
-  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$@"
+# build PRESET [CMAKE_ARGUMENT...]
+build() {
+  cmake --preset "$@"
+  cmake --build --preset "$1" -j"$(nproc)"
 }
 
-build() {
-  configure build "$@"
-  cmake --build build -j"$(nproc)"
+# build_and_test PRESET [CMAKE_ARGUMENT...]
+build_and_test() {
+  build "$@"
+  ctest --preset "$1" -j"$(nproc)"
 }
 
 show_and_run() {
@@ -76,7 +76,7 @@ show_and_run() {
 
 run_demo() {
   install_packages "${build_packages[@]}"
-  build "$@"
+  build release "$@"
   local gprelm=build/bin/gprelm folder=build/demo
   mkdir -p $folder
   show_and_run $gprelm generate friedman --rows 20000 --seed 1 -o $folder/train.csv
@@ -89,15 +89,14 @@ run_demo() {
 run_tests() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   install_python_packages "${python_packages[@]}"
-  build "${test_options[@]}" "$@"
-  ctest --test-dir build --output-on-failure --no-tests=error -j"$(nproc)"
+  build_and_test "$@"
 }
 
 if [[ ${BASH_SOURCE[0]} == "$0" ]]; then
   cd "$(dirname "$0")/.."
   case ${1:-} in
     demo) run_demo "${@:2}" ;;
-    test) run_tests "${@:2}" ;;
+    test | asan | tsan) run_tests "$@" ;;
     -h | --help) usage ;;
     *)
       usage >&2

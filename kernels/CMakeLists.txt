@@ -1,3 +1,6 @@
+# Highway includes a source once for each instruction set, and some sources have flags of their own.
+set(CMAKE_UNITY_BUILD OFF)
+
 add_library(gprelm_cpu OBJECT
   cpu/backend.cpp cpu/blas.cpp cpu/dense.cpp cpu/features.cpp cpu/machine.cpp cpu/outputs.cpp
   cpu/panel_cholesky.cpp cpu/panels.cpp cpu/rounding.cpp cpu/tables.cpp cpu/whole_syrk.cpp)
@@ -11,6 +14,17 @@ target_link_libraries(gprelm_cpu PUBLIC gprelm_common hwy::hwy)
 target_include_directories(gprelm_cpu SYSTEM PRIVATE ${GPRELM_CBLAS_INCLUDE} ${GPRELM_LAPACK_INCLUDE})
 if(NOT GPRELM_BLAS_LIBRARIES)
   target_compile_definitions(gprelm_cpu PRIVATE GPRELM_OPENBLAS)
+endif()
+
+if(GPRELM_SANITIZER)
+  # The vector kernels are many times slower unless their tiles stay in registers. They keep the
+  # checks of heap memory and of arithmetic.
+  set_property(SOURCE cpu/features.cpp cpu/panel_cholesky.cpp cpu/panels.cpp cpu/rounding.cpp
+    cpu/tables.cpp cpu/whole_syrk.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -U_GLIBCXX_ASSERTIONS
+    -fno-sanitize-address-use-after-scope -fno-sanitize=pointer-overflow,object-size)
+  # To ThreadSanitizer these matrix products are then as opaque as BLAS's.
+  set_property(SOURCE cpu/panels.cpp cpu/whole_syrk.cpp
+    APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 
 if(gprelm_has_cuda)

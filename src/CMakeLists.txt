@@ -1,9 +1,6 @@
 add_library(gprelm_atomic_file OBJECT base/atomic_file.cpp)
 target_link_libraries(gprelm_atomic_file PUBLIC gprelm_common)
 
-add_library(gprelm_fmt OBJECT base/fmt.cpp)
-target_link_libraries(gprelm_fmt PUBLIC gprelm_common)
-
 # The tests link it too, to reach the back ends directly.
 add_library(gprelm_loader OBJECT backend/module.cpp)
 target_link_libraries(gprelm_loader PUBLIC gprelm_common ${CMAKE_DL_LIBS})
@@ -19,7 +16,7 @@ target_include_directories(gprelm PUBLIC
 # A project in C alone that embeds this one knows no C++ features.
 target_compile_features(gprelm INTERFACE $<$<NOT:$<CXX_COMPILER_ID:>>:cxx_std_20>)
 target_link_libraries(gprelm PRIVATE
-  gprelm_cpu gprelm_loader gprelm_atomic_file gprelm_fmt nlohmann_json::nlohmann_json ${gprelm_blas})
+  gprelm_cpu gprelm_loader gprelm_atomic_file nlohmann_json::nlohmann_json ${gprelm_blas})
 if(NOT GPRELM_BLAS_LIBRARIES)
   target_sources(gprelm PRIVATE ${PROJECT_SOURCE_DIR}/kernels/cpu/openblas_kernel.cpp)
   target_link_options(gprelm PRIVATE LINKER:--wrap=getenv)
@@ -40,7 +37,6 @@ if(GPRELM_CLI OR GPRELM_PYTHON OR GPRELM_TESTS OR GPRELM_BENCHMARKS)
 endif()
 if(GPRELM_CLI OR GPRELM_TESTS)
   add_subdirectory(cli)
-  target_link_libraries(gprelm_cli PRIVATE gprelm_fmt)
   # Otherwise CMake leaves an empty entry in the run path, which means the current folder.
   if(bin_to_lib STREQUAL "../lib")
     set_target_properties(gprelm_cli PROPERTIES BUILD_WITH_INSTALL_RPATH ON)

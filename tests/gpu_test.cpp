@@ -9,8 +9,6 @@ namespace gprelm::test {
 namespace {
 
 using Code = Error::Code;
-const Compute on_cpu{.device = "cpu"};
-const Compute on_gpu{.device = "cuda"};
 
 class Agreement : public WithGpu {
  protected:

@@ -14,8 +14,6 @@ namespace {
 
 using namespace detail;
 
-const Compute on_gpu{.device = "cuda"};
-
 std::unique_ptr<Backend> open_backend() { return cuda_module().open(0, 2); }
 
 Array identity_on(Backend& gpu, Index order) {
@@ -53,7 +51,6 @@ void expect_lean_fit(const Table& table) {
   EXPECT_EQ(model->info().precision, "fast");
   EXPECT_LE(counts.allocations, 100);
   EXPECT_LE(counts.waits, 200);
-  const Compute on_cpu{.device = "cpu"};
   const HostMatrix x = table.first(1000).x;
   const Prediction got = predict(*model, x, {.compute = on_cpu});
   const Prediction expected =

@@ -11,6 +11,52 @@
 namespace gprelm::test {
 namespace {
 
+/// The files v1-* in tests/models were fitted to a made-up table with a number and a category. Each
+/// v2-* is its namesake, saved again in format 2.
+class PinnedFormat : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(, PinnedFormat, testing::Values("v1", "v2"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(PinnedFormat, PredictsAsItDid) {
+  HostMatrix x(2, 2);
+  x.values = {0.4, 1, std::nan(""), 0};
+  const auto load = [](const char* name) {
+    return Model::load(std::filesystem::path(GPRELM_MODELS) /
+                       (GetParam() + "-" + name + ".gprelm"));
+  };
+  const auto check = [&](const char* name, const Values& mean, const Values& lower) {
+    const Prediction p = predict(load(name), x);
+    EXPECT_LE(largest_difference(p.mean, mean), 1e-9) << name;
+    EXPECT_LE(largest_difference(p.lower, lower), 1e-9) << name;
+  };
+  check("grown", {1.759144974576, -0.766928090644}, {1.444828750300, -1.142955613180});
+  check("dual", {1.186165676900, 0.350506504027}, {-0.344409811796, -1.202341595753});
+  check("rbf", {1.350908948521, 0.725462528798}, {-1.354856577953, 0.335786506714});
+  check("polynomial", {1.179541732498, 0.213744930443}, {-0.376666155723, -1.342573944203});
+  check("elm", {1.148530492256, 0.186608411103}, {-0.375508478151, -1.339391036143});
+  check("multilayer", {1.176320421369, 0.193107285375}, {-0.419281305873, -1.383520842669});
+  check("fast", {16.038851475496, 10.466229681929},
+        {6.629303916115, 0.489043082340});  // Of two numbers.
+  const Info fast = update(load("fast"), Table{x, {1, 2, 14}}.rows()).info();
+  EXPECT_EQ(fast.bits, 12);
+  EXPECT_GT(fast.rounding_ridge, load("fast").info().rounding_ridge);
+  EXPECT_LE(largest_difference(load("pseudo-inverse").predict(x.table()),
+                               Values{1.179781047982, 0.242061911149}),
+            1e-9);
+  Values probability(4);
+  load("classes").predict(x.table(), {.probability = probability});
+  EXPECT_NEAR(probability[1], 0.802971955639, 1e-9);
+  EXPECT_NEAR(probability[3], 0.248983803143, 1e-9);
+
+  // Their state is whole too: twice the rows at the same sigma say a little more.
+  for (const char* name : {"dual", "elm"}) {
+    const Model model = load(name);
+    const Model twice = merge(std::vector{model, model});
+    EXPECT_EQ(twice.info().rows, 32);
+    EXPECT_LT(predict_paper(twice, x).deviation[0], predict_paper(model, x).deviation[0]);
+  }
+}
+
 /// Release 0.1 wrote tests/models/v1-updates from a made-up table with a long tail, gaps and a
 /// category. For each case it saved a first model, and a part fitted like that one to more rows.
 /// results.json has those rows, and what 0.1 reported of both models, their merge and the update.

@@ -98,6 +98,76 @@ TEST_P(Updates, ASourceIsReadOnceWhateverItsChunks) {
   EXPECT_EQ(chunks.passes, 1);
 }
 
+/// The textbook Gaussian process, by a long-double Cholesky factor of the N x N matrix. It takes
+/// only the covariance function and the target's scaling from `prior`.
+class TextbookProcess {
+ public:
+  TextbookProcess(const Model& prior, const Table& table, double sigma)
+      : prior_(prior), x_(table.x), target_(prior.schema().targets.front()) {
+    const Values covariance = covariance_with(table.x);
+    const std::size_t n = table.size();
+    for (std::size_t i = 0; i < n; ++i) {
+      Row row = forward(std::span(covariance).subspan(i * n, i));
+      row.push_back(
+          std::sqrt(covariance[i * n + i] + sigma * sigma / table.weights[i] - dot(row, row)));
+      factor_.push_back(std::move(row));
+    }
+    Values scaled = table.y.values;
+    for (double& y : scaled) y = (y - target_.offset) / target_.scale;
+    whitened_ = forward(scaled);
+  }
+
+  [[nodiscard]] Values mean(const HostMatrix& x) const {
+    const Values covariance = covariance_with(x);
+    Values means;
+    for (Index row = 0; row < x.cols; ++row) {
+      const Row v = forward(std::span(covariance).subspan(row * x_.cols, x_.cols));
+      means.push_back(static_cast<double>(target_.offset + target_.scale * dot(v, whitened_)));
+    }
+    return means;
+  }
+
+ private:
+  using Row = std::vector<long double>;
+
+  static long double dot(const Row& shorter, const Row& other) {
+    return std::inner_product(shorter.begin(), shorter.end(), other.begin(), 0.0L);
+  }
+
+  /// Solves with as many of the factor's rows as `right` has values.
+  [[nodiscard]] Row forward(std::span<const double> right) const {
+    Row solved;
+    for (std::size_t i = 0; i < right.size(); ++i) {
+      solved.push_back((right[i] - dot(solved, factor_[i])) / factor_[i][i]);
+    }
+    return solved;
+  }
+
+  [[nodiscard]] Values covariance_with(const HostMatrix& x) const {
+    Values values(static_cast<std::size_t>(x.cols * x_.cols));
+    prior_.kernel_matrix(x.table(), x_.table(), values);
+    return values;
+  }
+
+  Model prior_;
+  HostMatrix x_;
+  Column target_;
+  std::vector<Row> factor_;
+  Row whitened_;
+};
+
+TEST_P(Updates, AGrownModelsUpdateIsTheTextbookProcessOfAllItsRows) {
+  Table table = friedman(400, 1, 0.3);
+  table.weights = uniform(1, 400, 3, 0.5, 2).values;
+  const Model base = fit(table.first(250).rows(),
+                         {.hidden = 60, .compute = compute(), .precision = Precision::float64});
+  ASSERT_EQ(base.info().layer, "grown");
+  const Model updated = update(reloaded(base), part(table, 250, 150).rows(), {compute()});
+  const Values expected = TextbookProcess(base, table, updated.info().sigma).mean(points);
+  EXPECT_LE(largest_difference(updated.predict(points.table()), expected), 1e-6);
+  EXPECT_GT(largest_difference(base.predict(points.table()), expected), 0.01);
+}
+
 TEST(Merging, AGrownModelsIntervalsFollowShardsOfUnevenNoise) {
   // The noise is not a function of the inputs, so only the shards' shares can set the bounds.
   const Model base = fit(friedman(3000, 1, 0.3).rows(), {.hidden = 100});

@@ -44,9 +44,9 @@ void expect_exact_gram(Backend& gpu, WholeBlock block, const WholeValue& value) 
   const Index stride = order + 3;
   constexpr std::int64_t start = -(std::int64_t{1} << 40) - 1;
   std::vector<std::int64_t> sums(stride * order, start);
-  const auto on_gpu = detail::upload<std::int64_t>(gpu, sums);
-  gpu.whole_syrk(block, {const_cast<std::int64_t*>(on_gpu.get()), order, order, stride});
-  gpu.download(on_gpu.get(), sums.data(), 8 * std::ssize(sums));
+  const auto gpu_sums = detail::upload<std::int64_t>(gpu, sums);
+  gpu.whole_syrk(block, {const_cast<std::int64_t*>(gpu_sums.get()), order, order, stride});
+  gpu.download(gpu_sums.get(), sums.data(), 8 * std::ssize(sums));
 
   for (Index j = 0; j < order; ++j) {
     for (Index i = j; i < stride; ++i) {

@@ -43,7 +43,7 @@ def errors(results: Sequence[Result]) -> str:
     losses = ", ".join(r.test.name for r in results if is_clear_loss(r))
     return section(
         "Error",
-        "RMSE, or the share misclassified. The ratio comes with its paired standard error.",
+        "RMSE, or the fraction misclassified. The ratio comes with its paired standard error.",
         rows,
         f"The ratio's geometric mean is {mean_ratio(results):.3f}, and gprelm is ahead on "
         f"{sum(r.ratio.value < 1 for r in results)} of {len(results)}. "
@@ -80,7 +80,7 @@ def intervals(results: Sequence[Result]) -> str:
     wins = sum(ours.score < theirs.score for ours, theirs in pairs.values())
     return section(
         "Intervals",
-        f"The share of test rows covered at each level. The score, at {SCORED_LEVEL:.0%}, is the "
+        f"The fraction of test rows covered at each level. The score, at {SCORED_LEVEL:.0%}, is the "
         f"width plus {2 / (1 - SCORED_LEVEL):.0f} times the distance outside; lower is better. "
         "Boosting's intervals come from its quantile loss.",
         rows,

@@ -3,8 +3,6 @@ add_library(gprelm_cuda_host OBJECT
   backend.cpp cards.cpp context.cpp dense.cpp driver.cpp libraries.cpp pool.cpp runtime.cpp
   staging.cpp whole_gram.cpp)
 target_link_libraries(gprelm_cuda_host PUBLIC gprelm_common ${CMAKE_DL_LIBS})
-# The module may depend on no library but CUDA's.
-target_compile_definitions(gprelm_cuda_host PUBLIC FMT_HEADER_ONLY)
 target_include_directories(gprelm_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 add_library(gprelm_cuda MODULE elementwise.cu features.cu outputs.cu
@@ -17,6 +15,7 @@ target_include_directories(gprelm_cuda PRIVATE launch)
 target_link_libraries(gprelm_cuda PRIVATE gprelm_cuda_host CUDA::cublas CUDA::cusolver)
 target_link_options(gprelm_cuda PRIVATE
   LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/cuda_exports.map)
-set_target_properties(gprelm_cuda PROPERTIES
+# clang-tidy cannot read nvcc's commands, and takes the test double's for the same sources.
+set_target_properties(gprelm_cuda PROPERTIES EXPORT_COMPILE_COMMANDS OFF
   INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS gprelm_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -64,6 +64,11 @@ Rows rows_of(const gprelm_rows* rows) {
   return {view_of(rows->x, "x"), view_of(rows->y, "y"), view_of(rows->weights, "weights")};
 }
 
+void refuse_unknown(std::string_view what, std::string_view given,
+                    std::span<const std::string_view> known) {
+  fail(Code::option, "{} is \"{}\"; use one of {}", what, given, fmt::join(known, ", "));
+}
+
 std::string lines_of(const std::vector<std::string>& warnings) {
   std::string lines;
   for (const std::string& warning : warnings) lines.append(warning).append("\n");

@@ -65,15 +65,8 @@ gprelm_status create(Handle** result, const Make& make) {
   return status;
 }
 
-/// The value under `name` in a list of pairs. Otherwise an error that lists the names.
-template <class Table>
-const auto& look_up(const Table& table, std::string_view name, std::string_view what) {
-  std::string names;
-  for (const auto& [key, value] : table) {
-    if (key == name) return value;
-    names.append(names.empty() ? "" : ", ").append(key);
-  }
-  fail(Code::option, "{} is \"{}\"; use one of {}", what, name, names);
-}
+/// Fails because `what` is `given`, which is none of the `known` words.
+[[noreturn]] void refuse_unknown(std::string_view what, std::string_view given,
+                                 std::span<const std::string_view> known);
 
 }  // namespace gprelm::detail::c

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <memory>
+#include <type_traits>
 
+#include "base/info_fields.hpp"
 #include "c/boundary.hpp"
 #include "c/options.hpp"
 #include "gprelm/gprelm.hpp"
@@ -17,40 +19,36 @@ template <class Make>
 gprelm_status create_model(gprelm_model** result, const Make& make) {
   return create(result, [&] {
     auto handle = std::make_unique<gprelm_model>(make());
-    record_warnings(handle->warnings);
+    record_warnings(lines_of(handle->model.info().warnings));
     return handle.release();
   });
 }
 
-std::vector<double> numbers_of(const Info& info, std::string_view name) {
-  const auto one = [](auto value) { return std::vector{static_cast<double>(value)}; };
-  const std::initializer_list<std::pair<std::string_view, std::vector<double>>> numbers = {
-      {"rows", one(info.rows)},
-      {"inputs", one(info.inputs)},
-      {"outputs", one(info.outputs)},
-      {"hidden", one(info.hidden)},
-      {"sigma", one(info.sigma)},
-      {"jitter", one(info.jitter)},
-      {"lambda2", one(info.lambda2)},
-      {"degree", one(info.degree)},
-      {"has_variance", one(info.has_variance)},
-      {"condition", one(info.condition)},
-      {"bits", one(info.bits)},
-      {"rounding_ridge", one(info.rounding_ridge)},
-      {"log_marginal_likelihood", one(info.log_marginal_likelihood)},
-      {"calibration_rows", one(info.calibration_rows)},
-      {"estimated_error", info.estimated_error},
-      {"importance", info.importance}};
-  return look_up(numbers, name, "the number's name");
+/// Gives the handle a field of `Info` as text or as numbers, by its type.
+template <class T>
+void add_field(gprelm_model& handle, std::string_view name, const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    handle.texts.emplace_back(name, value);
+  } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    handle.texts.emplace_back(name, lines_of(value));
+  } else if constexpr (std::is_same_v<T, std::vector<Index>>) {
+    handle.texts.emplace_back(name, fmt::to_string(fmt::join(value, ",")));
+  } else if constexpr (std::is_same_v<T, std::vector<double>>) {
+    handle.numbers.emplace_back(name, value);
+  } else if constexpr (!std::is_same_v<T, std::uint64_t>) {  // A double would round the seed.
+    handle.numbers.emplace_back(name, std::vector{static_cast<double>(value)});
+  }
 }
 
-const char* text_of(const gprelm_model& handle, std::string_view name) {
-  const Info& info = handle.model.info();
-  const std::initializer_list<std::pair<std::string_view, const std::string*>> texts = {
-      {"method", &info.method},       {"layer", &info.layer},        {"layers", &handle.layers},
-      {"solver", &info.solver},       {"route", &info.route},        {"device", &info.device},
-      {"precision", &info.precision}, {"warnings", &handle.warnings}};
-  return look_up(texts, name, "the text's name")->c_str();
+template <class T>
+const T& look_up(const gprelm_model::Fields<T>& fields, const char* name, std::string_view what) {
+  not_null(name, "name");
+  std::vector<std::string_view> names;
+  for (const auto& [key, value] : fields) {
+    if (key == name) return value;
+    names.push_back(key);
+  }
+  refuse_unknown(what, name, names);
 }
 
 }  // namespace
@@ -58,8 +56,7 @@ const char* text_of(const gprelm_model& handle, std::string_view name) {
 
 namespace c = gprelm::detail::c;
 
-gprelm_model::gprelm_model(gprelm::Model fitted)
-    : model(std::move(fitted)), warnings(c::lines_of(model.info().warnings)) {
+gprelm_model::gprelm_model(gprelm::Model fitted) : model(std::move(fitted)) {
   const auto describe = [&](const gprelm::Column& column) {
     std::vector<const char*>& names = categories.emplace_back();
     for (const std::string& category : column.categories) names.push_back(category.c_str());
@@ -67,24 +64,24 @@ gprelm_model::gprelm_model(gprelm::Model fitted)
   };
   for (const auto& column : model.schema().inputs) inputs.push_back(describe(column));
   for (const auto& column : model.schema().targets) targets.push_back(describe(column));
-  for (const gprelm::Index nodes : model.info().layers) {
-    layers += fmt::format("{}{}", layers.empty() ? "" : ",", nodes);
-  }
+  gprelm::detail::for_each_field(model.info(), [&](std::string_view name, const auto& value) {
+    c::add_field(*this, name, value);
+  });
 }
 
 void gprelm_model_free(gprelm_model* model) { delete model; }
 
 gprelm_status gprelm_fit(const gprelm_rows* rows, const gprelm_options* options,
                          gprelm_model** result) {
-  return c::create_model(result,
-                         [&] { return gprelm::fit(c::rows_of(rows), c::fit_options(options)); });
+  return c::create_model(
+      result, [&] { return gprelm::fit(c::rows_of(rows), c::or_defaults(options).fit); });
 }
 
 gprelm_status gprelm_update(const gprelm_model* model, const gprelm_rows* rows,
                             const gprelm_options* options, gprelm_model** result) {
   return c::create_model(result, [&] {
     return gprelm::update(c::not_null(model, "model")->model, c::rows_of(rows),
-                          c::update_options(options));
+                          c::or_defaults(options).update);
   });
 }
 
@@ -92,7 +89,7 @@ gprelm_status gprelm_fit_like(const gprelm_model* like, const gprelm_rows* rows,
                               const gprelm_options* options, gprelm_model** result) {
   return c::create_model(result, [&] {
     return gprelm::fit_like(c::not_null(like, "like")->model, c::rows_of(rows),
-                            c::update_options(options));
+                            c::or_defaults(options).update);
   });
 }
 
@@ -103,7 +100,7 @@ gprelm_status gprelm_merge(gprelm_model* const* models, int64_t count,
     for (const gprelm_model* part : c::span_of(models, count, "models")) {
       parts.push_back(c::not_null(part, "one of the models")->model);
     }
-    return gprelm::merge(parts, c::update_options(options));
+    return gprelm::merge(parts, c::or_defaults(options).update);
   });
 }
 
@@ -124,16 +121,17 @@ gprelm_status gprelm_model_schema(const gprelm_model* model, gprelm_schema* resu
 }
 
 gprelm_status gprelm_model_text(const gprelm_model* model, const char* name, const char** result) {
-  return c::create(
-      result, [&] { return c::text_of(*c::not_null(model, "model"), c::not_null(name, "name")); });
+  return c::create(result, [&] {
+    return c::look_up(c::not_null(model, "model")->texts, name, "the text's name").c_str();
+  });
 }
 
 gprelm_status gprelm_model_numbers(const gprelm_model* model, const char* name, double* values,
                                    int64_t size) {
   return c::guarded([&] {
     const std::span<double> room = c::span_of(values, size, "values");
-    const std::vector<double> numbers =
-        c::numbers_of(c::not_null(model, "model")->model.info(), c::not_null(name, "name"));
+    const std::vector<double>& numbers =
+        c::look_up(c::not_null(model, "model")->numbers, name, "the number's name");
     if (numbers.size() != room.size()) {
       gprelm::detail::fail(gprelm::Error::Code::data, "{} has {} values, not {}", name,
                            numbers.size(), size);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "gprelm/gprelm.h"
@@ -16,6 +18,10 @@ struct gprelm_model {
   std::vector<std::vector<const char*>> categories;
   std::vector<gprelm_column> inputs;
   std::vector<gprelm_column> targets;
-  std::string layers;
-  std::string warnings;
+
+  /// The fields of the model's `Info`, by name.
+  template <class T>
+  using Fields = std::vector<std::pair<std::string_view, T>>;
+  Fields<std::string> texts;
+  Fields<std::vector<double>> numbers;
 };

@@ -57,9 +57,10 @@ gprelm_status gprelm_predict(const gprelm_model* model, const gprelm_view* x,
   return c::guarded([&] {
     const gprelm::View rows = c::view_of(*c::not_null(x, "x"), "x");
     const c::Arrays arrays = c::arrays_of(c::span_of(outputs, count, "outputs"), rows.rows);
-    c::record_warnings(c::lines_of(gprelm::detail::predict_all(
-        c::not_null(model, "model")->model, rows, c::outputs_of(arrays, c::output_device(options)),
-        c::predict_options(options))));
+    c::record_warnings(c::lines_of(
+        gprelm::detail::predict_all(c::not_null(model, "model")->model, rows,
+                                    c::outputs_of(arrays, c::or_defaults(options).output_device),
+                                    c::or_defaults(options).predict)));
   });
 }
 
@@ -69,7 +70,7 @@ gprelm_status gprelm_hidden_layer(const gprelm_model* model, const gprelm_view* 
     const gprelm::Model& fitted = c::not_null(model, "model")->model;
     c::record_warnings(c::lines_of(fitted.hidden_layer(
         c::view_of(*c::not_null(x, "x"), "x"), c::span_of(values, size, "values"),
-        c::output_device(options), c::predict_options(options).compute)));
+        c::or_defaults(options).output_device, c::or_defaults(options).predict.compute)));
   });
 }
 
@@ -81,6 +82,6 @@ gprelm_status gprelm_kernel_matrix(const gprelm_model* model, const gprelm_view*
     const gprelm::View rows = c::view_of(*c::not_null(x, "x"), "x");
     c::record_warnings(c::lines_of(fitted.kernel_matrix(
         rows, y == nullptr ? rows : c::view_of(*y, "y"), c::span_of(values, size, "values"),
-        c::output_device(options), c::predict_options(options).compute)));
+        c::or_defaults(options).output_device, c::or_defaults(options).predict.compute)));
   });
 }

@@ -6,8 +6,8 @@ gprelm_require("${ZLIB_FOUND}" zlib1g-dev)
 # The commands and their options, from which a program picks.
 add_library(gprelm_commands STATIC
   bench/bench.cpp bench/generated_rows.cpp bench/machine.cpp
-  cv.cpp fit.cpp generate.cpp info.cpp messages.cpp option_values.cpp output.cpp parser.cpp
-  predict.cpp progress_bar.cpp report.cpp syntax.cpp training.cpp)
+  cv.cpp fit.cpp generate.cpp info.cpp library_options.cpp messages.cpp option_values.cpp
+  output.cpp parser.cpp predict.cpp progress_bar.cpp report.cpp syntax.cpp training.cpp)
 target_compile_definitions(gprelm_commands PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gprelm_commands
   PUBLIC gprelm gprelm_atomic_file gprelm_tables

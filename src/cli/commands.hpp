@@ -34,8 +34,7 @@ struct UpdateArguments {
   std::vector<std::string> data{};
   std::string output{};
   tables::DataOptions reading{};
-  Compute compute{};
-  Precision precision = Precision::automatic;
+  UpdateOptions options{};
   bool json = false;
 };
 

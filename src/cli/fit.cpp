@@ -74,8 +74,9 @@ void run_fit(const FitArguments& arguments) {
 void run_update(const UpdateArguments& arguments) {
   // The model is not among the protected inputs: an update may replace it.
   write_model(arguments.output, arguments.data, arguments.json, [&](ProgressBar& bar) {
-    return extend_with_files(update, arguments.model, arguments.data, arguments.reading,
-                             {arguments.compute, bar.callback(), arguments.precision});
+    UpdateOptions options = arguments.options;
+    options.progress = bar.callback();
+    return extend_with_files(update, arguments.model, arguments.data, arguments.reading, options);
   });
 }
 

@@ -12,7 +12,8 @@ Rank rank_of(const Model& model, const Compute& compute) {
   try {
     return {model.rank(compute), "it needs the eigenvalues of too large a matrix"};
   } catch (const Error& error) {
-    if (error.code() != Code::memory) throw;
+    // `data`: the model was saved without what it knew of its training rows.
+    if (error.code() != Code::memory && error.code() != Code::data) throw;
     return {.reason = error.what()};
   }
 }

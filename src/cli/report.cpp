@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/info_fields.hpp"
 #include "cli/messages.hpp"
 #include "tables/columns/columns.hpp"
 
@@ -145,31 +146,15 @@ std::array<std::pair<const char*, std::optional<double>>, 6> named_scores(const 
 Json fit_json(const Model& model) {
   const Info& info = model.info();
   const Schema& schema = model.schema();
-  Json json = {
-      {"rows", info.rows},       {"inputs", info.inputs},
-      {"outputs", info.outputs}, {"task", schema.classifies() ? "classification" : "regression"},
-      {"method", info.method},   {"layer", info.layer},
-      {"hidden", info.hidden},   {"sigma", info.sigma}};
-  if (info.lambda2 > 0) json["lambda2"] = info.lambda2;
-  if (info.degree > 0) json["degree"] = info.degree;
-  if (!info.layers.empty()) json["layers"] = info.layers;
-  json.update(
-      {{"jitter", info.jitter},
-       {"condition", info.condition},
-       {"seed", info.seed},
-       {"solver", info.solver},
-       {"route", info.route},
-       {"precision", info.precision},
-       {"bits", info.bits},
-       {"rounding_ridge", info.rounding_ridge},
-       {"device", info.device},
-       {"log_marginal_likelihood", info.log_marginal_likelihood},
-       {"estimated_error", info.estimated_error},
-       {"calibration_rows", info.calibration_rows},
-       {"importance", info.importance},
-       {"schema",
-        {{"inputs", columns_json(schema.inputs)}, {"targets", columns_json(schema.targets)}}},
-       {"warnings", info.warnings}});
+  Json json;
+  detail::for_each_field(info, [&](const char* name, const auto& value) { json[name] = value; });
+  // These belong to one method each.
+  if (info.lambda2 <= 0) json.erase("lambda2");
+  if (info.degree <= 0) json.erase("degree");
+  if (info.layers.empty()) json.erase("layers");
+  json["task"] = schema.classifies() ? "classification" : "regression";
+  json["schema"] = {{"inputs", columns_json(schema.inputs)},
+                    {"targets", columns_json(schema.targets)}};
   return json;
 }
 

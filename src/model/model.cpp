@@ -70,7 +70,7 @@ const TrainingState* find_training(const Model& model) {
 
 const TrainingState& training_of(const Model& model, std::string_view action) {
   if (const TrainingState* training = find_training(model)) return *training;
-  fail(Code::option,
+  fail(Code::data,
        "{} needs what a model knows of its training rows, but this one was saved without that, "
        "and only predicts",
        action);

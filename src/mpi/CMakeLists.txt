@@ -6,7 +6,7 @@ if(NOT MPI_CXX_FOUND)
 endif()
 
 add_executable(gprelm_mpi main.cpp schemas.cpp world.cpp)
-target_link_libraries(gprelm_mpi PRIVATE gprelm_commands gprelm_fmt MPI::MPI_CXX)
+target_link_libraries(gprelm_mpi PRIVATE gprelm_commands MPI::MPI_CXX)
 set_target_properties(gprelm_mpi PROPERTIES OUTPUT_NAME gprelm-mpi)
 get_target_property(same_rpath gprelm_cli BUILD_WITH_INSTALL_RPATH)
 set_target_properties(gprelm_mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ${same_rpath})

@@ -7,13 +7,24 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(gprelm_python NB_SUPPRESS_WARNINGS NB_DOMAIN gprelm core.cpp)
-target_link_libraries(gprelm_python PRIVATE gprelm gprelm_common)
+nanobind_add_module(gprelm_python NB_SUPPRESS_WARNINGS NB_DOMAIN gprelm core.cpp options.cpp
+  tables.cpp)
+target_link_libraries(gprelm_python PRIVATE gprelm gprelm_tables)
 target_compile_definitions(gprelm_python PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
 # An RPATH, unlike a RUNPATH, also serves the libraries that the library loads.
 target_link_options(gprelm_python PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(gprelm_python PROPERTIES
   OUTPUT_NAME _core INSTALL_RPATH "$ORIGIN/lib" BUILD_WITH_INSTALL_RPATH ON)
+
+# The extension's types are checked in, so that mypy needs no build. Building this target rewrites
+# them, and a test fails if they are out of date.
+set(stubgen ${CMAKE_COMMAND} -E env LD_LIBRARY_PATH=$<TARGET_FILE_DIR:gprelm>
+  ${Python_EXECUTABLE} -m nanobind.stubgen --quiet -i $<TARGET_FILE_DIR:gprelm_python> -m _core -o)
+set(stub ${CMAKE_CURRENT_SOURCE_DIR}/gprelm/_core.pyi)
+add_custom_target(python_stub COMMAND ${stubgen} ${stub} DEPENDS gprelm_python)
+if(GPRELM_TESTS)
+  add_test(NAME python.stub COMMAND sh -c [["$@" _core.pyi && diff "$0" _core.pyi]] ${stub} ${stubgen})
+endif()
 
 set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY gprelm DESTINATION . ${in_wheel} PATTERN __pycache__ EXCLUDE)
@@ -24,5 +35,6 @@ if(TARGET gprelm_cuda)
 endif()
 install(CODE [[
   set(built "$<TARGET_FILE:gprelm>")
+  set(extension "$<TARGET_FILE:gprelm_python>")
   set(soname "$<TARGET_SONAME_FILE_NAME:gprelm>")
 ]] SCRIPT bundle.cmake ${in_wheel})

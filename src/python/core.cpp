@@ -1,8 +1,7 @@
-// gprelm._core: the C++ API as Python sees it. gprelm/_core.pyi gives its types.
+// gprelm._core: the C++ API as Python sees it. gprelm/_core.pyi is generated from it.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -10,7 +9,10 @@
 
 #include <utility>
 
+#include "base/info_fields.hpp"
 #include "gprelm/gprelm.hpp"
+#include "python/options.hpp"
+#include "python/tables.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -88,31 +90,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 nb::dict as_dict(const Info& info) {
   nb::dict fields;
-  fields["rows"] = info.rows;
-  fields["inputs"] = info.inputs;
-  fields["outputs"] = info.outputs;
-  fields["method"] = info.method;
-  fields["layer"] = info.layer;
-  fields["hidden"] = info.hidden;
-  fields["layers"] = info.layers;
-  fields["sigma"] = info.sigma;
-  fields["lambda2"] = info.lambda2;
-  fields["degree"] = info.degree;
-  fields["jitter"] = info.jitter;
-  fields["condition"] = info.condition;
-  fields["has_variance"] = info.has_variance;
-  fields["seed"] = info.seed;
-  fields["solver"] = info.solver;
-  fields["route"] = info.route;
-  fields["device"] = info.device;
-  fields["precision"] = info.precision;
-  fields["bits"] = info.bits;
-  fields["rounding_ridge"] = info.rounding_ridge;
-  fields["log_marginal_likelihood"] = info.log_marginal_likelihood;
-  fields["estimated_error"] = info.estimated_error;
-  fields["calibration_rows"] = info.calibration_rows;
-  fields["importance"] = info.importance;
-  fields["warnings"] = info.warnings;
+  detail::for_each_field(info, [&](const char* name, const auto& value) { fields[name] = value; });
   return fields;
 }
 
@@ -129,81 +107,28 @@ void bind_data(nb::module_& module) {
       .def_ro("categories", &Column::categories);
 }
 
-void bind_options(nb::module_& module) {
-  nb::enum_<Method>(module, "Method")
-      .value("correlation", Method::correlation)
-      .value("rbf", Method::rbf)
-      .value("polynomial", Method::polynomial)
-      .value("elm", Method::elm)
-      .value("multilayer", Method::multilayer);
-  nb::enum_<Layer>(module, "Layer").value("grown", Layer::grown).value("random", Layer::random);
-  nb::enum_<Scale>(module, "Scale")
-      .value("standard", Scale::standard)
-      .value("minmax", Scale::minmax)
-      .value("none", Scale::none);
-  nb::enum_<Solver>(module, "Solver")
-      .value("auto", Solver::automatic)
-      .value("primal", Solver::primal)
-      .value("dual", Solver::dual);
-  nb::enum_<Precision>(module, "Precision")
-      .value("auto", Precision::automatic)
-      .value("float64", Precision::float64)
-      .value("fast", Precision::fast);
-  nb::enum_<Interval>(module, "Interval")
-      .value("calibrated", Interval::calibrated)
-      .value("paper", Interval::paper);
-
-  nb::class_<Compute>(module, "Compute")
-      .def(nb::init())
-      .def_rw("device", &Compute::device)
-      .def_rw("threads", &Compute::threads)
-      .def_rw("memory", &Compute::memory);
-
-  nb::class_<FitOptions>(module, "FitOptions")
-      .def(nb::init())
-      .def_rw("method", &FitOptions::method)
-      .def_rw("layer", &FitOptions::layer)
-      .def_rw("hidden", &FitOptions::hidden)
-      .def_rw("layers", &FitOptions::layers)
-      .def_rw("sigma", &FitOptions::sigma)
-      .def_rw("lambda2", &FitOptions::lambda2)
-      .def_rw("degree", &FitOptions::degree)
-      .def_rw("range", &FitOptions::range)
-      .def_rw("normalize", &FitOptions::normalize)
-      .def_rw("scale", &FitOptions::scale)
-      .def_rw("solver", &FitOptions::solver)
-      .def_rw("precision", &FitOptions::precision)
-      .def_rw("seed", &FitOptions::seed)
-      .def_rw("compute", &FitOptions::compute);
-
-  nb::class_<UpdateOptions>(module, "UpdateOptions")
-      .def(nb::init())
-      .def_rw("precision", &UpdateOptions::precision)
-      .def_rw("compute", &UpdateOptions::compute);
-}
-
-std::vector<std::string> predict(const Model& model, const Table& x, const Compute& compute,
-                                 Interval interval, double level, std::optional<int> gpu,
-                                 const Output<double>& mean, const Output<double>& deviation,
-                                 const Output<double>& lower, const Output<double>& upper,
-                                 const Output<Index>& label, const Output<double>& probability,
+std::vector<std::string> predict(const Model& model, const Table& x, PredictOptions options,
+                                 std::optional<int> gpu, const Output<double>& mean,
+                                 const Output<double>& deviation, const Output<double>& lower,
+                                 const Output<double>& upper, const Output<Index>& label,
+                                 const Output<double>& probability,
                                  const Output<std::uint8_t>& novel,
                                  const Output<double>& function_deviation,
                                  const Output<double>& covariance, const Output<double>& gradient) {
-  return model.predict(
-      x.view,
-      {.mean = span_of(mean),
-       .deviation = span_of(deviation),
-       .lower = span_of(lower),
-       .upper = span_of(upper),
-       .label = span_of(label),
-       .probability = span_of(probability),
-       .novel = span_of(novel),
-       .function_deviation = span_of(function_deviation),
-       .covariance = span_of(covariance),
-       .gradient = span_of(gradient),
-       .device = gpu.value_or(host)},
-      {.interval = interval, .level = level, .compute = compute, .progress = handle_signals});
+  options.progress = handle_signals;
+  return model.predict(x.view,
+                       {.mean = span_of(mean),
+                        .deviation = span_of(deviation),
+                        .lower = span_of(lower),
+                        .upper = span_of(upper),
+                        .label = span_of(label),
+                        .probability = span_of(probability),
+                        .novel = span_of(novel),
+                        .function_deviation = span_of(function_deviation),
+                        .covariance = span_of(covariance),
+                        .gradient = span_of(gradient),
+                        .device = gpu.value_or(host)},
+                       options);
 }
 
 void bind_model(nb::module_& module) {
@@ -223,8 +148,8 @@ void bind_model(nb::module_& module) {
       .def("inputs", [](const Model& model) { return model.schema().inputs; })
       .def("targets", [](const Model& model) { return model.schema().targets; })
       .def("info", [](const Model& model) { return as_dict(model.info()); })
-      .def("predict", &predict, "x"_a, "compute"_a, "interval"_a, "level"_a, "gpu"_a.none(),
-           output("mean"), output("deviation"), output("lower"), output("upper"), output("label"),
+      .def("predict", &predict, "x"_a, "options"_a, "gpu"_a.none(), output("mean"),
+           output("deviation"), output("lower"), output("upper"), output("label"),
            output("probability"), output("novel"), output("function_deviation"),
            output("covariance"), output("gradient"), WithoutGil())
       .def(
@@ -250,7 +175,6 @@ void bind_fits(nb::module_& module) {
          std::vector<Column> targets, const Table* layer_weights, FitOptions options) {
         options.schema = {std::move(inputs), std::move(targets)};
         options.layer_weights = view_of(layer_weights);
-        options.impute = true;
         options.progress = handle_signals;
         return fit({x.view, y.view, view_of(weights)}, options);
       },
@@ -293,4 +217,5 @@ NB_MODULE(_core, module) {
   bind_options(module);
   bind_model(module);
   bind_fits(module);
+  bind_tables(module);
 }

@@ -2,9 +2,13 @@ add_executable(gprelm_cli_tests
   bench_test.cpp columns_test.cpp commands_test.cpp failures_test.cpp npy_test.cpp
   precision_test.cpp real_data_test.cpp support.cpp
   formats_test.cpp methods_test.cpp mpi_test.cpp predictions_test.cpp text_test.cpp update_test.cpp)
-target_link_libraries(gprelm_cli_tests PRIVATE gprelm_tables nlohmann_json::nlohmann_json GTest::gtest_main)
+target_link_libraries(gprelm_cli_tests PRIVATE gprelm_tables nlohmann_json::nlohmann_json gprelm_test_main)
 add_dependencies(gprelm_cli_tests gprelm_cli)
-add_test(NAME cli COMMAND gprelm_cli_tests --gtest_filter=-Mpi.*)
+if(NOT TARGET gprelm_mpi)
+  set(without_mpi TEST_FILTER -Mpi.*)
+endif()
+gtest_discover_tests(gprelm_cli_tests TEST_PREFIX cli. ${without_mpi}
+  DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 if(gprelm_has_cuda)
   add_test(NAME double.bench_command COMMAND gprelm_cli_tests --gtest_filter=BenchWithGpu.*)
   set_tests_properties(double.bench_command PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED ENVIRONMENT
@@ -13,7 +17,6 @@ endif()
 
 if(TARGET gprelm_mpi)
   add_dependencies(gprelm_cli_tests gprelm_mpi)
-  add_test(NAME mpi COMMAND gprelm_cli_tests --gtest_filter=Mpi.*)
   if(gprelm_has_cuda)
     add_test(NAME double.mpi COMMAND gprelm_cli_tests --gtest_filter=Mpi.*Gpu*)
     set_tests_properties(double.mpi PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED ENVIRONMENT

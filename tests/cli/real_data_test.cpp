@@ -49,10 +49,13 @@ TEST_F(RealData, Iris) {
 }
 
 TEST_F(RealData, Kin40k) {
-  const Csv predicted = paper_predictions("data/bench/kin40k.csv.gz");
-  const Csv truth(output_of("gzip -dc data/bench/kin40k.csv.gz"));
-  // The targets' deviation is 1.
-  EXPECT_LT(rms_difference(predicted.numbers("prediction"), truth.numbers("target")), 0.95);
+  output_of("gzip -dc data/bench/kin40k.csv.gz > all.csv");
+  output_of("head -n 8001 all.csv > train.csv && sed 2,36001d all.csv > test.csv");
+  output_of("gprelm fit train.csv -o m");
+  // The targets' deviation is 1. On these held-out rows a default fit reaches about 0.13.
+  const std::string score = "gprelm score m test.csv --json";
+  EXPECT_LT(json_number(score, "rmse"), 0.16);
+  EXPECT_NEAR(json_number(score, "coverage"), 0.95, 0.02);
 }
 
 TEST_F(RealData, FilesAsPublished) {

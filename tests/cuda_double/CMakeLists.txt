@@ -18,8 +18,7 @@ add_library(double_flags INTERFACE)
 target_include_directories(double_flags INTERFACE .)
 target_include_directories(double_flags SYSTEM INTERFACE
   ${CUDAToolkit_INCLUDE_DIRS} "$<JOIN:${CUDAToolkit_INCLUDE_DIRS},/cccl;>/cccl")
-target_compile_definitions(double_flags INTERFACE
-  FMT_HEADER_ONLY THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+target_compile_definitions(double_flags INTERFACE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 target_link_libraries(double_flags INTERFACE gprelm_common cuda_double)
 
 set(cuda_folder ${PROJECT_SOURCE_DIR}/kernels/cuda)
@@ -32,6 +31,7 @@ set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX
 
 # A module takes from this archive whatever its own sources leave undefined.
 add_library(double_backend STATIC ${kernels} platform.cpp $<TARGET_OBJECTS:gprelm_cuda_host>)
+set_target_properties(double_backend PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(double_backend PUBLIC double_flags ${CMAKE_DL_LIBS})
 
 function(add_double_module name source)
@@ -40,7 +40,8 @@ function(add_double_module name source)
   target_link_libraries(${name}_module PRIVATE double_backend)
   target_link_options(${name}_module PRIVATE LINKER:--undefined=gprelm_cuda_module LINKER:--no-undefined)
   set_target_properties(${name}_module PROPERTIES
-    OUTPUT_NAME gprelm_cuda LIBRARY_OUTPUT_DIRECTORY ${folder} EXPORT_COMPILE_COMMANDS OFF)
+    OUTPUT_NAME gprelm_cuda LIBRARY_OUTPUT_DIRECTORY ${folder} EXPORT_COMPILE_COMMANDS OFF
+    UNITY_BUILD OFF)
   add_custom_target(${name}_library ALL
     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:gprelm>
             ${folder}/$<TARGET_SONAME_FILE_NAME:gprelm>)
@@ -51,12 +52,13 @@ endfunction()
 function(add_double_test name folder filter)
   add_test(NAME double.${name} COMMAND gprelm_tests --gtest_filter=${filter})
   set_tests_properties(double.${name} PROPERTIES ENVIRONMENT
-    "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/${folder}:${double_folder};GPRELM_REQUIRE_DOUBLE=1;GPRELM_REQUIRE_GPU=0;OPENBLAS_NUM_THREADS=1;${ARGN}")
+    "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/${folder}:${double_folder};GPRELM_REQUIRE_DOUBLE=1;GPRELM_REQUIRE_GPU=0;OPENBLAS_NUM_THREADS=1;${ARGN}"
+    FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests")
 endfunction()
 
 add_double_module(double ${cuda_folder}/features.cu)
 foreach(suite Accuracy Agreement Choice ColdStart DeviceOutputs DeviceSurvey Errors Fast Faults
-    Inputs Journeys Lean LeanFits Matrices Methods Operations Posterior Queueing RefusedGrams
+    Inputs Journeys Lean LeanFits Matrices Methods NodeGroups Operations Posterior Queueing RefusedGrams
     Rounding SeveralGpus TableUploads Updates Validating WholeGrams)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()

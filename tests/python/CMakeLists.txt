@@ -20,7 +20,17 @@ function(add_python_test name)
 endfunction()
 
 add_python_test(package ARGUMENTS
-  --ignore test_array_libraries.py --ignore test_gpu.py --ignore test_scikit_learn.py)
+  --ignore test_array_libraries.py --ignore test_gpu.py --ignore test_scikit_learn.py
+  --ignore test_wheel.py)
+# It compiles the library again, so it starts first, and keeps its tree for the next run.
+set(wheel_options -DGPRELM_CUDA=${GPRELM_CUDA})
+if(gprelm_has_cuda)
+  list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
+  string(APPEND wheel_options " -DCMAKE_CUDA_ARCHITECTURES=${architecture}")
+endif()
+add_python_test(wheel ARGUMENTS test_wheel.py ENVIRONMENT "CMAKE_ARGS=${wheel_options}"
+  SKBUILD_BUILD_DIR=${CMAKE_CURRENT_BINARY_DIR}/wheel)
+set_tests_properties(python.wheel PROPERTIES COST 1000 TIMEOUT 3000)
 add_python_test(array_libraries ARGUMENTS test_array_libraries.py)
 set_tests_properties(python.array_libraries PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 add_python_test(scikit_learn ARGUMENTS test_scikit_learn.py ENVIRONMENT SCIPY_ARRAY_API=1)

@@ -53,8 +53,8 @@ def homes(rows, seed=0):
     return frame, price.rename("price")
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+def run(*command, timeout=300, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 

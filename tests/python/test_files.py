@@ -101,24 +101,6 @@ def test_every_method_survives_a_file_and_a_pickle(method):
         assert_allclose(copy.predict(X, return_std=True), model.predict(X, return_std=True))
 
 
-def test_a_pickle_of_release_0_1_gets_the_defaults_that_it_lacks():
-    # Release 0.1 wrote this state: no `precision`, and fewer fields in `info_`.
-    X, y = smooth(100)
-    model = GPRELMRegressor(layer="random", hidden=9, sigma=0.1).fit(X, y)
-    state = model.__getstate__()
-    del state["precision"]
-    added = ("precision", "bits", "rounding_ridge")
-    state["info_"] = {name: value for name, value in model.info_.items() if name not in added}
-
-    class Old:
-        def __reduce__(self):
-            return object.__new__, (GPRELMRegressor,), state
-
-    loaded = pickle.loads(pickle.dumps(Old()))
-    assert (loaded.get_params(), loaded.info_) == (model.get_params(), model.info_)
-    assert_array_equal(loaded.partial_fit(X, y).predict(X), model.partial_fit(X, y).predict(X))
-
-
 def test_a_pickle_names_nothing_private():
     assert b"gprelm._" not in pickle.dumps(GPRELMRegressor().fit(frame, price))
 

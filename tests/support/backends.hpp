@@ -13,6 +13,9 @@ namespace gprelm::test {
 
 using detail::HostMatrix;
 
+inline const Compute on_cpu{.device = "cpu"};
+inline const Compute on_gpu{.device = "cuda"};
+
 /// Skips the calling test unless there is a GPU, or fails it under GPRELM_REQUIRE_GPU=1. Call it
 /// from `SetUp`.
 void need_gpu();

@@ -15,7 +15,7 @@ from ._arrays import Data, Floats, Result, table, table_beside
 from ._columns import encode, learn_columns, made_up, names_of, select
 from ._gpu import on_gpu
 from ._info import Info
-from ._options import compute_options, fit_options, update_options
+from ._options import compute_options, fit_options, predict_options, update_options
 from ._prediction import predict
 from ._results import Destination, as_flags
 from ._warnings import warn
@@ -81,7 +81,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     info_ : dict
         How the model was fitted: its sigma, nodes, estimated error and so on.
     feature_importances_ : array of shape (inputs,)
-        Each input's share in how the mean varies.
+        For each input, the fraction of the mean's variation that is due to it.
     n_features_in_ : int
     feature_names_in_ : array of str
         Only if the columns had names.
@@ -280,7 +280,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _adopt(self, model: _core.Model) -> None:
         self._model = model
-        self.info_ = model.info()
+        self.info_ = cast(Info, model.info())
         self.n_features_in_ = self.info_["inputs"]
         self.feature_importances_ = np.array(self.info_["importance"])
 
@@ -308,12 +308,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         X: Any,
         outputs: Sequence[str],
         like: Any,
-        interval: _core.Interval = _core.Interval.calibrated,
-        level: float = 0.95,
+        interval: str | None = None,
+        level: float | None = None,
     ) -> list[Any]:
         model = self._fitted()
         x = self._inputs(model, X)
-        return predict(model, x, outputs, compute_options(vars(self)), interval, level, like)
+        return predict(model, x, outputs, predict_options(vars(self), interval, level), like)
 
 
 def _targets_and_weights(

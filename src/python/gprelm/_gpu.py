@@ -34,7 +34,7 @@ def current(array: Any) -> AbstractContextManager[object]:
     return array.device if array_api_compat.is_cupy_array(array) else nullcontext()
 
 
-def export(array: Any) -> object:
+def export(array: Any) -> Any:
     """A DLPack capsule, through which gprelm's work comes after all that is queued on the array.
 
     gprelm's streams wait for their GPU's legacy default stream, and the producer makes that wait

@@ -14,9 +14,7 @@ def predict(
     model: _core.Model,
     x: _core.Table,
     outputs: Sequence[str],
-    compute: _core.Compute,
-    interval: _core.Interval,
-    level: float,
+    options: _core.PredictOptions,
     like: Any,
 ) -> list[Any]:
     """An array for each of `outputs`, which are fields of `Outputs` in gprelm/model.hpp."""
@@ -33,6 +31,6 @@ def predict(
         for name in outputs
     }
     lent = {name: destination.lend(array) for name, array in arrays.items()}
-    for message in model.predict(x, compute, interval, level, destination.gpu, **lent):
+    for message in model.predict(x, options, destination.gpu, **lent):
         warn(message)
     return [destination.hand_over(array) for array in arrays.values()]

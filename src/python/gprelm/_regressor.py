@@ -9,7 +9,6 @@ from ._arrays import Data, Result
 from ._categories import trimmed
 from ._columns import made_up, names_of, select
 from ._estimator import Estimator, incremental
-from ._options import choose
 from ._results import first_axis_last
 
 Interval: TypeAlias = Literal["calibrated", "paper"]
@@ -99,7 +98,7 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         elif return_std and kind == "function":
             mean, spread = self._predict(X, ["mean", "function_deviation"], like)
         elif return_std:
-            mean, spread = self._predict(X, ["mean", "deviation"], like, _core.Interval[kind])
+            mean, spread = self._predict(X, ["mean", "deviation"], like, kind)
         else:
             return _squeezed(self._predict(X, ["mean"], like)[0])
         return _squeezed(mean), _squeezed(spread)
@@ -116,8 +115,7 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
         The kind "paper" gives the paper's interval, which leaves out the noise.
         """
-        interval = choose(_core.Interval, "kind", kind)
-        lower, upper = self._predict(X, ["lower", "upper"], like, interval, float(level))
+        lower, upper = self._predict(X, ["lower", "upper"], like, kind, float(level))
         return _squeezed(lower), _squeezed(upper)
 
     def predict_gradient(self, X: Data, *, like: Data | None = None) -> Result:

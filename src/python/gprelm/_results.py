@@ -30,7 +30,7 @@ class Destination:
             return np.empty(shape, dtype)
         return empty_beside(self._like, shape, dtype)
 
-    def lend(self, array: Any) -> object:
+    def lend(self, array: Any) -> Any:
         return array if self.gpu is None else export(array)
 
     def hand_over(self, array: Any) -> Any:

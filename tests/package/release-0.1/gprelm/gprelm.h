@@ -1,0 +1,151 @@
+/* Gaussian-process extreme learning machines: the C99 API, and the stable binary interface.
+ * N rows, D inputs, M outputs (targets, or classes). Text is UTF-8, and is copied when given. */
+#ifndef GPRELM_GPRELM_H
+#define GPRELM_GPRELM_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming) */
+#include <stdint.h>
+
+#define GPRELM_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Later releases may add failures. */
+typedef enum gprelm_status {
+  GPRELM_OK = 0,
+  GPRELM_ERROR_ARGUMENT = 1,  /* A null pointer, a negative count, or an unknown constant. */
+  GPRELM_ERROR_OPTION = 2,    /* An option is unknown, out of range, or does not apply. */
+  GPRELM_ERROR_DATA = 3,      /* A wrong shape, or a value that is not allowed. */
+  GPRELM_ERROR_FILE = 4,      /* A model file cannot be read or written, or is damaged. */
+  GPRELM_ERROR_MEMORY = 5,    /* The job needs more memory than there is. */
+  GPRELM_ERROR_DEVICE = 6,    /* The GPU is missing, or failed. */
+  GPRELM_ERROR_NUMERICAL = 7, /* A factorisation broke down. */
+  GPRELM_ERROR_OTHER = 8      /* For example, the system refused to start a thread. */
+} gprelm_status;
+
+/* These describe this thread's last call that returned a status, and last until its next one.
+ * They give "" if there is nothing to say. Each warning ends with a newline. */
+GPRELM_API const char* gprelm_last_error(void);
+GPRELM_API const char* gprelm_last_warnings(void);
+
+enum { GPRELM_FLOAT64 = 0, GPRELM_FLOAT32 = 1 };
+enum { GPRELM_HOST = 0, GPRELM_CUDA = 1 };
+
+/* A table in your memory, which the library neither changes nor keeps. With the last four fields
+ * left 0, it is a row-major array of doubles on the host. */
+typedef struct gprelm_view {
+  const void* data;
+  int64_t rows;
+  int64_t cols;
+  int64_t row_stride; /* In elements, not bytes. Set both strides, or neither. */
+  int64_t col_stride;
+  int32_t type;   /* GPRELM_FLOAT64 or GPRELM_FLOAT32. */
+  int32_t device; /* GPRELM_HOST, or GPRELM_CUDA plus the GPU's number. */
+} gprelm_view;
+
+typedef struct gprelm_rows {
+  gprelm_view x;       /* N x D: numbers, or codes in the columns that have categories. */
+  gprelm_view y;       /* N x M targets, or N x 1 class codes. */
+  gprelm_view weights; /* N x 1 precisions, or all fields 0 for none. */
+} gprelm_rows;
+
+/* A column with categories holds codes that index them, from 0. An input may also hold -1 for
+ * "none of these". */
+typedef struct gprelm_column {
+  const char* name; /* NULL becomes x1, x2, ... or y1, y2, ... */
+  const char* const* categories;
+  int64_t category_count;
+} gprelm_column;
+
+/* A single target with categories makes the task classification. In a schema that you give, a
+ * count of 0 means plain numbers, as many as the rows have. */
+typedef struct gprelm_schema {
+  const gprelm_column* inputs;
+  int64_t input_count;
+  const gprelm_column* targets;
+  int64_t target_count;
+} gprelm_schema;
+
+/* Settings by name; the manual lists them. A call reads those that concern it and checks their
+ * ranges. Where options are taken, NULL means the defaults. */
+typedef struct gprelm_options gprelm_options;
+
+GPRELM_API gprelm_status gprelm_options_create(gprelm_options** result);
+GPRELM_API void gprelm_options_free(gprelm_options* options); /* NULL is allowed. */
+
+/* A failure leaves the options as they were. */
+GPRELM_API gprelm_status gprelm_options_set(gprelm_options* options, const char* name,
+                                            const char* value);
+GPRELM_API gprelm_status gprelm_options_set_number(gprelm_options* options, const char* name,
+                                                   double value);
+GPRELM_API gprelm_status gprelm_options_set_schema(gprelm_options* options,
+                                                   const gprelm_schema* schema);
+
+/* A fitted model. It never changes, and any number of threads may use it. A function that makes
+ * one sets `*result` to a new model, which you free, or on failure to NULL. */
+typedef struct gprelm_model gprelm_model;
+
+GPRELM_API void gprelm_model_free(gprelm_model* model); /* NULL is allowed. */
+
+GPRELM_API gprelm_status gprelm_fit(const gprelm_rows* rows, const gprelm_options* options,
+                                    gprelm_model** result);
+
+/* The model with more rows. */
+GPRELM_API gprelm_status gprelm_update(const gprelm_model* model, const gprelm_rows* rows,
+                                       const gprelm_options* options, gprelm_model** result);
+
+/* A model of these rows alone, with the schema, method, layer and sigma of `like`. */
+GPRELM_API gprelm_status gprelm_fit_like(const gprelm_model* like, const gprelm_rows* rows,
+                                         const gprelm_options* options, gprelm_model** result);
+
+/* One model of all the rows of `count` models that are alike. It neither changes nor frees them. */
+GPRELM_API gprelm_status gprelm_merge(gprelm_model* const* models, int64_t count,
+                                      const gprelm_options* options, gprelm_model** result);
+
+GPRELM_API gprelm_status gprelm_model_load(const char* path, gprelm_model** result);
+
+/* The file appears whole or not at all. */
+GPRELM_API gprelm_status gprelm_model_save(const gprelm_model* model, const char* path);
+
+/* What `gprelm_predict` can compute, in the targets' own units. */
+enum {
+  GPRELM_MEAN = 1,               /* N x M. For classes, the one-hot outputs. */
+  GPRELM_DEVIATION = 2,          /* N x M. That of a new observation. */
+  GPRELM_LOWER = 3,              /* N x M. */
+  GPRELM_UPPER = 4,              /* N x M. */
+  GPRELM_LABEL = 5,              /* N class codes. */
+  GPRELM_PROBABILITY = 6,        /* N x M, for classes. */
+  GPRELM_NOVEL = 7,              /* N flags: 1 for a row unlike the training rows, else 0. */
+  GPRELM_FUNCTION_DEVIATION = 8, /* N x M. That of the function itself, without the noise. */
+  GPRELM_COVARIANCE = 9,         /* M x N x N. Of the function, for each output. */
+  GPRELM_GRADIENT = 10           /* N x M x D. The mean's derivatives. */
+};
+
+typedef struct gprelm_output {
+  int32_t quantity; /* GPRELM_MEAN, ... */
+  double* values;   /* Row-major, in host memory. */
+  int64_t size;     /* How many values the quantity has. */
+} gprelm_output;
+
+/* Fills `count` outputs for the rows of `x` (N x D). */
+GPRELM_API gprelm_status gprelm_predict(const gprelm_model* model, const gprelm_view* x,
+                                        const gprelm_options* options, const gprelm_output* outputs,
+                                        int64_t count);
+
+/* What these point to lasts as long as the model. The manual lists the names. */
+GPRELM_API gprelm_status gprelm_model_schema(const gprelm_model* model, gprelm_schema* result);
+GPRELM_API gprelm_status gprelm_model_text(const gprelm_model* model, const char* name,
+                                           const char** result);
+
+/* Writes the `size` numbers of that name. Most names have one. */
+GPRELM_API gprelm_status gprelm_model_numbers(const gprelm_model* model, const char* name,
+                                              double* values, int64_t size);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, readability-identifier-naming) */
+
+#endif
