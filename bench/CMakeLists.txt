@@ -51,5 +51,12 @@ if(GPRELM_TESTS AND gprelm_has_cuda)
     "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/double;GPRELM_REQUIRE_GPU=1;OPENBLAS_NUM_THREADS=1")
 endif()
 
+if(GPRELM_TESTS AND GPRELM_PYTHON AND gprelm_has_cuda)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_test(NAME gpu_pack
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_pack_test.sh ${PROJECT_BINARY_DIR} ${Python_EXECUTABLE})
+  set_tests_properties(gpu_pack PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 add_executable(gprelm_bench_tables read_tables.cpp)
 target_link_libraries(gprelm_bench_tables PRIVATE gprelm_tables)

@@ -82,8 +82,8 @@ def report(rows: list[Row], extra: Row) -> str:
     lines = [
         {
             "Set": row.name,
-            "Seconds": f"{row.seconds:.2f}",
-            "Earlier": f"{row.earlier_seconds:.2f}",
+            "Earlier seconds": f"{row.earlier_seconds:.2f}",
+            "Time over earlier": f"{row.seconds / row.earlier_seconds:.2f}",
             "Error over earlier": f"{row.error_ratio:.3f}",
             "Bits": str(row.bits or "float64"),
             "Moved": f"{row.moved:.2%}",

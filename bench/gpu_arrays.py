@@ -54,7 +54,10 @@ def compile_module(tree: Path, package: Path) -> None:
     folders += [nanobind / "include", nanobind / "ext" / "robin_map" / "include"]
     flags = ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-DNDEBUG"]
     flags += ["-DNB_DOMAIN=gprelm", '-DGPRELM_VERSION="0"', *(f"-I{path}" for path in folders)]
-    sources = [nanobind / "src" / "nb_combined.cpp", *(SOURCES / "src" / "python").glob("*.cpp")]
+    # The table readers need libraries that the host may lack, and no test of arrays uses them.
+    flags.append("-DGPRELM_WITHOUT_TABLES")
+    ours = [SOURCES / "src" / "python" / name for name in ("core.cpp", "options.cpp")]
+    sources = [nanobind / "src" / "nb_combined.cpp", *ours]
     objects = [str(package.parent / f"{source.stem}.o") for source in sources]
     jobs = [
         subprocess.Popen([compiler, *flags, "-c", str(source), "-o", target])

@@ -35,7 +35,8 @@ dependencies() {
 # The Python package, its tests, and what gpu_arrays.py needs to build it for another Python.
 pack_python() {
   local module package
-  (cd "$here/.." && tar -c --exclude=__pycache__ include src/python tests/python) | tar -x -C "$stage"
+  tar -c --exclude=__pycache__ -C "$here/.." include src/{base,python} tests/python |
+    tar -x -C "$stage"
   for module in "$tree"/lib/_core.*.so; do
     [[ ! -f $module ]] || cp "$module" "$stage/lib/"
   done

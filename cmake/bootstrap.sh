@@ -59,6 +59,7 @@ install_python_packages() {
 
 # build PRESET [CMAKE_ARGUMENT...]
 build() {
+  if command -v ccache >/dev/null; then export CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache; fi
   cmake --preset "$@"
   cmake --build --preset "$1" -j"$(nproc)"
 }

@@ -29,8 +29,10 @@ target_link_libraries(gprelm_tests PRIVATE
 include(GoogleTest)
 gtest_discover_tests(gprelm_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 
-add_test(NAME an_idle_filter_fails COMMAND gprelm_tests --gtest_filter=Concurrency.*:Absent.*)
-set_tests_properties(an_idle_filter_fails PROPERTIES PASS_REGULAR_EXPRESSION "No test matches Absent")
+add_test(NAME an_idle_filter_fails COMMAND sh -c "$0 '--gtest_filter=Concurrency.*:Absent.*'; echo status $?"
+  $<TARGET_FILE:gprelm_tests>)
+set_tests_properties(an_idle_filter_fails PROPERTIES
+  PASS_REGULAR_EXPRESSION "No test matches Absent.*status 1")
 
 if(gprelm_has_cuda)
   add_dependencies(gprelm_tests gprelm_cuda)

@@ -152,6 +152,7 @@ TEST(LaterFormats, AnUnknownPartThatIsNotRequiredIsIgnored) {
   const std::string before = file.load().to_bytes();
   file.description["drift"] = {{"days", 3}};
   file.description["fit"]["watts"] = 5;
+  file.description["layers"][0][0]["settings"].update({{"age", 3}, {"author", "text"}});
   file.tensors["drift.sketch"] = {"F32", HostMatrix(3, 1)};
   EXPECT_EQ(file.load().to_bytes(), before);
 }

@@ -80,8 +80,8 @@ def intervals(results: Sequence[Result]) -> str:
     wins = sum(ours.score < theirs.score for ours, theirs in pairs.values())
     return section(
         "Intervals",
-        f"The fraction of test rows covered at each level. The score, at {SCORED_LEVEL:.0%}, is the "
-        f"width plus {2 / (1 - SCORED_LEVEL):.0f} times the distance outside; lower is better. "
+        f"The fraction of test rows covered at each level. The score, at {SCORED_LEVEL:.0%}, is "
+        f"the width plus {2 / (1 - SCORED_LEVEL):.0f} times the distance outside; lower is better. "
         "Boosting's intervals come from its quantile loss.",
         rows,
         f"gprelm has the better score on {wins} of {len(pairs)}.",

@@ -217,5 +217,7 @@ NB_MODULE(_core, module) {
   bind_options(module);
   bind_model(module);
   bind_fits(module);
+#ifndef GPRELM_WITHOUT_TABLES  // See bench/gpu_arrays.py.
   bind_tables(module);
+#endif
 }

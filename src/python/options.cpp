@@ -54,7 +54,8 @@ void bind_option_struct(nb::module_& module, const char* class_name) {
     });
     return list;
   };
-  const auto set = [](Options& options, std::string_view name, nb::handle value) {
+  const auto set = [names](Options& options, const std::string& name, nb::handle value) {
+    if (std::ranges::count(names(options), name) == 0) throw nb::key_error(name.c_str());
     detail::for_each_option(options,
                             [&](auto& field, const auto& parser, const detail::Option& option) {
                               if (option.name == name) set_field(engaged(field), parser, value);

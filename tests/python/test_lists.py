@@ -39,3 +39,11 @@ def test_each_option_of_a_fit_is_a_parameter_and_a_flag(estimator):
 def test_info_has_the_same_fields_everywhere():
     info = GPRELMRegressor(hidden=5).fit(*smooth(40)).info_
     assert set(info) == set(Info.__annotations__) == fields_of("model.hpp", "Info")
+
+
+def test_a_name_or_a_word_outside_the_table_is_refused():
+    with pytest.raises(KeyError, match="sigmaa"):
+        _core.FitOptions().set("sigmaa", 1)
+    X, y = smooth(40)
+    with pytest.raises(ValueError, match="one of calibrated, paper"):
+        GPRELMRegressor(hidden=5).fit(X, y).predict_interval(X, kind=None)

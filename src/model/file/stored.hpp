@@ -133,7 +133,6 @@ inline std::string group_prefix(std::size_t layer, std::size_t group) {
 // NOLINTBEGIN(misc-use-anonymous-namespace, modernize-*): nlohmann's macros.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, categories, offset, scale, fill, missing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, inputs, targets)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, kind, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Posterior, form, sigma, noise, observations, misfit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, degree, gain, limit, scale, relative_jitter)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, mean_weight, leverage_limit, inverse_temperature)
@@ -144,6 +143,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fit, method, layer, seed, rows, route, bits, 
                                    device, jitter, lambda2, condition, log_marginal_likelihood,
                                    estimated_error, importance, warnings)
 // NOLINTEND(misc-use-anonymous-namespace, modernize-*)
+
+inline void to_json(nlohmann::json& json, const Group& group) {
+  json = {{"kind", group.kind}, {"settings", group.settings}};
+}
+
+/// Every setting that this release knows is a number. A later one's may be anything.
+inline void from_json(const nlohmann::json& json, Group& group) {
+  json.at("kind").get_to(group.kind);
+  for (const auto& [name, value] : json.at("settings").items()) {
+    if (value.is_number()) group.settings[name] = value.get<double>();
+  }
+}
 
 /// Calls required(key, part) and optional(key, part) on the parts of a description.
 template <class Whole, class Required, class Optional>

@@ -115,7 +115,7 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
         The kind "paper" gives the paper's interval, which leaves out the noise.
         """
-        lower, upper = self._predict(X, ["lower", "upper"], like, kind, float(level))
+        lower, upper = self._predict(X, ["lower", "upper"], like, str(kind), float(level))
         return _squeezed(lower), _squeezed(upper)
 
     def predict_gradient(self, X: Data, *, like: Data | None = None) -> Result:
