@@ -33,9 +33,10 @@ class Group {
 
   /// `parse` throws `std::invalid_argument`, which says what it expected.
   template <class T, class Parse>
-  void value(const std::string& name, const std::string& type, T& target, Parse parse,
+  void value(const std::string& name, const std::string& type, T& target, const Parse& parse,
              const std::string& help) const {
-    add(name, type, help, [&target, parse](const std::string& text) { target = parse(text); });
+    add(name, type, help,
+        [&target, copy = parse](const std::string& text) { target = copy(text); });
   }
 
   template <class T>
