@@ -64,12 +64,6 @@ build() {
   cmake --build --preset "$1" -j"$(nproc)"
 }
 
-# build_and_test PRESET [CMAKE_ARGUMENT...]
-build_and_test() {
-  build "$@"
-  ctest --preset "$1" -j"$(nproc)"
-}
-
 show_and_run() {
   printf '\n$ %s\n' "$*"
   "$@"
@@ -87,10 +81,13 @@ run_demo() {
   printf '\nThe noise in this target has a deviation of 1, so the best possible rmse is about 1.\n'
 }
 
+# run_tests PRESET [CMAKE_ARGUMENT...]
 run_tests() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
-  install_python_packages "${python_packages[@]}"
-  build_and_test "$@"
+  # Only that preset builds the Python package.
+  [[ $1 != test ]] || install_python_packages "${python_packages[@]}"
+  build "$@"
+  ctest --preset "$1" -j"$(nproc)"
 }
 
 if [[ ${BASH_SOURCE[0]} == "$0" ]]; then

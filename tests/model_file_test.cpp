@@ -17,11 +17,6 @@ namespace {
 
 using Code = Error::Code;
 
-std::string contents(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
 /// Whether `check` returns true in a child process.
 bool in_child(const std::function<bool()>& check) {
   const pid_t child = fork();

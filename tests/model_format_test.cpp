@@ -2,8 +2,6 @@
 // that use parts of the format which no fit fills in yet.
 
 #include <cmath>
-#include <fstream>
-#include <iterator>
 
 #include "support/backends.hpp"
 #include "support/edited_file.hpp"
@@ -15,8 +13,7 @@ using Code = Error::Code;
 using nlohmann::json;
 
 std::string pinned_bytes(const std::string& name) {
-  std::ifstream file(std::filesystem::path(GPRELM_MODELS) / (name + ".gprelm"), std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
+  return contents(std::filesystem::path(GPRELM_MODELS) / (name + ".gprelm"));
 }
 
 void expect_unreadable(const EditedFile& file, const std::string& words) {

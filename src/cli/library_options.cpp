@@ -12,26 +12,32 @@ namespace {
 using detail::Heading;
 using detail::Option;
 
+Group group_of(const Group& command, const Option& option) {
+  if (option.heading == Heading::model) return command.under(model_heading);
+  return option.heading == Heading::computing ? command.under("Computing") : command;
+}
+
+std::string flag_of(const Option& option) {
+  std::string flag = fmt::format("--{}", option.name);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
 template <class T, class Parse>
 void add_option(const Group& command, T& field, const Parse& parse, const Option& option) {
   if (option.heading == Heading::none) return;
-  const Group group = option.heading == Heading::model       ? command.under(model_heading)
-                      : option.heading == Heading::computing ? command.under("Computing")
-                                                             : command;
-  std::string flag = fmt::format("--{}", option.name);
-  std::ranges::replace(flag, '_', '-');
-  group.value(flag, std::string(option.value), field, parse, std::string(option.help));
+  group_of(command, option)
+      .value(flag_of(option), std::string(option.value), field, parse, std::string(option.help));
 }
 
 template <class T, class Enum>
-void add_option(const Group& command, T& field, const detail::Choice<Enum>& choice, Option option) {
-  const std::string words = choice.joined("|");
-  const auto parse = [choice, words](std::string_view text) {
-    if (const std::optional<Enum> value = choice.find(text)) return *value;
-    throw std::invalid_argument(words);
-  };
-  option.value = words;
-  add_option(command, field, parse, option);
+void add_option(const Group& command, T& field, const detail::Choice<Enum>& choice,
+                const Option& option) {
+  if (option.heading == Heading::none) return;
+  std::vector<std::pair<std::string, Enum>> meanings;
+  meanings.reserve(choice.words.size());
+  for (const std::string_view word : choice.words) meanings.emplace_back(word, *choice.find(word));
+  group_of(command, option).choice(flag_of(option), field, meanings, std::string(option.help));
 }
 
 template <class Options>

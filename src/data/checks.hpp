@@ -19,6 +19,9 @@ struct Allowance {
   bool unknown_code = false;  ///< The code -1.
 };
 
+/// An input may always be of an unknown category, and may be missing if the model imputes.
+inline Allowance input_allowance(bool impute) { return {.missing = impute, .unknown_code = true}; }
+
 std::vector<Rule> rules_of(const std::vector<Column>& columns, Allowance allowance);
 
 /// Checks the values of `view`, whose first row is row `first` (from 0) of the caller's data, and

@@ -136,9 +136,8 @@ void Surveyor::add(const Rows& chunk, std::string_view stage) {
     const Rows& rows = copy ? copy->rows : part;
     const Index first = survey_.all_rows;
     survey_.weights.merge(check_weights(job_, rows, first));
-    merge(survey_.inputs,
-          check_values(job_, rows.x, schema.inputs, {.missing = plan_.impute, .unknown_code = true},
-                       rows.weights, first));
+    merge(survey_.inputs, check_values(job_, rows.x, schema.inputs, input_allowance(plan_.impute),
+                                       rows.weights, first));
     merge(survey_.targets, check_values(job_, rows.y, schema.targets, {}, rows.weights, first));
     sampler_->add(job_.home_of(rows.x), rows);
     survey_.all_rows += rows.x.rows;

@@ -176,11 +176,15 @@ HostMatrix novelty_bounds_of(const KeptRows& kept, const Schema& schema) {
   return bounds;
 }
 
+/// How many of the kept rows, from the first, need their leave-one-out residuals.
+Index count_to_leave_out(const Schema& schema, const KeptRows& kept, bool has_variance) {
+  return has_noise_model(schema, has_variance) ? kept.rows.size() : kept.calibration_rows;
+}
+
 }  // namespace
 
 Sample rows_to_leave_out(const Schema& schema, const KeptRows& kept, bool has_variance) {
-  return kept.rows.first(has_noise_model(schema, has_variance) ? kept.rows.size()
-                                                               : kept.calibration_rows);
+  return kept.rows.first(count_to_leave_out(schema, kept, has_variance));
 }
 
 double divisor_for_one(const Sample& rows, Index row, const Residuals& residuals) {
@@ -204,7 +208,7 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
   const Network& raw = blueprint.network;
   const Network network = raw.encoded();
   const Sample all = kept.rows.encoded(job.cpu(), raw.inputs, raw.targets);
-  Sample rows = all.first(rows_to_leave_out(schema, kept, has_variance).size());
+  Sample rows = all.first(count_to_leave_out(schema, kept, has_variance));
   Residuals residuals = solution.residuals
                             ? *solution.residuals
                             : residuals_of(job, network, posterior, rows.rows(), rows.counts);

@@ -34,10 +34,10 @@ Model fit_surveyed(Job& job, Source& source, const Survey& survey, const FitOpti
       kernel ? std::clamp<Index>(survey.sample.size() / 3, 2048, most_calibration_rows)
              : most_calibration_rows;
   RowSummary rows = summarise_rows(survey, held_out, options.seed, most_kept);
-  const Sample left_out = rows_to_leave_out(blueprint.schema, rows.kept, options.sigma != 0.0);
   Solution solution =
       kernel ? KernelFit(job, network, survey, options.method).solve(options, rows.kept.rows.size())
-             : solve(job, network, source, survey, options, exponent, left_out);
+             : solve(job, network, source, survey, options, exponent,
+                     rows_to_leave_out(blueprint.schema, rows.kept, options.sigma != 0.0));
   return finish_model(job, std::move(blueprint), std::move(rows), std::move(solution));
 }
 

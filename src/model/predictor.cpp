@@ -25,15 +25,15 @@ HostMatrix centred_noise_model(ConstMatrix coefficients) {
 }  // namespace
 
 void Predictor::prepare() {
-  prepared = std::make_shared<const Prepared>(
-      Prepared{rules_of(schema.inputs, {.missing = impute, .unknown_code = true}),
-               calibration.residual_distributions(),
-               {cpu::serial(), network.with_targets({})},
-               centred_noise_model(calibration.noise_model)});
+  prepared =
+      std::make_shared<const Prepared>(Prepared{rules_of(schema.inputs, input_allowance(impute)),
+                                                calibration.residual_distributions(),
+                                                {cpu::serial(), network.with_targets({})},
+                                                centred_noise_model(calibration.noise_model)});
 }
 
 void Predictor::check_inputs(Job& job, const View& x) const {
-  check_values(job, x, schema.inputs, {.missing = impute, .unknown_code = true});
+  check_values(job, x, schema.inputs, input_allowance(impute));
 }
 
 Posterior Predictor::posterior_on(Job& job, bool with_factor) const {

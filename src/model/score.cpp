@@ -45,8 +45,8 @@ class Scorer {
     const Schema& schema = model_.schema();
     check_shapes(rows, schema);
     check_weights(job_, rows, seen_);
-    check_values(job_, rows.x, schema.inputs,
-                 {.missing = predictor_of(model_).impute, .unknown_code = true}, {}, seen_);
+    check_values(job_, rows.x, schema.inputs, input_allowance(predictor_of(model_).impute), {},
+                 seen_);
     check_values(job_, rows.y, schema.targets, {.unknown_code = true}, {}, seen_);
     const Index step = (Index{1} << 21) / model_.info().outputs;
     for (Index first = 0; first < rows.x.rows; first += step) {

@@ -54,12 +54,15 @@ void bind_option_struct(nb::module_& module, const char* class_name) {
     });
     return list;
   };
-  const auto set = [names](Options& options, const std::string& name, nb::handle value) {
-    if (std::ranges::count(names(options), name) == 0) throw nb::key_error(name.c_str());
+  const auto set = [](Options& options, const std::string& name, nb::handle value) {
+    bool known = false;
     detail::for_each_option(options,
                             [&](auto& field, const auto& parser, const detail::Option& option) {
-                              if (option.name == name) set_field(engaged(field), parser, value);
+                              if (option.name != name) return;
+                              known = true;
+                              set_field(engaged(field), parser, value);
                             });
+    if (!known) throw nb::key_error(name.c_str());
   };
   nb::class_<Options>(module, class_name)
       .def(nb::init())

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <iterator>
 #include <limits>
 #include <numbers>
 #include <numeric>
@@ -83,6 +84,11 @@ Table sectors(Index rows, std::uint64_t seed) {
 }
 
 Schema class_schema() { return {.targets = {{.name = "sector", .categories = {"a", "b", "c"}}}}; }
+
+std::string contents(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
 
 std::optional<Table> shared_table(const std::string& name, Index columns) {
   const char* folder = std::getenv("GPRELM_DATA_DIR");

@@ -84,6 +84,9 @@ class Chunks final : public Source {
   std::size_t number_ = 0;
 };
 
+/// A file's bytes.
+std::string contents(const std::filesystem::path& path);
+
 /// A folder that is removed with this object.
 struct Scratch {
   Scratch();

@@ -124,7 +124,7 @@ class ModelReader {
   }
 
   HostMatrix take_inputs(const std::string& name) {
-    const Allowance allowance{.missing = predictor_.impute, .unknown_code = true};
+    const Allowance allowance = input_allowance(predictor_.impute);
     return take_rows(name, rules_of(predictor_.schema.inputs, allowance), Tensors::any);
   }
 

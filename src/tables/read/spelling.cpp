@@ -8,6 +8,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "base/option_parsers.hpp"
+
 namespace gprelm::tables {
 namespace {
 
@@ -106,10 +108,7 @@ std::optional<double> to_number(std::string_view text, Notation notation) {
 }
 
 std::optional<std::size_t> to_count(std::string_view text) {
-  std::size_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return count;
+  return detail::from_all_chars<std::size_t>(text);
 }
 
 bool is_number(std::string_view text) {
