@@ -10,6 +10,12 @@ option(GPRELM_TESTS "Build the tests" OFF)
 option(GPRELM_BENCHMARKS "Build the benchmarks" OFF)
 option(GPRELM_FUZZ "With clang and GPRELM_TESTS: build the fuzzers, under ASan and UBSan" OFF)
 option(GPRELM_WERROR "Treat compiler warnings as errors" OFF)
+option(GPRELM_MANYLINUX "Build for cmake/build_wheels.sh: with libstdc++ linked in, and nothing copied" OFF)
+set(GPRELM_FETCH none CACHE STRING "Which libraries to fetch from conda-forge: none, missing or all")
+if(EXISTS /proc/driver/nvidia)
+  set(has_nvidia_driver ON)
+endif()
+option(GPRELM_FETCH_CUDA "With GPRELM_FETCH, fetch nvcc too if it is missing" ${has_nvidia_driver})
 set(GPRELM_SANITIZER "" CACHE STRING "Instrument all code: address (with UBSan), or thread")
 set(GPRELM_BLAS_LIBRARIES "" CACHE STRING
     "A sequential, thread-safe CBLAS and LAPACK to link in place of a private OpenBLAS")
@@ -34,7 +40,12 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-add_link_options(LINKER:--as-needed)
+# The new tag, RUNPATH, yields to LD_LIBRARY_PATH. conda's compilers ask for the old one.
+add_link_options(LINKER:--as-needed LINKER:--enable-new-dtags)
+if(GPRELM_MANYLINUX)
+  # manylinux_2_28 promises only the libstdc++ of GCC 8, which is too old for C++20.
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs,ALL)
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/build_id.cmake)
@@ -45,7 +56,6 @@ endif()
 # What all of our own code is compiled with.
 add_library(gprelm_common INTERFACE)
 target_include_directories(gprelm_common INTERFACE include src kernels ${PROJECT_BINARY_DIR}/generated)
-target_include_directories(gprelm_common SYSTEM INTERFACE ${GPRELM_RANDOM123_INCLUDE})
 # fmt is compiled in, because each of its versions has another shared library.
 target_link_libraries(gprelm_common INTERFACE fmt::fmt-header-only Threads::Threads)
 # In a unity build, one file's locals may take the names of another's constants.

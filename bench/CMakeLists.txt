@@ -11,7 +11,8 @@ target_link_libraries(gprelm_bench_common PUBLIC gprelm gprelm_common benchmark:
 add_executable(gprelm_bench
   cpu/fits.cpp cpu/floors.cpp cpu/main.cpp cpu/matrices.cpp cpu/predictions.cpp cpu/syrk_floor.cpp)
 target_include_directories(gprelm_bench SYSTEM PRIVATE ${GPRELM_OPENBLAS_INCLUDE})
-target_link_libraries(gprelm_bench PRIVATE gprelm_bench_common gprelm_cpu ${GPRELM_OPENBLAS_SHARED})
+target_link_libraries(gprelm_bench PRIVATE gprelm_bench_common gprelm_cpu gprelm_resources
+  gprelm_other_blas ${GPRELM_OPENBLAS_SHARED})
 
 # A program apart, so that runs on the CPU do not load cuBLAS.
 if(gprelm_has_cuda)

@@ -103,8 +103,8 @@ class Tally:
 
 
 def run_tests(library: str, tree: Path, site: Path) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        raise CannotRunError("the package needs Python 3.11 or later")
+    if sys.version_info < (3, 10):  # noqa: UP036
+        raise CannotRunError("the package needs Python 3.10 or later")
     for name in (library, "numpy", "pytest", "sklearn"):
         if find_spec(name) is None:
             raise CannotRunError(f"{name} is not installed")

@@ -1,43 +1,21 @@
-# Finds what the library needs. A missing part stops the build with its Debian package's name.
+# Finds what the library needs. The oldest versions are those of Debian 12.
 
-function(gprelm_require found package)
-  if(NOT found)
-    message(FATAL_ERROR "gprelm needs the package ${package}; cmake/bootstrap.sh installs it")
-  endif()
-endfunction()
-
+include(cmake/require.cmake)
 find_package(Threads REQUIRED)
-find_package(fmt QUIET)
-gprelm_require("${fmt_FOUND}" libfmt-dev)
-find_package(nlohmann_json QUIET)
-gprelm_require("${nlohmann_json_FOUND}" nlohmann-json3-dev)
-find_package(hwy QUIET)
-gprelm_require("${hwy_FOUND}" libhwy-dev)
-find_path(GPRELM_RANDOM123_INCLUDE Random123/philox.h)
-gprelm_require("${GPRELM_RANDOM123_INCLUDE}" librandom123-dev)
-
-# The declarations of BLAS and LAPACK. lapack.h comes with LAPACKE, whose library is not linked.
-find_path(GPRELM_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-pthread openblas)
-gprelm_require("${GPRELM_CBLAS_INCLUDE}" libopenblas-pthread-dev)
-find_path(GPRELM_LAPACK_INCLUDE lapack.h PATH_SUFFIXES openblas)
-gprelm_require("${GPRELM_LAPACK_INCLUDE}" liblapacke-dev)
-
-# libgprelm.so holds a private OpenBLAS, so that it leaves the host program's alone. Tests and
-# benchmarks share the system's copy.
-find_library(GPRELM_OPENBLAS_SHARED libopenblas.so PATH_SUFFIXES openblas-pthread)
-if(GPRELM_BLAS_LIBRARIES)
-  set(gprelm_blas ${GPRELM_BLAS_LIBRARIES})
-else()
-  find_library(GPRELM_OPENBLAS_STATIC libopenblas.a PATH_SUFFIXES openblas-pthread)
-  gprelm_require("${GPRELM_OPENBLAS_STATIC}" libopenblas-pthread-dev)
-  find_library(GPRELM_GFORTRAN libgfortran.so.5)
-  gprelm_require("${GPRELM_GFORTRAN}" libgfortran5)
-  set(gprelm_blas ${GPRELM_OPENBLAS_STATIC} ${GPRELM_GFORTRAN})
-endif()
+gprelm_find(fmt 9.1 libfmt-dev fmt=12.2.0)
+gprelm_find(nlohmann_json 3.11 nlohmann-json3-dev nlohmann_json=3.12.0)
+gprelm_find(hwy 1.0.3 libhwy-dev libhwy=1.4.0)
+include(cmake/openblas.cmake)
 
 if(GPRELM_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
+  if(NOT CMAKE_CUDA_COMPILER AND GPRELM_FETCH_CUDA AND NOT GPRELM_FETCH STREQUAL none)
+    gprelm_fetch(cuda cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static libcublas-dev libcusolver-dev)
+    set(CMAKE_CUDA_COMPILER ${fetched}/bin/nvcc CACHE FILEPATH "" FORCE)
+    set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "" FORCE)
+    set(CUDAToolkit_ROOT ${fetched} CACHE PATH "" FORCE)
+  endif()
 endif()
 if(GPRELM_CUDA AND CMAKE_CUDA_COMPILER)
   find_package(CUDAToolkit QUIET)

@@ -14,8 +14,15 @@ cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${pc_folde
 configure_file(cmake/gprelm.pc.in gprelm.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/gprelm.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+install(DIRECTORY third-party-licenses DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/gprelm)
+
 if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_GENERATOR TGZ)
+  # A .deb names the packages that it needs, so it can be made only from Debian's libraries.
+  find_program(GPRELM_SHLIBDEPS dpkg-shlibdeps)
+  if(GPRELM_SHLIBDEPS AND hwy_DIR MATCHES "^/(usr/)?lib/")
+    list(APPEND CPACK_GENERATOR DEB)
+  endif()
   set(CPACK_PACKAGE_FILE_NAME gprelm-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
   set(CPACK_PACKAGE_CONTACT "The gprelm maintainers")
   set(CPACK_PACKAGE_DESCRIPTION "Closed-form regression and classification with error bars.

@@ -12,8 +12,20 @@ set_source_files_properties(cpu/rounding.cpp cpu/whole_syrk.cpp PROPERTIES COMPI
   "HWY_DISABLED_TARGETS=(HWY_SVE+HWY_SVE2+HWY_SVE_256+HWY_SVE2_128+HWY_RVV)")
 target_link_libraries(gprelm_cpu PUBLIC gprelm_common hwy::hwy)
 target_include_directories(gprelm_cpu SYSTEM PRIVATE ${GPRELM_CBLAS_INCLUDE} ${GPRELM_LAPACK_INCLUDE})
-if(NOT GPRELM_BLAS_LIBRARIES)
-  target_compile_definitions(gprelm_cpu PRIVATE GPRELM_OPENBLAS)
+
+# What links gprelm_cpu also links gprelm_resources, and one of these two; see cpu/blas_library.hpp.
+add_library(gprelm_other_blas OBJECT cpu/other_blas.cpp)
+target_link_libraries(gprelm_other_blas PUBLIC gprelm_common ${GPRELM_BLAS_LIBRARIES})
+if(GPRELM_BLAS_LIBRARIES)
+  add_library(gprelm_blas ALIAS gprelm_other_blas)
+else()
+  add_library(gprelm_blas OBJECT cpu/private_openblas.cpp)
+  target_include_directories(gprelm_blas SYSTEM PRIVATE ${GPRELM_CBLAS_INCLUDE})
+  target_compile_definitions(gprelm_blas PRIVATE
+    GPRELM_OPENBLAS_BUFFER_BYTES=${gprelm_openblas_buffer_bytes})
+  target_link_libraries(gprelm_blas PUBLIC gprelm_common ${GPRELM_OPENBLAS_STATIC})
+  target_link_options(gprelm_blas INTERFACE
+    LINKER:--wrap=getenv,--wrap=blas_thread_init,--wrap=blas_memory_alloc,--wrap=blas_memory_free)
 endif()
 
 if(GPRELM_SANITIZER)

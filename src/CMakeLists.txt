@@ -1,6 +1,9 @@
 add_library(gprelm_atomic_file OBJECT base/atomic_file.cpp)
 target_link_libraries(gprelm_atomic_file PUBLIC gprelm_common)
 
+add_library(gprelm_resources OBJECT base/resources.cpp)
+target_link_libraries(gprelm_resources PUBLIC gprelm_common)
+
 # The tests link it too, to reach the back ends directly.
 add_library(gprelm_loader OBJECT backend/module.cpp)
 target_link_libraries(gprelm_loader PUBLIC gprelm_common ${CMAKE_DL_LIBS})
@@ -16,11 +19,7 @@ target_include_directories(gprelm PUBLIC
 # A project in C alone that embeds this one knows no C++ features.
 target_compile_features(gprelm INTERFACE $<$<NOT:$<CXX_COMPILER_ID:>>:cxx_std_20>)
 target_link_libraries(gprelm PRIVATE
-  gprelm_cpu gprelm_loader gprelm_atomic_file nlohmann_json::nlohmann_json ${gprelm_blas})
-if(NOT GPRELM_BLAS_LIBRARIES)
-  target_sources(gprelm PRIVATE ${PROJECT_SOURCE_DIR}/kernels/cpu/openblas_kernel.cpp)
-  target_link_options(gprelm PRIVATE LINKER:--wrap=getenv)
-endif()
+  gprelm_cpu gprelm_blas gprelm_resources gprelm_loader gprelm_atomic_file nlohmann_json::nlohmann_json)
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
 target_link_options(gprelm PRIVATE LINKER:--version-script=${exports})
@@ -28,11 +27,12 @@ if(NOT GPRELM_FUZZ)  # clang leaves a sanitizer's run time to the program.
   target_link_options(gprelm PRIVATE LINKER:--no-undefined)
 endif()
 set_target_properties(gprelm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-  INSTALL_RPATH "" LINK_DEPENDS ${exports})
+  INSTALL_RPATH $ORIGIN LINK_DEPENDS ${exports})
 install(TARGETS gprelm EXPORT gprelm)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gprelm TYPE INCLUDE)
 
 if(GPRELM_CLI OR GPRELM_PYTHON OR GPRELM_TESTS OR GPRELM_BENCHMARKS)
+  gprelm_find(ZLIB 1.2 zlib1g-dev zlib=1.3.2)
   add_subdirectory(tables)
 endif()
 if(GPRELM_CLI OR GPRELM_TESTS)

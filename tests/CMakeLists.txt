@@ -6,14 +6,14 @@ gprelm_require("${rapidcheck_FOUND}" librapidcheck-dev)
 add_library(gprelm_test_main OBJECT support/main.cpp)
 target_link_libraries(gprelm_test_main PUBLIC GTest::gtest)
 
-# One suite for every back end. It links its own copy of the CPU back end, over the shared OpenBLAS,
-# to reach the single operations.
+# One suite for every back end. It links its own copy of the CPU back end, to reach the single
+# operations.
 add_executable(gprelm_tests
   accuracy_test.cpp c_api_test.cpp defaults_test.cpp device_choice_test.cpp device_outputs_test.cpp
   device_survey_test.cpp errors_test.cpp fast_test.cpp gpu_test.cpp inputs_test.cpp large_test.cpp
   lean_test.cpp matrices_test.cpp method_defaults_test.cpp methods_test.cpp model_file_test.cpp
   model_format_test.cpp one_row_test.cpp operations_test.cpp panels_test.cpp posterior_test.cpp properties_test.cpp
-  released_models_test.cpp rounding_test.cpp threads_test.cpp update_test.cpp validation_test.cpp
+  random_test.cpp released_models_test.cpp resources_test.cpp rounding_test.cpp threads_test.cpp update_test.cpp validation_test.cpp
   whole_grams_test.cpp
   support/backends.cpp support/edited_file.cpp support/process.cpp support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)
@@ -22,7 +22,7 @@ if(NOT GPRELM_SANITIZER)
   target_compile_options(gprelm_tests PRIVATE -O1)
 endif()
 target_link_libraries(gprelm_tests PRIVATE
-  gprelm gprelm_cpu gprelm_loader ${GPRELM_OPENBLAS_SHARED} gprelm_test_main rapidcheck
+  gprelm gprelm_cpu gprelm_blas gprelm_resources gprelm_loader gprelm_test_main rapidcheck
   nlohmann_json::nlohmann_json)
 
 # Each test is listed apart, so that one that needs a GPU or GPRELM_DATA_DIR shows as skipped.
@@ -49,8 +49,14 @@ endif()
 
 add_test(NAME layout.checker COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/include_order_test.sh)
 
-foreach(name archives embed examples exports install released_c)
+if(TARGET gprelm_mpi)
+  add_test(NAME mpi_hosts
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi_hosts_test.sh $<TARGET_FILE_DIR:gprelm_mpi>)
+  set_tests_properties(mpi_hosts PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 500)
+endif()
+
+foreach(name archives embed examples exports install limits released_c)
   add_test(NAME package.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/${name}_test.sh)
-  set_tests_properties(package.${name} PROPERTIES SKIP_RETURN_CODE 77
+  set_tests_properties(package.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
     ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endforeach()

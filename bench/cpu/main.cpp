@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
     setenv("OPENBLAS_CORETYPE", kernel, 1);
     execv("/proc/self/exe", argv);
   }
+  openblas_set_num_threads(1);  // Only `blas_seconds` gives it more.
   // So that a processor with AVX-512 can time the AVX2 kernels too, they follow OpenBLAS's.
   if (std::string_view(openblas_get_corename()) == "Haswell") hwy::DisableTargets(HWY_AVX2 - 1);
   return bench::run(argc, argv, [](Index shrink) {

@@ -44,7 +44,7 @@ class CpuBackend final : public Backend {
     const Index alignment = bytes >= 2 * huge_page ? huge_page : 64;
     const auto size = static_cast<std::size_t>((bytes / alignment + 1) * alignment);
     void* memory = std::aligned_alloc(static_cast<std::size_t>(alignment), size);
-    if (memory == nullptr) fail(Code::memory, "cannot allocate {} bytes", bytes);
+    if (memory == nullptr) fail(Code::memory, "out of memory: cannot allocate {} bytes", bytes);
     if (alignment == huge_page) madvise(memory, size, MADV_HUGEPAGE);
     return {memory, std::free};
   }

@@ -2,23 +2,14 @@
 
 #include <cblas.h>
 #include <lapack.h>
-#include <semaphore.h>
 
 #include <algorithm>
-#include <climits>
 #include <cmath>
 #include <cstddef>
-#include <cstdlib>
-#include <cstring>
 #include <limits>
-#include <string_view>
 
 #include "base/fail.hpp"
-
-#ifdef GPRELM_OPENBLAS
-// OpenBLAS exports this, but declares it in no header that it installs.
-extern "C" int blas_thread_shutdown_();  // NOLINT(readability-identifier-naming)
-#endif
+#include "cpu/blas_library.hpp"
 
 namespace gprelm::detail::blas {
 namespace {
@@ -49,48 +40,21 @@ void check(int info, const char* routine) {
   if (info < 0) fail(Code::numerical, "{} rejected its argument {}", routine, -info);
 }
 
-/// Makes OpenBLAS single-threaded for good, and returns how many threads may call it at once. It
-/// has two working buffers for each of its MAX_THREADS, and release 0.3.21 crashes past that.
-unsigned start_library() {
-#ifdef GPRELM_OPENBLAS
-  openblas_set_num_threads(1);
-  blas_thread_shutdown_();  // Its idle threads hold buffers too.
-  constexpr std::string_view key = "MAX_THREADS=";
-  const char* found = std::strstr(openblas_get_config(), key.data());  // NOLINT(*-stringview-*)
-  return found == nullptr ? 1 : 2 * std::strtoul(found + key.size(), nullptr, 10) - 1;
-#else
-  return SEM_VALUE_MAX;
-#endif
-}
-
-/// Held for the length of a call into the library.
-class Turn {
- public:
-  Turn() {
-    while (sem_wait(turns()) != 0) {  // A signal came.
-    }
-  }
-  ~Turn() { sem_post(turns()); }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-
- private:
-  static sem_t* turns() {
-    static sem_t semaphore;
-    [[maybe_unused]] static const int status = sem_init(&semaphore, 0, start_library());
-    return &semaphore;
-  }
-};
-
-/// Runs call(work, size, info) once to learn the size of its workspace, and once with it.
+/// Runs call(work, size, info) once to learn the best size of its workspace, and once with it.
+/// LAPACK works that size out in 32 bits, and past them gives a wrong one that it then overruns. So
+/// the caller gives `least`, the size that LAPACK's manual asks for.
 template <class Call>
-void with_workspace(const char* routine, const Call& call) {
+void with_workspace(const char* routine, Index order, Index least, const Call& call) {
+  if (least > std::numeric_limits<int>::max()) {
+    fail(Code::memory, "at order {}, {} needs a workspace of {} values, more than LAPACK can index",
+         order, routine, least);
+  }
   const Turn turn;
   int info = 0;
-  double size = 0;
-  call(&size, -1, &info);
+  double best = 0;
+  call(&best, -1, &info);
   check(info, routine);
-  std::vector<double> work(static_cast<std::size_t>(size));
+  std::vector<double> work(static_cast<std::size_t>(std::max(least, static_cast<Index>(best))));
   call(work.data(), narrow(std::ssize(work)), &info);
   if (info != 0) fail(Code::numerical, "{} failed with info {}", routine, info);
 }
@@ -108,21 +72,6 @@ void trsm(CBLAS_SIDE side, Op op, ConstMatrix factor, Matrix b) {
 }
 
 }  // namespace
-
-#ifdef GPRELM_OPENBLAS
-std::string describe() {
-  static const std::string text = [] {
-    const Turn turn;  // The configuration lies in one buffer, which starting the library fills too.
-    const std::string config = openblas_get_config();  // "OpenBLAS VERSION FLAGS..."
-    return fmt::format("{} with its {} kernel",
-                       config.substr(0, config.find(' ', config.find(' ') + 1)),
-                       openblas_get_corename());
-  }();
-  return text;
-}
-#else
-std::string describe() { return "the BLAS named by GPRELM_BLAS_LIBRARIES"; }
-#endif
 
 void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c) {
   const Sides of_a(a);
@@ -183,7 +132,9 @@ std::vector<double> syevd(Matrix a, bool vectors) {
   std::vector<double> values(static_cast<std::size_t>(a.rows));
   const int integer_count = narrow(5 * a.rows + 3);
   std::vector<int> integers(static_cast<std::size_t>(integer_count));
-  with_workspace("dsyevd", [&](double* work, int size, int* info) {
+  const Index n = a.rows;
+  const Index least = vectors ? 2 * n * n + 6 * n + 1 : 2 * n + 1;
+  with_workspace("dsyevd", n, least, [&](double* work, int size, int* info) {
     // The two-stage reduction runs at GEMM's rate, but gives no vectors.
     if (vectors || a.rows < 1024) {
       LAPACK_dsyevd(vectors ? "V" : "N", "L", &of_a.rows, a.data, &of_a.stride, values.data(), work,
@@ -202,7 +153,10 @@ std::vector<double> gesdd(Matrix a, Matrix u, Matrix vt) {
   const Sides of_vt(vt);
   std::vector<double> values(static_cast<std::size_t>(a.cols));
   std::vector<int> integers(8 * values.size());
-  with_workspace("dgesdd", [&](double* work, int size, int* info) {
+  // A tall matrix is first reduced by QR, whose factor takes another n x n.
+  const Index n = a.cols;
+  const Index least = (a.rows >= 11 * n / 6 ? 4 : 3) * n * n + 7 * n + (a.rows - n);
+  with_workspace("dgesdd", n, least, [&](double* work, int size, int* info) {
     LAPACK_dgesdd("S", &of_a.rows, &of_a.cols, a.data, &of_a.stride, values.data(), u.data,
                   &of_u.stride, vt.data, &of_vt.stride, work, &size, integers.data(), info);
   });

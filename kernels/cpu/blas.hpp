@@ -2,15 +2,11 @@
 // out the work, so there is no global thread count for concurrent fits to dispute.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "backend/backend.hpp"
 
 namespace gprelm::detail::blas {
-
-/// The library's name and the kernel that it chose for this processor.
-std::string describe();
 
 void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c);
 void syrk(double alpha, Op op, ConstMatrix a, double keep, Matrix c);
@@ -20,6 +16,7 @@ void trsm_left(Op op, ConstMatrix factor, Matrix b);
 void trsm_right(ConstMatrix factor, Matrix b);
 bool potrf(Matrix a);
 void potrs(ConstMatrix factor, Matrix b);
+/// With vectors, throws `Code::memory` past order 32,766 and leaves `a` as it was.
 std::vector<double> syevd(Matrix a, bool vectors);
 /// The thin singular value decomposition. It destroys `a`.
 std::vector<double> gesdd(Matrix a, Matrix u, Matrix vt);

@@ -18,4 +18,8 @@ target_link_options(gprelm_cuda PRIVATE
 # clang-tidy cannot read nvcc's commands, and takes the test double's for the same sources.
 set_target_properties(gprelm_cuda PROPERTIES EXPORT_COMPILE_COMMANDS OFF
   INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+if(SKBUILD)
+  # From site-packages/gprelm/lib to where pip puts the `cuda` extra.
+  set_target_properties(gprelm_cuda PROPERTIES INSTALL_RPATH $ORIGIN/../../nvidia/cu13/lib)
+endif()
 install(TARGETS gprelm_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

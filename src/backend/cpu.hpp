@@ -16,10 +16,13 @@ inline constexpr int most_threads = 256;
 /// One for each processor that the program may use.
 int default_threads();
 
-/// Bytes that can be allocated without swapping or passing the container's limit.
+/// Bytes that can be allocated without swapping or passing a cgroup's limit or `ulimit`'s.
 Index free_memory();
 
 Device describe();
+
+/// Past this, the workspace of `svd` has more values than LAPACK's 32-bit sizes can count.
+inline constexpr Index most_svd_order = 26753;
 
 /// a = u * diag(values) * vt, for an `a` with no more columns than rows.
 struct Svd {

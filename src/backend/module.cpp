@@ -40,7 +40,12 @@ const CudaModule& load() {
   if (!has_nvidia_driver()) fail(Code::device, "no NVIDIA driver was found ({})", dlerror());
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library == nullptr ? nullptr : dlsym(library, "gprelm_cuda_module");
-  if (entry == nullptr) fail(Code::device, "the CUDA module does not load ({})", dlerror());
+  if (entry == nullptr) {
+    fail(Code::device,
+         "the CUDA module does not load ({}); it needs cuBLAS and cuSOLVER, from the CUDA Toolkit "
+         "or `pip install 'gprelm[cuda]'`",
+         dlerror());
+  }
   const CudaModule& module = *reinterpret_cast<decltype(&gprelm_cuda_module)>(entry)();
   if (std::string_view(module.build_id) != build_id) {
     fail(Code::device, "{} is from build {}, the library from build {}; install both together",

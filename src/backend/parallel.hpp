@@ -5,6 +5,7 @@
 #include <atomic>
 #include <exception>
 #include <functional>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -13,7 +14,9 @@
 namespace gprelm::detail {
 
 /// Runs body(0) to body(workers - 1) side by side, the first on the calling thread, and rethrows
-/// the exception of the lowest worker that threw.
+/// the exception of the lowest worker that threw. Under a limit on memory or processes, the system
+/// may refuse a thread. Its worker then runs on the calling thread too, so a worker may wait only
+/// for work that another has already begun.
 inline void run_workers(int workers, const std::function<void(int)>& body) {
   std::vector<std::exception_ptr> errors(static_cast<std::size_t>(workers));
   const auto guarded = [&](int worker) {
@@ -25,8 +28,13 @@ inline void run_workers(int workers, const std::function<void(int)>& body) {
   };
   {
     std::vector<std::jthread> threads;
-    for (int worker = 1; worker < workers; ++worker) threads.emplace_back(guarded, worker);
+    int next = 1;
+    try {
+      for (; next < workers; ++next) threads.emplace_back(guarded, next);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the rest run below.
+    }
     if (workers > 0) guarded(0);
+    for (; next < workers; ++next) guarded(next);
   }
   for (const auto& error : errors) {
     if (error) std::rethrow_exception(error);

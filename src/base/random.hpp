@@ -1,11 +1,10 @@
 #pragma once
 
-#include <Random123/philox.h>
-
 #include <cmath>
 #include <cstdint>
 #include <numbers>
 
+#include "base/philox.hpp"
 #include "gprelm/view.hpp"
 
 namespace gprelm::detail {
@@ -25,16 +24,14 @@ class Random {
   };
 
   Random(std::uint64_t seed, Purpose purpose, std::uint32_t series = 0)
-      : key_{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}},
-        purpose_(static_cast<std::uint32_t>(purpose)),
-        series_(series) {}
+      : seed_(seed), purpose_(static_cast<std::uint32_t>(purpose)), series_(series) {}
 
   /// Strictly between 0 and 1.
   double uniform() {
     const std::uint64_t n = drawn_++;
-    const auto words = r123::Philox4x32()(
-        {{static_cast<std::uint32_t>(n), static_cast<std::uint32_t>(n >> 32U), purpose_, series_}},
-        key_);
+    const auto words = philox(
+        {static_cast<std::uint32_t>(n), static_cast<std::uint32_t>(n >> 32U), purpose_, series_},
+        seed_);
     const std::uint64_t bits = std::uint64_t{words[0]} << 20U | words[1] >> 12U;
     return (static_cast<double>(bits) + 0.5) * 0x1p-52;
   }
@@ -55,7 +52,7 @@ class Random {
   double lognormal(double deviation) { return std::exp(deviation * normal()); }
 
  private:
-  r123::Philox4x32::key_type key_;
+  std::uint64_t seed_;
   std::uint32_t purpose_;
   std::uint32_t series_;
   std::uint64_t drawn_ = 0;

@@ -1,5 +1,7 @@
 #include "c/boundary.hpp"
 
+#include <fmt/ranges.h>
+
 #include <new>
 
 namespace gprelm::detail::c {

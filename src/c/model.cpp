@@ -2,6 +2,8 @@
 
 #include "c/model.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <memory>
 #include <type_traits>

@@ -1,7 +1,4 @@
-find_package(CLI11 QUIET)
-gprelm_require("${CLI11_FOUND}" libcli11-dev)
-find_package(ZLIB QUIET)
-gprelm_require("${ZLIB_FOUND}" zlib1g-dev)
+gprelm_find(CLI11 2.1 libcli11-dev cli11=2.7.2)
 
 # The commands and their options, from which a program picks.
 add_library(gprelm_commands STATIC
@@ -10,7 +7,7 @@ add_library(gprelm_commands STATIC
   output.cpp parser.cpp predict.cpp progress_bar.cpp report.cpp syntax.cpp training.cpp)
 target_compile_definitions(gprelm_commands PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gprelm_commands
-  PUBLIC gprelm gprelm_atomic_file gprelm_tables
+  PUBLIC gprelm gprelm_atomic_file gprelm_resources gprelm_tables
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 add_executable(gprelm_cli main.cpp)

@@ -1,5 +1,7 @@
 #include "cli/library_options.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/option_table.hpp"

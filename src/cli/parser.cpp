@@ -17,6 +17,32 @@ int report_error(std::string_view message, int status) {
   return status;
 }
 
+// CLI11 reads `[a,b]` as a list, and gives `{}`, `%%` and `++` meanings too, which vary with its
+// version. Each may be the name of a column or a file, so such an argument passes through CLI11
+// with a mark at its end.
+constexpr char mark = '\x1f';
+
+std::string marked(std::string argument) {
+  if (argument.ends_with(']') || argument.ends_with("{}") || argument.ends_with("%%") ||
+      argument.ends_with("++") || argument.ends_with(mark)) {
+    argument += mark;
+  }
+  return argument;
+}
+
+std::string unmarked(std::string value) {
+  if (value.ends_with(mark)) value.pop_back();
+  return value;
+}
+
+CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<std::string>& target,
+                      const std::string& help) {
+  const auto set = [&target](const std::vector<std::string>& values) {
+    for (const std::string& value : values) target.push_back(unmarked(value));
+  };
+  return command.add_option_function<std::vector<std::string>>(name, set, help);
+}
+
 }  // namespace
 
 void Group::flag(const std::string& name, bool& target, const std::string& help) const {
@@ -25,7 +51,7 @@ void Group::flag(const std::string& name, bool& target, const std::string& help)
 
 void Group::columns(const std::string& name, std::vector<std::string>& target,
                     const std::string& help) const {
-  command_->add_option(name, target, help)
+  add_list(*command_, name, target, help)
       ->type_name("COLUMN")
       ->allow_extra_args(false)
       ->group(heading_);
@@ -33,7 +59,7 @@ void Group::columns(const std::string& name, std::vector<std::string>& target,
 
 void Group::files(const std::string& name, std::vector<std::string>& target,
                   const std::string& help) const {
-  command_->add_option(name, target, help)->type_name("")->required()->group(heading_);
+  add_list(*command_, name, target, help)->type_name("")->required()->group(heading_);
 }
 
 std::vector<std::string> Group::given() const {
@@ -48,7 +74,8 @@ void Group::on_run(std::function<void()> run) const { command_->callback(std::mo
 
 void Group::add(const std::string& name, const std::string& type, const std::string& help,
                 const std::function<void(const std::string&)>& set) const {
-  const auto checked = [name, set](const std::string& given) {
+  const auto checked = [name, set](const std::string& value) {
+    const std::string given = unmarked(value);
     try {
       set(given);
     } catch (const std::invalid_argument& expected) {
@@ -86,20 +113,25 @@ int Parser::run(int argc, char** argv) {
   } catch (const Error& error) {
     return report_error(error.what(), error.code() == Code::option ? bad_usage : failure);
   } catch (const std::bad_alloc&) {
-    return report_error("out of memory", failure);
+    return report_error("out of memory; allow more, or ask for less with --memory or --threads",
+                        failure);
   } catch (const std::exception& error) {
     return report_error(error.what(), failure);
   }
 }
 
 int Parser::dispatch(int argc, char** argv) {
+  std::vector<std::string> last_first;
+  for (int at = argc - 1; at > 0; --at) last_first.push_back(marked(argv[at]));
   try {
-    app_->parse(argc, argv);
+    app_->parse(last_first);
   } catch (const CLI::Success& request) {
     return app_->exit(request);
   } catch (const CLI::ParseError& error) {
+    std::string reason = error.what();
+    std::erase(reason, mark);
     const auto chosen = app_->get_subcommands();
-    fail(Code::option, "{}; see `{} {}--help`", error.what(), app_->get_name(),
+    fail(Code::option, "{}; see `{} {}--help`", reason, app_->get_name(),
          chosen.empty() ? "" : chosen.front()->get_name() + ' ');
   }
   if (!app_->get_subcommands().empty()) return 0;

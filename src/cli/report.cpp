@@ -1,5 +1,7 @@
 #include "cli/report.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>

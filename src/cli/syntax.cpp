@@ -1,5 +1,7 @@
 #include "cli/syntax.hpp"
 
+#include <fmt/ranges.h>
+
 #include <memory>
 
 #include "cli/library_options.hpp"

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "backend/cpu.hpp"
 #include "backend/elements.hpp"
 #include "base/fail.hpp"
 #include "base/limits.hpp"
@@ -107,6 +108,17 @@ void check_method(FitOptions& options) {
   }
 }
 
+/// It takes a singular value decomposition, which would be refused only after a pass over the rows.
+void check_pseudo_inverse(const FitOptions& options) {
+  const Index nodes = options.hidden.value_or(0);
+  if (options.sigma == 0.0 && nodes > cpu::most_svd_order) {
+    fail(Code::option,
+         "hidden is {}, but sigma 0, the pseudo-inverse, takes at most {} nodes; give a positive "
+         "sigma",
+         nodes, cpu::most_svd_order);
+  }
+}
+
 }  // namespace
 
 void check_precision(Precision precision) {
@@ -130,6 +142,7 @@ FitOptions with_defaults(FitOptions options) {
     check_grown_layer(options);
   }
   if (options.hidden) check_nodes(*options.hidden);
+  check_pseudo_inverse(options);
   return options;
 }
 

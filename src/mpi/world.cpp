@@ -2,16 +2,19 @@
 
 #include <fmt/format.h>
 #include <mpi.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "backend/cpu.hpp"
+#include "base/resources.hpp"
 
 namespace gprelm::mpi {
 namespace {
@@ -36,6 +39,20 @@ std::vector<int> usable_gpus(MPI_Comm machine, int place) {
   gpus.resize(static_cast<std::size_t>(count));
   MPI_Bcast(gpus.data(), count, MPI_INT, 0, machine);
   return gpus;
+}
+
+/// This rank's share of the processors that the job was given on its machine.
+int own_threads(MPI_Comm machine, int ranks) {
+  const std::vector<int> own = detail::allowed_processors();
+  const auto count = static_cast<int>(own.size());
+  std::vector<int> counts(static_cast<std::size_t>(ranks));
+  MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, machine);
+  std::vector<int> starts(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+  std::vector<int> everyones(static_cast<std::size_t>(starts.back() + counts.back()));
+  MPI_Allgatherv(own.data(), count, MPI_INT, everyones.data(), counts.data(), starts.data(),
+                 MPI_INT, machine);
+  return detail::share_of_processors(own, everyones, ranks, detail::Cgroups().processors());
 }
 
 }  // namespace
@@ -84,13 +101,10 @@ Compute World::share(Compute compute) {
     if (!gpus.empty()) gpu_ = gpus[place % gpus.size()];
     if (gpu_ && compute.device == "cuda") compute.device = fmt::format("cuda:{}", *gpu_);
   }
+  const int threads = own_threads(machine, ranks);
   MPI_Comm_free(&machine);
-
-  cpu_set_t allowed{};
-  if (compute.threads == 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    const auto even = static_cast<int>(std::thread::hardware_concurrency()) / ranks;
-    compute.threads = std::clamp(std::min(even, CPU_COUNT(&allowed)), 1, 256);
-  }
+  if (compute.threads == 0)
+    compute.threads = std::min({threads, detail::usable_processors(), detail::cpu::most_threads});
   return compute;
 }
 

@@ -1,18 +1,26 @@
 # The Python package. The install component `python` is the whole of the wheel, and no other
 # installation takes it.
 
-find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
-gprelm_require("${Python_FOUND}" "python3-dev (3.11 or later)")
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+set(python_parts Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(Python 3.10 QUIET COMPONENTS ${python_parts})
+if(NOT Python_FOUND AND NOT GPRELM_FETCH STREQUAL none)
+  # Linux distributions package Python's headers apart. Any of the same minor version will do.
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print('%d.%d' % sys.version_info[:2])"
+    OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE)
+  gprelm_fetch(python python=${version})
+  set(Python_INCLUDE_DIR ${fetched}/include/python${version})
+  find_package(Python 3.10 QUIET COMPONENTS ${python_parts})
+endif()
+gprelm_require("${Python_FOUND}" python3-dev)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(gprelm_python NB_SUPPRESS_WARNINGS NB_DOMAIN gprelm core.cpp options.cpp
-  tables.cpp)
+nanobind_add_module(gprelm_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN gprelm
+  core.cpp options.cpp tables.cpp)
 target_link_libraries(gprelm_python PRIVATE gprelm gprelm_tables)
 target_compile_definitions(gprelm_python PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
-# An RPATH, unlike a RUNPATH, also serves the libraries that the library loads.
-target_link_options(gprelm_python PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(gprelm_python PROPERTIES
   OUTPUT_NAME _core INSTALL_RPATH "$ORIGIN/lib" BUILD_WITH_INSTALL_RPATH ON)
 
@@ -33,8 +41,11 @@ install(TARGETS gprelm LIBRARY DESTINATION gprelm/lib ${in_wheel} NAMELINK_SKIP)
 if(TARGET gprelm_cuda)
   install(TARGETS gprelm_cuda LIBRARY DESTINATION gprelm/lib ${in_wheel})
 endif()
+if(TARGET gprelm_cli)
+  install(TARGETS gprelm_cli RUNTIME DESTINATION gprelm/bin ${in_wheel})
+  install(FILES _gprelm_command.py DESTINATION . ${in_wheel})
+endif()
 install(CODE [[
   set(built "$<TARGET_FILE:gprelm>")
-  set(extension "$<TARGET_FILE:gprelm_python>")
   set(soname "$<TARGET_SONAME_FILE_NAME:gprelm>")
-]] SCRIPT bundle.cmake ${in_wheel})
+]] CODE "set(manylinux ${GPRELM_MANYLINUX})" SCRIPT bundle.cmake ${in_wheel})

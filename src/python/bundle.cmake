@@ -1,15 +1,16 @@
 # Runs at installation. Leaves one plain file in gprelm/lib for the library `built` and for each
-# library that it or the `extension` needs, under the name that the loader asks for: a wheel cannot
-# hold links.
+# library that it needs, under the name that the loader asks for: a wheel cannot hold links.
 
 set(folder "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/gprelm/lib")
 cmake_path(GET built FILENAME versioned)
 file(RENAME "${folder}/${versioned}" "${folder}/${soname}")
+if(manylinux)
+  return() # auditwheel copies the rest, under names that clash with no other package's.
+endif()
 
 # Every Linux has the C and C++ run-time libraries.
-file(GET_RUNTIME_DEPENDENCIES LIBRARIES "${built}" MODULES "${extension}"
-  RESOLVED_DEPENDENCIES_VAR needed PRE_EXCLUDE_REGEXES "^libgprelm"
-  "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
+file(GET_RUNTIME_DEPENDENCIES LIBRARIES "${built}" RESOLVED_DEPENDENCIES_VAR needed
+  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
 foreach(link IN LISTS needed)
   cmake_path(GET link FILENAME name)
   file(COPY_FILE "${link}" "${folder}/${name}" ONLY_IF_DIFFERENT)

@@ -1,13 +1,6 @@
 # From files to rows, for the command line and Python. It is no part of libgprelm, and needs only
 # that library's headers.
 
-find_package(ZLIB QUIET)
-gprelm_require("${ZLIB_FOUND}" zlib1g-dev)
-find_path(GPRELM_CSV_INCLUDE csv.h)
-find_library(GPRELM_CSV_LIBRARY csv)
-gprelm_require("${GPRELM_CSV_INCLUDE}" libcsv-dev)
-gprelm_require("${GPRELM_CSV_LIBRARY}" libcsv-dev)
-
 add_library(gprelm_tables STATIC
   messages.cpp
   columns/categories.cpp columns/columns.cpp columns/load.cpp columns/model_source.cpp
@@ -15,6 +8,5 @@ add_library(gprelm_tables STATIC
   read/arff.cpp read/arff_line.cpp read/delimited.cpp read/input.cpp read/layout.cpp
   read/libsvm.cpp read/lines.cpp read/npy.cpp read/npy_array.cpp read/records.cpp
   read/row_reader.cpp read/sample.cpp read/spelling.cpp read/spool.cpp read/table.cpp)
-target_include_directories(gprelm_tables SYSTEM PRIVATE ${GPRELM_CSV_INCLUDE})
 target_link_libraries(gprelm_tables
-  PUBLIC gprelm_common PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${GPRELM_CSV_LIBRARY})
+  PUBLIC gprelm_common PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -125,6 +125,18 @@ TEST_F(Program, SeveralTargetsArePrefixed) {
               1e-3);
 }
 
+TEST_F(Program, AnArgumentIsNeverReadAsAList) {
+  for (const char* name : {"[Na]", "[a b]", "[]", "[[aa]]", "{}", "%%", "++"}) {
+    write_table(fmt::format("a,{},b", name),
+                [](int a) { return fmt::format("{},{}", a % 7, a % 3); });
+    std::filesystem::rename("t.csv", name);
+    output_of(
+        fmt::format("gprelm fit '{0}' --target '{0}' --target=b -o 'm{0}' --layer random", name));
+    EXPECT_TRUE(contains(first_line(output_of(fmt::format("gprelm predict 'm{0}' '{0}'", name))),
+                         fmt::format("{}_prediction,", name)));
+  }
+}
+
 TEST_F(Program, LabelsComeOutAsSpelledButNeverAsFormulas) {
   const std::vector<std::string> labels = {"+", "-", "-1", "=1+1", "\"a,b\"", "007"};
   write_table("a,c,y", [&](int a) { return fmt::format("k{},{}", a % 6, labels[a % 6]); });

@@ -32,6 +32,8 @@ TEST_F(Failure, BadUsageHasStatusTwo) {
   expect_failure("gprelm fit d.csv -o out --layer deep", 2, "grown|random");
   expect_failure("gprelm fit d.csv -o out --target price", 2, "no such column");
   expect_failure("gprelm fit d.csv -o out --encoding runic", 2, "--encoding");
+  expect_failure("gprelm fit d.csv -o out --method elm --sigma 0 --hidden 26754", 2,
+                 "at most 26753");
   expect_failure("gprelm fit - - -o out", 2, "only once");
   expect_failure("gprelm generate friedman --rows 5 --inputs 4 -o out", 2, "--inputs 4");
 }

@@ -27,7 +27,5 @@ missing nlohmann-json3-dev -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON
 missing libhwy-dev -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON
 missing libcli11-dev -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON
 missing zlib1g-dev -DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON
-missing librandom123-dev -DGPRELM_RANDOM123_INCLUDE=OFF
 missing libopenblas-pthread-dev -DGPRELM_OPENBLAS_STATIC=OFF
 missing liblapacke-dev -DGPRELM_LAPACK_INCLUDE=OFF
-missing libcsv-dev -DGPRELM_CSV_INCLUDE=OFF

@@ -22,8 +22,9 @@ endfunction()
 add_python_test(package ARGUMENTS
   --ignore test_array_libraries.py --ignore test_gpu.py --ignore test_scikit_learn.py
   --ignore test_wheel.py)
-# It compiles the library again, so it starts first, and keeps its tree for the next run.
-set(wheel_options -DGPRELM_CUDA=${GPRELM_CUDA})
+# It compiles the library again, with the newest dependencies, so it starts first,
+# and keeps its tree for the next run.
+set(wheel_options "-DGPRELM_FETCH=all -DGPRELM_CUDA=${GPRELM_CUDA}")
 if(gprelm_has_cuda)
   list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
   string(APPEND wheel_options " -DCMAKE_CUDA_ARCHITECTURES=${architecture}")

@@ -1,4 +1,4 @@
-"""Builds the wheel, installs it in a folder of its own, and uses it."""
+"""Builds a wheel from the libraries that pip would fetch, installs it apart, and uses it."""
 
 import os
 import re
@@ -12,7 +12,7 @@ import gprelm
 from support import python, run
 
 ROOT = Path(__file__).parents[2]
-EVERY_LINUX_HAS = r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so.*"
+EVERY_LINUX_HAS = r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so.*"
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +39,8 @@ def test_it_fits_and_predicts(package):
 
 def test_it_holds_the_library_once_and_none_of_nvidias(package):
     assert sorted(path.name for path in package.parent.iterdir()) == [
+        "_gprelm_command.py",
+        "bin",
         "gprelm",
         f"gprelm-{gprelm.__version__}.dist-info",
     ]
@@ -54,8 +56,27 @@ def test_it_takes_only_the_c_and_cpp_run_times_from_the_system(package):
     (extension,) = package.glob("_core.*.so")
     found = dict(re.findall(r"(\S+) => (\S+)", run("ldd", extension)))
     own = {name for name in found if not re.fullmatch(EVERY_LINUX_HAS, name)}
-    assert {"libgprelm.so.0", "libhwy.so.1", "libcsv.so.3"} <= own
+    assert {"libgprelm.so.0", "libhwy.so.1"} <= own
     assert {Path(found[name]).parent for name in own} == {package / "lib"}
+
+
+def test_its_command_runs_and_takes_any_name_for_a_column(package, tmp_path):
+    def command(*arguments):
+        environment = {**os.environ, "PYTHONPATH": str(package.parent)}
+        return run(package.parent / "bin" / "gprelm", *arguments, env=environment, cwd=tmp_path)
+
+    rows = "".join(f"{x * x},{x}\n" for x in range(50))
+    (tmp_path / "salts.csv").write_text(f"[Na],x\n{rows}")
+    command("fit", "salts.csv", "--target", "[Na]", "-o", "model")
+    assert "[Na]" in command("info", "model")
+    assert "OpenBLAS 0.3.34" in command("devices")
+
+
+def test_it_holds_the_licences_of_what_it_bundles_and_claims_none(package):
+    (found,) = Distribution.discover(path=[str(package.parent)])
+    for text in (ROOT / "third-party-licenses").iterdir():
+        assert found.read_text(f"licenses/third-party-licenses/{text.name}") == text.read_text()
+    assert not {"License", "License-Expression"} & set(found.metadata)
 
 
 def test_the_metadata_has_the_librarys_version(package):

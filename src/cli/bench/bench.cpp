@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <thread>
 #include <utility>
 
 #include "backend/floor.hpp"
+#include "base/resources.hpp"
 #include "cli/bench/generated_rows.hpp"
 #include "cli/bench/results.hpp"
 #include "cli/commands.hpp"
@@ -70,7 +70,7 @@ GeneratedRows::Recipe recipe_for(const BenchArguments& arguments, const Device& 
   // Larger chunks would not make a fit any faster.
   constexpr Index largest_chunk = Index{2} << 30;
   const Index memory = compute.memory == 0 ? cpu.memory : std::min(cpu.memory, compute.memory);
-  const auto processors = static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+  const int processors = detail::usable_processors();
   return {.inputs = arguments.inputs,
           .classes = arguments.task == tables::Task::classification,
           .seed = arguments.options.seed,

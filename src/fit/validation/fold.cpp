@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "backend/cpu.hpp"
 #include "base/method.hpp"
 #include "fit/blueprint.hpp"
 #include "fit/first_pass.hpp"
@@ -212,7 +213,8 @@ std::vector<Trial> run_fold(Job& job, const Grid& grid, const Rows& train, const
     Models models;
     if (uses_kernel(options.method)) {
       models = fit.by_kernels(grid.per_kernel);
-    } else if (count > 1 && options.solver != Solver::dual) {
+    } else if (count > 1 && options.solver != Solver::dual &&
+               network.width() <= cpu::most_svd_order) {
       models = fit.by_spectrum(train);
     } else {
       models = fit.separately(train, layer.exponent);

@@ -1,6 +1,6 @@
 """Classification."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,7 @@ from ._columns import missing, names_of
 from ._estimator import Estimator, incremental
 from ._gpu import on_gpu, to_host
 from ._results import look_up, take
+from ._typing import Self
 
 
 class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Self, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,7 @@ from ._info import Info
 from ._options import compute_options, fit_options, predict_options, update_options
 from ._prediction import predict
 from ._results import Destination, as_flags
+from ._typing import Self
 from ._warnings import warn
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -1,6 +1,6 @@
 """Regression."""
 
-from typing import Any, Literal, Self, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, overload
 
 from sklearn.base import RegressorMixin
 
@@ -10,6 +10,7 @@ from ._categories import trimmed
 from ._columns import made_up, names_of, select
 from ._estimator import Estimator, incremental
 from ._results import first_axis_last
+from ._typing import Self
 
 Interval: TypeAlias = Literal["calibrated", "paper"]
 Deviation: TypeAlias = Interval | Literal["function"]

@@ -34,7 +34,9 @@ class ReadAhead {
 
  private:
   void start() {
-    coming_ = std::async(std::launch::async, std::cref(read_), std::ref(buffers_[turn_++ % 2]));
+    // If the system refuses a thread, the chunk is read when it is asked for.
+    coming_ = std::async(std::launch::async | std::launch::deferred, std::cref(read_),
+                         std::ref(buffers_[turn_++ % 2]));
   }
 
   Read read_;

@@ -1,5 +1,7 @@
 #include "tables/read/layout.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 #include <string_view>

@@ -1,5 +1,7 @@
 #include "tables/read/npy_array.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>

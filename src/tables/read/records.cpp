@@ -7,15 +7,6 @@
 
 namespace gprelm::tables {
 
-Records::Records(char delimiter, Index first_line)
-    : whitespace_(delimiter == ' '), line_(first_line) {
-  csv_init(&parser_, CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
-  csv_set_delim(&parser_, delimiter);
-  csv_set_blk_size(&parser_, std::size_t{1} << 20U);
-}
-
-Records::~Records() { csv_free(&parser_); }
-
 const Record* Records::next() {
   if (next_row_ == rows_.size()) return nullptr;
   const std::size_t first = next_row_ == 0 ? 0 : rows_[next_row_ - 1].end;
@@ -40,54 +31,88 @@ void Records::drop_finished_rows() {
 
 void Records::add(std::string_view block) {
   drop_finished_rows();
-  if (whitespace_) {
+  if (delimiter_ == ' ') {
     spaced_ = block;
     std::ranges::replace(spaced_, '\t', ' ');
     block = spaced_;
   }
   open_bytes_ += block.size();
-  if (block.empty()) {
-    // Strict only now: a quote inside a bare field (5" pipe) is ordinary text.
-    csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
-    if (csv_fini(&parser_, on_field, on_row, this) != 0) end_ = End::open_quote;
-  } else if (csv_parse(&parser_, block.data(), block.size(), on_field, on_row, this) <
-                 block.size() ||
-             open_bytes_ > longest_line) {
+  split(block);
+  if (open_bytes_ > longest_line) {
     end_ = End::long_line;
+  } else if (block.empty() && place_ == Place::in_quotes) {
+    end_ = End::open_quote;
+  } else if (block.empty() && place_ != Place::before_row) {
+    take('\r');  // A line feed could be taken for the second half of a CRLF.
   }
   ended_ = block.empty() || end_ != End::clean;
 }
 
-void Records::on_field(void* text, std::size_t size, void* self) {
-  Records& records = *static_cast<Records*>(self);
-  // Beyond the limit by one, for a delimiter at the end of the row.
-  if (records.bounds_.size() - 1 - records.open_field_ > most_columns + 1) {
-    records.end_ = End::wide_line;
-  } else if (text != nullptr) {
-    records.text_.append(static_cast<const char*>(text), size);
-    records.bounds_.push_back(records.text_.size());
-  } else if (!records.whitespace_) {
-    records.bounds_.push_back(records.text_.size());
+void Records::split(std::string_view block) {
+  while (!block.empty()) {
+    // Most bytes lie within a field, and are copied a run at a time.
+    std::size_t run = 0;
+    if (place_ == Place::in_bare_field) {
+      while (run < block.size() && !ends_field(block[run])) ++run;
+    } else if (place_ == Place::in_quotes) {
+      run = std::min(block.find('"'), block.size());
+    }
+    if (run > 0) text_ += block.substr(0, run);
+    if (run == block.size()) return;
+    take(block[run]);
+    block.remove_prefix(run + 1);
   }
 }
 
-void Records::on_row(int ending, void* self) {
-  Records& records = *static_cast<Records*>(self);
-  if (records.end_ != End::clean) return;
-  const std::size_t fields = records.bounds_.size() - 1 - records.open_field_;
-  const auto text = std::string_view(records.text_).substr(records.bounds_[records.open_field_]);
-  const bool ends_crlf = records.after_return_ && ending == '\n' && fields == 0;
-  records.after_return_ = ending == '\r';
-  records.open_bytes_ = 0;
-  if (text.empty()) {
-    records.bounds_.resize(records.open_field_ + 1);
-    if (fields > 0) ++records.empty_run_;
+void Records::take(char byte) {
+  if (ends_field(byte) && place_ != Place::in_quotes) {
+    if (byte == delimiter_ || place_ != Place::before_row) end_field();
+    if (byte != delimiter_) end_row(byte);
+  } else if (place_ == Place::before_row || place_ == Place::before_field) {
+    if (is_blank(byte)) return;
+    place_ = byte == '"' ? Place::in_quotes : Place::in_bare_field;
+    if (byte != '"') text_ += byte;
+  } else if (place_ == Place::after_quote && byte == '"' && text_.back() == '"') {
+    place_ = Place::in_quotes;  // Two quotes stand for one.
   } else {
-    records.open_field_ += fields;
-    records.rows_.push_back({records.line_, records.open_field_});
-    records.empty_rows_ += std::exchange(records.empty_run_, 0);
+    text_ += byte;
+    if (byte == '"') {
+      place_ = Place::after_quote;
+    } else if (!is_blank(byte)) {
+      place_ = Place::in_quotes;
+    }
   }
-  if (!ends_crlf) records.line_ += 1 + std::ranges::count(text, '\n');
+}
+
+void Records::end_field() {
+  const bool quoted = std::exchange(place_, Place::before_field) == Place::after_quote;
+  while (text_.size() > bounds_.back() && is_blank(text_.back())) text_.pop_back();
+  if (quoted) text_.pop_back();
+  // Beyond the limit by one, for a delimiter at the end of the row.
+  if (bounds_.size() - 1 - open_field_ > most_columns + 1) {
+    end_ = End::wide_line;
+  } else if (delimiter_ != ' ' || quoted || text_.size() > bounds_.back()) {
+    bounds_.push_back(text_.size());
+  }
+}
+
+void Records::end_row(char ending) {
+  place_ = Place::before_row;
+  if (end_ != End::clean) return;
+  const std::size_t fields = bounds_.size() - 1 - open_field_;
+  const auto text = std::string_view(text_).substr(bounds_[open_field_]);
+  const bool ends_crlf = after_return_ && ending == '\n' && fields == 0;
+  after_return_ = ending == '\r';
+  open_bytes_ = 0;
+  if (text.empty()) {
+    bounds_.resize(open_field_ + 1);
+    if (fields > 0) ++empty_run_;
+  } else {
+    open_field_ += fields;
+    rows_.push_back({line_, open_field_});
+    empty_rows_ += std::exchange(empty_run_, 0);
+  }
+  if (!ends_crlf) line_ += 1 + std::ranges::count(text, '\n');
 }
 
 }  // namespace gprelm::tables

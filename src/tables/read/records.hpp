@@ -1,7 +1,5 @@
 #pragma once
 
-#include <csv.h>
-
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -16,14 +14,14 @@ struct Record {
   std::vector<std::string_view> fields{};
 };
 
-/// Splits text into rows of fields, without their quotes and the spaces around them.
+/// Splits text into rows of fields, without their quotes and the spaces around them. It follows
+/// RFC 4180, but a quote that neither opens nor closes a field (5" pipe) is ordinary text.
 class Records {
  public:
   enum class End { clean, open_quote, long_line, wide_line };
 
   /// The delimiter ' ' stands for any run of spaces and tabs.
-  Records(char delimiter, Index first_line);
-  ~Records();
+  Records(char delimiter, Index first_line) : delimiter_(delimiter), line_(first_line) {}
   Records(const Records&) = delete;
   Records& operator=(const Records&) = delete;
 
@@ -48,12 +46,28 @@ class Records {
     std::size_t end;  ///< In `bounds_`.
   };
 
-  static void on_field(void* text, std::size_t size, void* self);
-  static void on_row(int ending, void* self);
+  enum class Place {
+    before_row,
+    before_field,
+    in_bare_field,
+    in_quotes,
+    after_quote  ///< Which closes the field only if nothing but blanks follows it there.
+  };
+
+  void split(std::string_view block);
+  void take(char byte);
+  void end_field();
+  void end_row(char ending);
+  [[nodiscard]] bool is_blank(char byte) const {
+    return (byte == ' ' || byte == '\t') && byte != delimiter_;
+  }
+  [[nodiscard]] bool ends_field(char byte) const {
+    return byte == delimiter_ || byte == '\n' || byte == '\r';
+  }
   void drop_finished_rows();
 
-  bool whitespace_;
-  csv_parser parser_{};
+  char delimiter_;
+  Place place_ = Place::before_row;
   std::string spaced_;                  ///< A block with spaces for its tabs.
   std::string text_;                    ///< The fields of a block, end to end.
   std::vector<std::size_t> bounds_{0};  ///< Field i runs from bounds_[i] to bounds_[i + 1].
