@@ -101,7 +101,7 @@ TEST(Concurrency, ThreadsAndForksGetTheSameValues) {
     threads.emplace_back([&] { EXPECT_EQ(work(), expected); });
 }
 
-TEST(Concurrency, MoreThreadsThanOpenBlasHasBuffers) {
+TEST(Concurrency, TheMostThreadsGiveTheSameModel) {
   const Table table = friedman(66000);
   const auto means = [&](int threads) {
     return fit(table.rows(), random_layer(600, 0.1, {.device = "cpu", .threads = threads}))
