@@ -63,6 +63,12 @@ set(shadow $<IF:$<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>,$<$<CXX_COMPILER_ID:GNU>:
 target_compile_options(gprelm_common INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;${shadow};$<$<BOOL:${GPRELM_WERROR}>:-Werror>>")
 
+# GCC 15.3 takes copysign(max(0, -log(x)), y) for 0: this pass drops a sign that seems not to matter,
+# and the range that was inferred with it stays. GCC infers such ranges since 13.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  target_compile_options(gprelm_common INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-ssa-backprop>)
+endif()
+
 if(GPRELM_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)

@@ -9,7 +9,7 @@ build_packages=(
 )
 test_packages=(
   libgtest-dev libboost-context-dev libbenchmark-dev librapidcheck-dev libopenmpi-dev openmpi-bin
-  pkg-config dpkg-dev file iproute2
+  pkg-config dpkg-dev file iproute2 xz-utils
 )
 python_packages=(-r tests/python/requirements.txt)
 venv=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")/build/venv

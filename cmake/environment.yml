@@ -1,4 +1,4 @@
-# All that builds and tests gprelm, for any Linux with glibc 2.28 or later, and without root:
+# All that builds and tests gprelm, on x86-64 Linux with glibc 2.28 or later, without root:
 #
 #   micromamba create -f cmake/environment.yml && micromamba activate gprelm
 #
@@ -34,3 +34,4 @@ dependencies:
   - benchmark
   - libboost-devel
   - pkg-config
+  - xz

@@ -4,6 +4,7 @@ usage: python cmake/fetch.py FOLDER SPECIFICATION...
 """
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -18,3 +19,5 @@ async def fetch(folder: str, specifications: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(fetch(sys.argv[1], sys.argv[2:]))
+    # rattler's threads can crash the interpreter as it shuts down.
+    os._exit(0)

@@ -1,6 +1,10 @@
 # What happens when a library is missing: it is fetched if GPRELM_FETCH allows, and otherwise the
 # build stops with the name of its Debian package.
 
+if(NOT GPRELM_FETCH MATCHES "^(none|missing|all)$")
+  message(FATAL_ERROR "GPRELM_FETCH is ${GPRELM_FETCH}; use none, missing or all")
+endif()
+
 function(gprelm_require found package)
   if(NOT found)
     message(FATAL_ERROR "gprelm needs the package ${package}; docs/install.md tells how to get it, "

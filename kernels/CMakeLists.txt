@@ -7,9 +7,14 @@ add_library(gprelm_cpu OBJECT
 # So that a table's summary has the same bits whichever loop its layout takes, and float32 features
 # those of a GPU's.
 set_source_files_properties(cpu/rounding.cpp cpu/tables.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-# These keep vectors in arrays, which needs a width that is known when compiling.
-set_source_files_properties(cpu/rounding.cpp cpu/whole_syrk.cpp PROPERTIES COMPILE_DEFINITIONS
-  "HWY_DISABLED_TARGETS=(HWY_SVE+HWY_SVE2+HWY_SVE_256+HWY_SVE2_128+HWY_RVV)")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # The targets after plain AVX-512 have the lower bits; see cpu/vector_units.hpp.
+  target_compile_definitions(gprelm_cpu PUBLIC "HWY_DISABLED_TARGETS=(HWY_AVX3-1)")
+else()
+  # These keep vectors in arrays, which needs a width that is known when compiling.
+  set_source_files_properties(cpu/rounding.cpp cpu/whole_syrk.cpp PROPERTIES COMPILE_DEFINITIONS
+    "HWY_DISABLED_TARGETS=(HWY_SVE+HWY_SVE2+HWY_SVE_256+HWY_SVE2_128+HWY_RVV)")
+endif()
 target_link_libraries(gprelm_cpu PUBLIC gprelm_common hwy::hwy)
 target_include_directories(gprelm_cpu SYSTEM PRIVATE ${GPRELM_CBLAS_INCLUDE} ${GPRELM_LAPACK_INCLUDE})
 

@@ -20,6 +20,8 @@ target_include_directories(gprelm PUBLIC
 target_compile_features(gprelm INTERFACE $<$<NOT:$<CXX_COMPILER_ID:>>:cxx_std_20>)
 target_link_libraries(gprelm PRIVATE
   gprelm_cpu gprelm_blas gprelm_resources gprelm_loader gprelm_atomic_file nlohmann_json::nlohmann_json)
+# The tests and the benchmarks take Highway's own instead, which can hide a vector unit.
+target_sources(gprelm PRIVATE ${PROJECT_SOURCE_DIR}/kernels/cpu/vector_units.cpp)
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
 target_link_options(gprelm PRIVATE LINKER:--version-script=${exports})

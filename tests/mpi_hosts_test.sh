@@ -67,12 +67,13 @@ processes_on() {
 
 # dies RANK PATTERN. The rank's file becomes a pipe, so that it is killed while it reads.
 dies() {
-  local host=${hosts[$1]} status=0
+  local host=${hosts[$1]} status=0 victims
   mv "/run/$host/$1.csv" shard
   mkfifo "/run/$host/$1.csv"
   fit_on_hosts &
   exec 3>"/run/$host/$1.csv"
-  processes_on "$host" "$2" | xargs kill -KILL
+  mapfile -t victims < <(processes_on "$host" "$2")
+  kill -KILL "${victims[@]}"
   wait $! || status=$?
   exec 3>&-
   mv shard "/run/$host/$1.csv"

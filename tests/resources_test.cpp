@@ -1,8 +1,9 @@
-// The limits that schedulers and containers set, read from made-up copies of /proc and /sys.
+// What a machine offers and what it limits. The cgroups are made-up copies of /proc and /sys.
 
 #include "base/resources.hpp"
 
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -12,6 +13,8 @@
 
 #include "backend/cpu.hpp"
 #include "cpu/blas.hpp"
+#include "cpu/features.hpp"
+#include "cpu/vector_units.hpp"
 
 namespace gprelm::test {
 namespace {
@@ -122,6 +125,14 @@ TEST(Ranks, ShareTheProcessorsOfTheirJob) {
   EXPECT_EQ(threads_of({six, six}, 4), (std::vector{2, 2}));
   EXPECT_EQ(threads_of({{0}, {0}}, 1), (std::vector{1, 1}));
 }
+
+#ifdef __x86_64__
+TEST(VectorUnits, AreThoseThatHighwayFinds) {
+  constexpr std::int64_t detected = HWY_SSSE3 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3;
+  EXPECT_EQ(detail::cpu::x86_targets() & detected, hwy::SupportedTargets() & detected);
+  EXPECT_NE(devices().front().description.find(detail::cpu::vector_target()), std::string::npos);
+}
+#endif
 
 // The matrices have no values, since a refusal must come before any is read.
 TEST(Lapack, AWorkspacePast32BitsIsRefused) {

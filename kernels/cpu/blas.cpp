@@ -42,7 +42,7 @@ void check(int info, const char* routine) {
 
 /// Runs call(work, size, info) once to learn the best size of its workspace, and once with it.
 /// LAPACK works that size out in 32 bits, and past them gives a wrong one that it then overruns. So
-/// the caller gives `least`, the size that LAPACK's manual asks for.
+/// the caller gives `least`, the size below which the routine cannot work.
 template <class Call>
 void with_workspace(const char* routine, Index order, Index least, const Call& call) {
   if (least > std::numeric_limits<int>::max()) {

@@ -15,7 +15,8 @@ namespace gprelm::detail::cpu {
 int default_threads() { return std::min(usable_processors(), most_threads); }
 
 Index free_memory() {
-  return std::min({available_memory(), Cgroups().free_memory(), free_address_space()});
+  static const Cgroups groups;
+  return std::min({available_memory(), groups.free_memory(), free_address_space()});
 }
 
 Device describe() {

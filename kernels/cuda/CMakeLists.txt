@@ -22,4 +22,9 @@ if(SKBUILD)
   # From site-packages/gprelm/lib to where pip puts the `cuda` extra.
   set_target_properties(gprelm_cuda PROPERTIES INSTALL_RPATH $ORIGIN/../../nvidia/cu13/lib)
 endif()
+# Otherwise it also looks in the Toolkit that built it, which these builds leave behind.
+cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${CMAKE_CUDA_COMPILER} toolkit_was_fetched)
+if(SKBUILD AND (GPRELM_MANYLINUX OR toolkit_was_fetched))
+  set_target_properties(gprelm_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
+endif()
 install(TARGETS gprelm_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -1,6 +1,9 @@
 // Threads live for one call. A pool would not survive the host program's fork.
 #pragma once
 
+#include <pthread.h>
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -13,6 +16,27 @@
 
 namespace gprelm::detail {
 
+// In a library that was loaded by dlopen, as in Python, glibc allocates a thread's own variables at
+// their first use, and ends the process if it cannot. So under `ulimit -v` a thread starts only
+// with room to spare, and uses them at once.
+
+inline bool has_room_for_thread() {
+  pthread_attr_t defaults{};
+  std::size_t bytes = 0;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &bytes);
+  pthread_attr_destroy(&defaults);
+  bytes += std::size_t{4} << 20U;
+  void* room = mmap(nullptr, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
+/// Touches this library's, and those that the C++ run-time library needs in order to throw.
+inline void use_thread_variables() {
+  [[maybe_unused]] static thread_local volatile int touched = 0;
+  touched = std::uncaught_exceptions();
+}
+
 /// Runs body(0) to body(workers - 1) side by side, the first on the calling thread, and rethrows
 /// the exception of the lowest worker that threw. Under a limit on memory or processes, the system
 /// may refuse a thread. Its worker then runs on the calling thread too, so a worker may wait only
@@ -20,6 +44,7 @@ namespace gprelm::detail {
 inline void run_workers(int workers, const std::function<void(int)>& body) {
   std::vector<std::exception_ptr> errors(static_cast<std::size_t>(workers));
   const auto guarded = [&](int worker) {
+    use_thread_variables();
     try {
       body(worker);
     } catch (...) {
@@ -30,7 +55,7 @@ inline void run_workers(int workers, const std::function<void(int)>& body) {
     std::vector<std::jthread> threads;
     int next = 1;
     try {
-      for (; next < workers; ++next) threads.emplace_back(guarded, next);
+      for (; next < workers && has_room_for_thread(); ++next) threads.emplace_back(guarded, next);
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the rest run below.
     }
     if (workers > 0) guarded(0);

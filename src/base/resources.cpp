@@ -107,7 +107,7 @@ Index Cgroups::free_memory() const {
   for (const Path& folder : folders_) {
     for (const MemoryFiles& files : memory_files) {
       const std::optional<Index> limit = first_number(folder / files.limit);
-      if (!limit) continue;
+      if (!limit || *limit > unlimited / 2) continue;  // Version 1 has a vast number for "max".
       Index used = first_number(folder / files.used).value_or(0);
       for (const char* cache : {"active_file", "inactive_file"}) {
         used -= number_after(folder / "memory.stat", std::string(files.whole_subtree) + cache)

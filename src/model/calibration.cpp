@@ -45,7 +45,7 @@ ResidualDistribution::ResidualDistribution(std::span<const double> residuals,
 double ResidualDistribution::quantile(double probability) const {
   const double tail_rows = std::min(probability, 1 - probability) * (rows_ + 1);
   const double beyond = std::max(0.0, -std::log(tail_rows)) * 0.5 * deviation_;
-  return quantiles_.at(probability) + std::copysign(beyond, probability - 0.5);
+  return quantiles_.at(probability) + (probability < 0.5 ? -beyond : beyond);
 }
 
 Quantiles::Quantiles(std::span<const double> values, std::span<const double> counts) {

@@ -10,3 +10,7 @@ add_library(gprelm_tables STATIC
   read/row_reader.cpp read/sample.cpp read/spelling.cpp read/spool.cpp read/table.cpp)
 target_link_libraries(gprelm_tables
   PUBLIC gprelm_common PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+# A conda environment may hold GNU libiconv, whose header renames these functions. This undoes that,
+# so that text is always converted by the C library.
+target_compile_definitions(gprelm_tables PRIVATE
+  libiconv=iconv libiconv_open=iconv_open libiconv_close=iconv_close)

@@ -21,7 +21,7 @@ class Failure : public InFolder {
 };
 
 TEST_F(Failure, BadUsageHasStatusTwo) {
-  expect_failure("gprelm", 2, "Usage");
+  expect_failure("gprelm", 2, "gprelm [OPTIONS] [COMMAND]");
   expect_failure("gprelm train d.csv", 2, "train");
   expect_failure("gprelm fit d.csv", 2, "--output is required");
   expect_failure("gprelm fit d.csv -o out --sigma low", 2, R"(--sigma "low": expected auto or)");

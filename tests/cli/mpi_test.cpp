@@ -8,9 +8,11 @@ namespace gprelm::cli {
 namespace {
 
 std::string on_ranks(int ranks, const std::string& arguments) {
+  // Open MPI 5 would refuse the first setting as an argument, and ignores it as a variable.
   return fmt::format(
-      "timeout 100 mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
-      "--mca oob_tcp_if_include lo -n {} gprelm-mpi {}",
+      "OMPI_MCA_oob_tcp_if_include=lo timeout 100 mpirun --allow-run-as-root --oversubscribe --mca "
+      "pml ob1 --mca btl self,vader "
+      "-n {} gprelm-mpi {}",
       ranks, arguments);
 }
 

@@ -14,7 +14,7 @@ if grep -q 'CPACK_GENERATOR.*DEB' "$BUILD/CPackConfig.cmake"; then
   dpkg-deb -x packed/gprelm_*.deb deb
   unpacked+=(deb/usr)
   depends=$(dpkg-deb -f packed/gprelm_*.deb Depends)
-  [[ $depends == *libhwy* && ! $depends =~ libcu|blas|libfmt|gfortran ]] ||
+  [[ $depends == *zlib1g* && ! $depends =~ libcu|blas|libfmt|gfortran ]] ||
     fail "The .deb depends on $depends"
 fi
 

@@ -22,7 +22,7 @@ supply_tables() {
 
 run_example() {
   case $1 in
-    *.c) cc -std=c99 "$1" "${flags[@]}" -lm && ./a.out ;;
+    *.c) "${CC:-cc}" -std=c99 "$1" "${flags[@]}" -lm && ./a.out ;;
     *.cpp) "$CXX" -std=c++20 "$1" "${flags[@]}" && ./a.out ;;
     *.sh) supply_tables "$1" && bash -euo pipefail "$1" ;;
   esac

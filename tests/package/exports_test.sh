@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 # Without versions, parameters and ABI tags. A vtable or type information counts as its class.
 exports() {
-  nm --dynamic --defined-only --demangle "$1" |
+  "${NM:-nm}" --dynamic --defined-only --demangle "$1" |
     sed -E '/ A GPRELM_/d; s/^\S+ \S //; s/^(vtable|typeinfo|typeinfo name) for //; s/[[(@].*//' |
     LC_ALL=C sort -u
 }

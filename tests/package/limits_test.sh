@@ -41,9 +41,10 @@ for option in -v -d; do
 done
 
 # Where no thread can start, for want of room for its stack, the result is the same.
-limited -v 2000 bash -c 'ulimit -s 4000000 2>/dev/null; exec "$@"' - "${fit[@]}" -o alone.gprelm
-diff <(gprelm predict free.gprelm train.csv) <(gprelm predict alone.gprelm train.csv) >/dev/null ||
-  fail "The model differs when threads are refused"
+if [[ $(ulimit -Hs) == unlimited ]]; then
+  (ulimit -s 4000000 && quietly limited -v 2000 "${fit[@]}" -o alone.gprelm)
+  cmp <(gprelm predict free.gprelm train.csv) <(gprelm predict alone.gprelm train.csv)
+fi
 
 # The default leaves room for the data, and a fit that cannot fit is refused first.
 devices=$(limited -v 500 gprelm devices)

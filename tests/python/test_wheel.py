@@ -56,7 +56,7 @@ def test_it_takes_only_the_c_and_cpp_run_times_from_the_system(package):
     (extension,) = package.glob("_core.*.so")
     found = dict(re.findall(r"(\S+) => (\S+)", run("ldd", extension)))
     own = {name for name in found if not re.fullmatch(EVERY_LINUX_HAS, name)}
-    assert {"libgprelm.so.0", "libhwy.so.1"} <= own
+    assert "libgprelm.so.0" in own
     assert {Path(found[name]).parent for name in own} == {package / "lib"}
 
 

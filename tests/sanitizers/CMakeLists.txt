@@ -1,6 +1,7 @@
 # Built and run as the other tests are, a program with a fault must be stopped.
 
 add_executable(gprelm_faults faults.cpp)
+target_link_libraries(gprelm_faults PRIVATE Threads::Threads)
 
 function(expect_report fault report)
   add_test(NAME sanitizer.catches_${fault}
