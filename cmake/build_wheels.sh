@@ -24,6 +24,6 @@ done
 
 # auditwheel refuses a wheel that needs more than the platform promises, and copies in the other
 # libraries. NVIDIA's stay out: the `cuda` extra brings them.
-"$python/bin/python" -m pip install --quiet auditwheel==6.8.2 patchelf
-PATH=$python/bin:$PATH auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat \
-  --exclude 'libcublas*' --exclude 'libcusolver*' -w dist "$work"/raw/*.whl
+"$python/bin/python" -m pip install --quiet auditwheel==6.8.2
+micromamba run -p "$environment" "$python/bin/auditwheel" repair --plat manylinux_2_28_x86_64 \
+  --only-plat --exclude 'libcublas*' --exclude 'libcusolver*' -w dist "$work"/raw/*.whl

@@ -14,6 +14,7 @@ dependencies:
   - cmake >=3.25
   - ninja
   - ccache
+  - patchelf
   # The library and the programs
   - openblas =*=pthreads*
   - libhwy

@@ -5,7 +5,14 @@ set(folder "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/gprelm/lib")
 cmake_path(GET built FILENAME versioned)
 file(RENAME "${folder}/${versioned}" "${folder}/${soname}")
 if(manylinux)
-  return() # auditwheel copies the rest, under names that clash with no other package's.
+  # conda's compiler adds its environment to every run path, where a user's loader would look first.
+  file(GLOB binaries "${folder}/*" "${folder}/../bin/*" "${folder}/../_core.*.so")
+  foreach(binary IN LISTS binaries)
+    execute_process(COMMAND patchelf --print-rpath ${binary} OUTPUT_VARIABLE path)
+    string(REGEX MATCH "[$]ORIGIN[^:\n]*" path "${path}")
+    execute_process(COMMAND patchelf --set-rpath ${path} ${binary} COMMAND_ERROR_IS_FATAL ANY)
+  endforeach()
+  return() # auditwheel copies any other library, under a name that clashes with no other package's.
 endif()
 
 # Every Linux has the C and C++ run-time libraries.

@@ -105,7 +105,11 @@ def test_a_model_with_categories_needs_no_pandas(model, tmp_path):
     model.save(tmp_path / "model")
     rows = [[80, "Ayr", 10, True, None], [50.5, None, 2.0, False, 3]]
     printed = python(
-        "import sys; sys.modules['pandas'] = None\n"
+        "import sys\n"
+        "class NoPandas:\n"
+        "    def find_spec(name, *_):\n"
+        "        if name == 'pandas': raise ModuleNotFoundError(name=name)\n"
+        "sys.meta_path.insert(0, NoPandas)\n"
         "from gprelm import GPRELMClassifier, GPRELMRegressor\n"
         f"print(*GPRELMRegressor.load('model').predict({rows}))\n"
         "GPRELMClassifier().fit([[n] for n in range(40)], ['a'] * 20 + ['b'] * 20)",
