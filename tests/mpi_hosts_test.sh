@@ -13,7 +13,7 @@ fail() {
 if [[ $1 == on ]]; then
   # Open MPI calls this in place of ssh: on HOST COMMAND...
   exec ip netns exec "$2" unshare --uts --ipc sh -c \
-    "hostname host-${2##*.} && mount --bind /run/$2 /run/work && cd /run/work && ${*:3}"
+    "hostname $2 && mount --bind /run/$2 /run/work && cd /run/work && ${*:3}"
 elif [[ $1 != inside ]]; then
   sandbox=(unshare --map-root-user --net --uts --pid --fork --mount-proc --kill-child)
   PATH=$1:$PATH:/usr/sbin
@@ -21,15 +21,19 @@ elif [[ $1 != inside ]]; then
   exec "${sandbox[@]}" "$0" inside
 fi
 
-hosts=(10.0.0.1 10.0.0.2 10.0.0.3)
+hosts=(host1 host2 host3)
 mount -t tmpfs tmpfs /run
+mkdir /run/work /run/temporary
+echo "127.0.0.1 localhost" >/run/names
+mount --bind /run/names /etc/hosts
 ip link add switch type bridge
 ip link set switch up
 for host in "${hosts[@]}"; do
-  mkdir -p "/run/$host" /run/work "/run/temporary"
+  mkdir "/run/$host"
+  echo "10.0.0.${host#host} $host" >>/run/names
   ip netns add "$host"
-  ip link add "port${host##*.}" master switch up type veth peer name eth0 netns "$host"
-  ip -n "$host" address add "$host/24" dev eth0
+  ip link add "to-$host" master switch up type veth peer name eth0 netns "$host"
+  ip -n "$host" address add "10.0.0.${host#host}/24" dev eth0
   ip -n "$host" link set eth0 up
   ip -n "$host" link set lo up
 done
@@ -51,7 +55,7 @@ done
 fit_on_hosts
 cd /run/temporary
 # shellcheck disable=SC2086  # The options are several words.
-gprelm fit /run/10.*/?.csv $options
+gprelm fit /run/host?/?.csv $options
 paste -d, <(gprelm predict model.gprelm "$first/0.csv") <(gprelm predict "$first"/{model.gprelm,0.csv}) |
   awk -F, 'NR > 1 && ($1 - $6) ^ 2 + ($4 - $9) ^ 2 < 1e-10 { alike++ } END { exit alike != 500 }' ||
   fail "Three hosts and one give different models"
@@ -71,18 +75,24 @@ dies() {
   mv "/run/$host/$1.csv" shard
   mkfifo "/run/$host/$1.csv"
   fit_on_hosts &
+  local job=$!
   exec 3>"/run/$host/$1.csv"
   mapfile -t victims < <(processes_on "$host" "$2")
   kill -KILL "${victims[@]}"
-  wait $! || status=$?
+  wait $job || status=$?
   exec 3>&-
   mv shard "/run/$host/$1.csv"
 
-  ((status != 0 && status != 124)) || fail "With rank $1 dead, mpirun ended with status $status"
+  ((status != 124)) || fail "With rank $1 dead, the run hangs"
+  # Open MPI 5 ends with status 0 when it has lost a daemon.
+  [[ $status != 0 || $2 != gprelm-mpi ]] || fail "With rank $1 dead, mpirun reports success"
   cmp earlier.gprelm "$first/model.gprelm"
   [[ $(ls -A "$first") == $'0.csv\nmodel.gprelm' ]] || fail "Files were left: $(ls -A "$first")"
   for host in "${hosts[@]}"; do
-    for _ in {1..100}; do [[ -z $(processes_on "$host" gprelm-mpi) ]] || sleep 0.2; done
+    for _ in {1..100}; do
+      [[ -n $(processes_on "$host" gprelm-mpi) ]] || break
+      sleep 0.2
+    done
     [[ -z $(processes_on "$host" gprelm-mpi) ]] || fail "A rank lives on, on $host"
   done
 }
