@@ -29,7 +29,11 @@ if(NOT GPRELM_FUZZ)  # clang leaves a sanitizer's run time to the program.
   target_link_options(gprelm PRIVATE LINKER:--no-undefined)
 endif()
 set_target_properties(gprelm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-  INSTALL_RPATH $ORIGIN LINK_DEPENDS ${exports})
+  INSTALL_RPATH "" LINK_DEPENDS ${exports})
+if(SKBUILD)
+  # For the libraries that a wheel holds beside it.
+  set_target_properties(gprelm PROPERTIES INSTALL_RPATH $ORIGIN)
+endif()
 install(TARGETS gprelm EXPORT gprelm)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gprelm TYPE INCLUDE)
 

@@ -8,6 +8,10 @@ scratch=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
+# conda's linker needs them to find its libstdc++.
+read -ra link_flags <<<"${LDFLAGS:-}"
+export link_flags
+
 fail() {
   echo "$*" >&2
   exit 1

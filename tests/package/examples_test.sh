@@ -31,7 +31,7 @@ run_example() {
 install_and_move
 tables=0
 read -ra flags <<<"$(pkg-config --cflags --libs gprelm)"
-flags+=(-Wall -Wextra -pedantic -Werror "-Wl,-rpath,$(pkg-config --variable=libdir gprelm)")
+flags+=("${link_flags[@]}" -Wall -Wextra -pedantic -Werror "-Wl,-rpath,$(pkg-config --variable=libdir gprelm)")
 
 for page in README.md docs/c-api.md docs/command-line.md docs/cpp-api.md; do
   mkdir "$scratch/${page##*/}"

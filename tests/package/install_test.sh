@@ -8,6 +8,9 @@ install_and_move
 ! grep -rl "test double" prefix || fail "The test double was installed"
 ! grep -rlF -e "$BUILD/" -e "$scratch/first" prefix || fail "These name a folder that is gone"
 
+"${READELF:-readelf}" -d {"$BUILD",prefix}/{bin/gprelm,lib*/libgprelm.so} >dynamic
+! grep -E 'PATH.*(\[:|::|:])' dynamic || fail "An empty entry in a run path means the current folder"
+
 for language in C CXX; do
   quietly configure_consumer $language $language
   quietly cmake --build $language/build

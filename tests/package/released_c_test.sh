@@ -6,7 +6,8 @@ source "$(dirname "$0")/common.sh"
 
 install_and_move
 released=$root/tests/package/release-0.1
-"${CC:-cc}" -std=c99 -I"$released" "$released/app.c" -L"$libdir" -l:libgprelm.so.0 -Wl,-rpath,"$libdir" -o app
+"${CC:-cc}" -std=c99 -I"$released" "$released/app.c" -L"$libdir" -l:libgprelm.so.0 -Wl,-rpath,"$libdir" \
+  "${link_flags[@]}" -o app
 
 gprelm generate friedman --inputs 5 --rows 600 --seed 1 -o train.csv
 gprelm generate friedman --inputs 5 --rows 50 --seed 2 -o test.csv
