@@ -8,7 +8,11 @@ cd "$(dirname "$0")/.."
 
 work=$PWD/build-wheels
 environment=$work/environment
-[[ -d $environment ]] || micromamba create --yes --quiet -p "$environment" -f cmake/environment.yml
+if ! cmp --silent {cmake,"$work"}/environment.yml; then
+  rm -rf "$work"
+  micromamba create --yes --quiet -p "$environment" -f cmake/environment.yml
+  cp cmake/environment.yml "$work"
+fi
 
 export CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache
 rm -rf "$work/raw"
