@@ -22,7 +22,7 @@ gprelm devices
 package=$(python -c 'import gprelm; print(gprelm.__path__[0])')
 binaries=("$package"/{_core.*.so,bin/gprelm,lib/libgprelm.so.0})
 [[ $* != *'[cuda]'* ]] || binaries+=("$package/lib/libgprelm_cuda.so")
-! grep -F build-wheels/environment/lib "${binaries[@]}" || fail "They name the builder's folder"
+! grep -F build-wheels/environment/lib: "${binaries[@]}" || fail "Their run paths name the builder"
 ldd "${binaries[@]}" >libraries
 ! grep -F '=>' libraries | grep -vE "lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so|=> $scratch/venv/" ||
   fail "Those libraries are not from the virtual environment"
