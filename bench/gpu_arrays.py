@@ -45,7 +45,7 @@ def our_package(tree: Path, name: str) -> Path:
 
 def compile_module(tree: Path, package: Path) -> None:
     """By the recipe in nanobind's nb_combined.cpp, without optimisation to save time."""
-    compiler = shutil.which("c++") or shutil.which("g++")
+    compiler = shutil.which(os.environ.get("CXX", "c++")) or shutil.which("g++")
     headers = Path(sysconfig.get_path("include"))
     if compiler is None or not (headers / "Python.h").is_file():
         raise CannotRunError(f"{MODULE} was not built, and there is no c++ and Python.h to do it")
