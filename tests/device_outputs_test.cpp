@@ -1,5 +1,6 @@
 // Predictions that a back end finishes itself, into the caller's arrays on the host or on the GPU.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 

@@ -1,5 +1,6 @@
 // Fits in fast precision, beside the same in float64.
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 

@@ -1,5 +1,6 @@
 // rbf, polynomial, elm and multilayer, each against a reference.
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <numeric>

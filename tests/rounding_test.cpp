@@ -1,6 +1,7 @@
 // The operations of fast precision against plain loops. Every back end must give those loops' very
 // bits, and so each other's.
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 

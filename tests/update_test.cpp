@@ -1,5 +1,6 @@
 // update, fit_like and merge.
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
