@@ -15,7 +15,7 @@ set(GPRELM_FETCH none CACHE STRING "Which libraries to fetch from conda-forge: n
 if(EXISTS /proc/driver/nvidia)
   set(has_nvidia_driver ON)
 endif()
-option(GPRELM_FETCH_CUDA "With GPRELM_FETCH, fetch nvcc too if it is missing" ${has_nvidia_driver})
+option(GPRELM_FETCH_CUDA "With GPRELM_FETCH, fetch nvcc too if it is missing or too old" ${has_nvidia_driver})
 set(GPRELM_SANITIZER "" CACHE STRING "Instrument all code: address (with UBSan), or thread")
 set(GPRELM_BLAS_LIBRARIES "" CACHE STRING
     "A sequential, thread-safe CBLAS and LAPACK to link in place of a private OpenBLAS")

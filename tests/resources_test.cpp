@@ -1,20 +1,14 @@
-// What a machine offers and what it limits. The cgroups are made-up copies of /proc and /sys.
+// The limits that schedulers and containers set, read from made-up copies of /proc and /sys.
 
 #include "base/resources.hpp"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
 #include <string>
 #include <vector>
-
-#include "backend/cpu.hpp"
-#include "cpu/blas.hpp"
-#include "cpu/features.hpp"
-#include "cpu/vector_units.hpp"
 
 namespace gprelm::test {
 namespace {
@@ -124,34 +118,6 @@ TEST(Ranks, ShareTheProcessorsOfTheirJob) {
   EXPECT_EQ(threads_of({six, six, {0, 1, 2, 3}}), (std::vector{3, 3, 4}));
   EXPECT_EQ(threads_of({six, six}, 4), (std::vector{2, 2}));
   EXPECT_EQ(threads_of({{0}, {0}}, 1), (std::vector{1, 1}));
-}
-
-#ifdef __x86_64__
-TEST(VectorUnits, AreThoseThatHighwayFinds) {
-  constexpr std::int64_t detected = HWY_SSSE3 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3;
-  EXPECT_EQ(detail::cpu::x86_targets() & detected, hwy::SupportedTargets() & detected);
-  EXPECT_NE(devices().front().description.find(detail::cpu::vector_target()), std::string::npos);
-}
-#endif
-
-// The matrices have no values, since a refusal must come before any is read.
-TEST(Lapack, AWorkspacePast32BitsIsRefused) {
-  const auto square = [](Index order) { return detail::Matrix{nullptr, order, order, order}; };
-  const auto expect_short_of_memory = [](const auto& call) {
-    try {
-      call();
-      ADD_FAILURE() << "It was not refused";
-    } catch (const Error& error) {
-      EXPECT_EQ(error.code(), Error::Code::memory) << error.what();
-    }
-  };
-  for (const Index order : {32767, 46341, 65537}) {
-    expect_short_of_memory([&] { detail::blas::syevd(square(order), true); });
-  }
-  for (const Index order : {detail::cpu::most_svd_order + 1, Index{37838}, Index{65537}}) {
-    expect_short_of_memory(
-        [&] { detail::blas::gesdd(square(order), square(order), square(order)); });
-  }
 }
 
 }  // namespace

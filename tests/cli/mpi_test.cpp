@@ -12,8 +12,7 @@ std::string on_ranks(int ranks, const std::string& arguments) {
   // Open MPI 4 insists on a remote shell even where it needs none.
   return fmt::format(
       "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm_rsh_agent=false timeout 100 mpirun "
-      "--allow-run-as-root --oversubscribe --mca "
-      "pml ob1 --mca btl self,vader "
+      "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
       "-n {} gprelm-mpi {}",
       ranks, arguments);
 }
