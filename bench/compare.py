@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Compares gprelm's default fit with scikit-learn's, or with the scores of Ye et al. (2023).
+"""Compares gprelm's default fit with CatBoost's and LightGBM's, or with Ye et al. (2023).
 
-Needs the packages of requirements.txt. DATA_DIR holds the folders bench/ and papers/. Each has an
-index.csv with the columns `name` and `task`, and for each name a CSV file, perhaps gzipped, of
-numeric inputs and a last column `target`. papers/ also holds published_2023.csv.
+Needs the packages of requirements.txt. DATA_DIR holds the folders mixed/ and bench/ or, for
+--papers, papers/. Each has an index.csv with the columns `name` and `task`, and for each name a CSV
+file, perhaps gzipped, with a last column `target`. An empty field is missing, and a text column
+holds categories. papers/ also holds published_2023.csv.
 """
 
 import argparse
@@ -42,7 +43,7 @@ def compare(arguments: argparse.Namespace) -> None:
         name, text = "papers.md", papers.report(scores, arguments.repeats)
     else:
         gprelm = Gprelm(arguments.gprelm, threads=2)
-        results = held_out.run(gprelm, arguments.data_dir / "bench", arguments.sets)
+        results = held_out.run(gprelm, arguments.data_dir, arguments.sets)
         name, text = "comparison.md", held_out_report.report(results, gprelm)
         held_out_plot.save(results, outdir / "comparison.png")
     (outdir / name).write_text(text, encoding="utf-8")

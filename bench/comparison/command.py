@@ -11,9 +11,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from comparison.data import DataSet
+from comparison.data import DataSet, Floats
 
 BUILT_PROGRAM = Path(__file__).resolve().parents[2] / "build" / "bin" / "gprelm"
 
@@ -41,8 +42,8 @@ class Gprelm:
         return str(json.loads(self.run("devices", "--json"))["devices"][0]["description"])
 
     @contextmanager
-    def fit(self, train: DataSet, test: DataSet) -> Iterator["Fit"]:
-        """With no options that shape the model."""
+    def fit(self, train: DataSet, test: DataSet, *options: object) -> Iterator["Fit"]:
+        """With no options that shape the model but those given."""
         task = ["--task", "classification"] if train.classifies else []
         with TemporaryDirectory() as folder:
             train_file, test_file, model = (
@@ -51,7 +52,7 @@ class Gprelm:
             train.write(train_file)
             test.write(test_file)
             start = time.perf_counter()
-            output = self.compute("fit", train_file, "-o", model, "--json", *task)
+            output = self.compute("fit", train_file, "-o", model, "--json", *task, *options)
             yield Fit(self, model, test_file, json.loads(output), time.perf_counter() - start)
 
 
@@ -68,6 +69,11 @@ class Fit:
     def predict(self, *options: object) -> pd.DataFrame:
         output = self.gprelm.compute("predict", self.model, self.test, *options)
         return pd.read_csv(io.StringIO(output))
+
+    def probabilities(self, classes: int) -> Floats:
+        """A column for each class code, of zeros for a class that the fit never saw."""
+        columns = [f"p_{code}" for code in range(classes)]
+        return np.asarray(self.predict().reindex(columns=columns, fill_value=0), np.float64)
 
     def score(self, name: str) -> float:
         output = self.gprelm.compute("score", self.model, self.test, "--json")

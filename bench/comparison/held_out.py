@@ -1,20 +1,18 @@
-"""Measures gprelm and scikit-learn's defaults, with every fifth row held out."""
+"""Measures the defaults of gprelm, CatBoost and LightGBM, with every fifth row held out."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from sklearn import ensemble
 from threadpoolctl import threadpool_limits
 
-from comparison import metrics
-from comparison.command import Fit, Gprelm
-from comparison.data import DataSet, Floats, read_sets, read_tasks
+from comparison import boosting, metrics
+from comparison.command import CommandError, Fit, Gprelm
+from comparison.data import DataSet, Floats, read_folders
 from comparison.metrics import Errors, Ratio
 
+NODE_KINDS = ("ridge", "box", "local")
 LEVELS = (0.5, 0.95, 0.99)
 SCORED_LEVEL = 0.95
 
@@ -25,14 +23,17 @@ class Entry:
 
     errors: Errors
     seconds: float
-    calibration_error: float | None  # For classes.
+    accuracy: float | None = None  # For classes, as is the next.
+    calibration_error: float | None = None
 
     @staticmethod
-    def of(test: DataSet, predictions: Any, probabilities: Any, seconds: float) -> "Entry":
-        errors = Errors.of(test, np.asarray(predictions))
+    def of(test: DataSet, outputs: Floats, seconds: float) -> "Entry":
+        """From predictions, or from the probabilities of each class."""
+        errors = Errors.of(test, outputs)
         if not test.classifies:
-            return Entry(errors, seconds, None)
-        return Entry(errors, seconds, metrics.calibration_error(np.asarray(probabilities), errors))
+            return Entry(errors, seconds)
+        accuracy = metrics.accuracy(test.y, outputs)
+        return Entry(errors, seconds, accuracy, metrics.calibration_error(test.y, outputs))
 
 
 @dataclass(frozen=True)
@@ -50,42 +51,29 @@ class Intervals:
 
 @dataclass(frozen=True)
 class Result:
+    folder: str
+    rows: int  # For training and testing together.
     test: DataSet
-    ours: Entry
-    boosting: Entry
-    forest: Entry
-    intervals: tuple[Intervals, Intervals] | None  # Ours and quantile boosting's, for regression.
-    nodes: int
+    entries: dict[str, Entry]  # Of gprelm, CatBoost and LightGBM.
+    intervals: tuple[Intervals, Intervals] | None  # Ours and LightGBM's, for regression.
+    nodes: list[int]  # Of each of NODE_KINDS.
     device: str
-    novel: float
 
-    @property
-    def ratio(self) -> Ratio:
-        return self.ours.errors.over(self.boosting.errors)
-
-
-def peer_entry(model: Any, train: DataSet, test: DataSet) -> Entry:
-    start = time.perf_counter()
-    model.fit(train.x, train.y)
-    seconds = time.perf_counter() - start
-    probabilities = model.predict_proba(test.x) if test.classifies else None
-    return Entry.of(test, model.predict(test.x), probabilities, seconds)
+    def ratio(self, model: str = "gprelm") -> Ratio:
+        """Its loss over CatBoost's."""
+        return self.entries[model].errors.over(self.entries["CatBoost"].errors)
 
 
-def peers(classifies: bool, threads: int) -> tuple[Any, Any]:
-    """Gradient boosting and a random forest."""
-    if classifies:
-        boosting, forest = ensemble.HistGradientBoostingClassifier, ensemble.RandomForestClassifier
-    else:
-        boosting, forest = ensemble.HistGradientBoostingRegressor, ensemble.RandomForestRegressor
-    return boosting(random_state=0), forest(random_state=0, n_jobs=threads)
+def count_nodes(fit: Fit) -> list[int]:
+    try:
+        return [fit.info[f"{kind}_nodes"] for kind in NODE_KINDS]
+    except KeyError as key:
+        raise CommandError(f"{fit.gprelm.program} reports no {key}; use a newer build") from None
 
 
-def boosting_intervals(train: DataSet, test: DataSet) -> Intervals:
+def lightgbm_intervals(train: DataSet, test: DataSet, threads: int) -> Intervals:
     lower, upper = (
-        ensemble.HistGradientBoostingRegressor(loss="quantile", quantile=quantile, random_state=0)
-        .fit(train.x, train.y)
-        .predict(test.x)
+        boosting.lightgbm_quantile(train, test, threads, quantile)
         for quantile in ((1 - SCORED_LEVEL) / 2, (1 + SCORED_LEVEL) / 2)
     )
     return Intervals.of(test.y, {SCORED_LEVEL: (lower, upper)})
@@ -99,27 +87,23 @@ def our_intervals(fit: Fit, test: DataSet) -> Intervals:
     return Intervals.of(test.y, bounds)
 
 
-def measure(gprelm: Gprelm, data: DataSet) -> Result:
-    held = np.arange(len(data.y)) % 5 == 4
-    train, test = data.take(~held), data.take(held)
+def measure(gprelm: Gprelm, folder: str, data: DataSet) -> Result:
+    train, test = data.split()
     with gprelm.fit(train, test) as fit:
-        table = fit.predict()
-        intervals = (
-            None if data.classifies else (our_intervals(fit, test), boosting_intervals(train, test))
-        )
-    boosting, forest = peers(data.classifies, gprelm.threads)
-    return Result(
-        test=test,
-        ours=Entry.of(test, table["prediction"], table.filter(regex="^p_"), fit.seconds),
-        boosting=peer_entry(boosting, train, test),
-        forest=peer_entry(forest, train, test),
-        intervals=intervals,
-        nodes=fit.info["hidden"],
-        device=fit.info["device"],
-        novel=float(table["novel"].mean()),
-    )
+        nodes = count_nodes(fit)
+        if data.classifies:
+            outputs, intervals = fit.probabilities(data.classes), None
+        else:
+            outputs = np.asarray(fit.predict()["prediction"], np.float64)
+            intervals = our_intervals(fit, test), lightgbm_intervals(train, test, gprelm.threads)
+    entries = {
+        "gprelm": Entry.of(test, outputs, fit.seconds),
+        "CatBoost": Entry.of(test, *boosting.run_catboost(train, test, gprelm.threads)),
+        "LightGBM": Entry.of(test, *boosting.run_lightgbm(train, test, gprelm.threads)),
+    }
+    return Result(folder, len(data.y), test, entries, intervals, nodes, fit.info["device"])
 
 
-def run(gprelm: Gprelm, folder: Path, only: Sequence[str]) -> list[Result]:
+def run(gprelm: Gprelm, data_dir: Path, only: Sequence[str]) -> list[Result]:
     with threadpool_limits(gprelm.threads):
-        return [measure(gprelm, data) for data in read_sets(folder, read_tasks(folder), only)]
+        return [measure(gprelm, folder, data) for folder, data in read_folders(data_dir, only)]

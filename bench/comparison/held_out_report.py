@@ -1,88 +1,90 @@
-"""The tables of the comparison with scikit-learn."""
+"""The tables of the comparison with CatBoost and LightGBM."""
 
 import platform
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 
-import sklearn
-
 from comparison.command import Gprelm
-from comparison.held_out import LEVELS, SCORED_LEVEL, Entry, Result
+from comparison.held_out import LEVELS, NODE_KINDS, SCORED_LEVEL, Result
 from comparison.markdown import page, section
 from comparison.metrics import geometric_mean
 
-
-def entries(result: Result) -> dict[str, Entry]:
-    return {"gprelm": result.ours, "Boosting": result.boosting, "Forest": result.forest}
+TITLES = {"mixed": "Mixed tables", "bench": "Numeric tables"}
 
 
-def mean_ratio(results: Sequence[Result]) -> float:
-    return geometric_mean(result.ratio.value for result in results)
+def by_folder(results: Sequence[Result]) -> dict[str, list[Result]]:
+    return {r.folder: [each for each in results if each.folder == r.folder] for r in results}
+
+
+def mean_ratio(results: Sequence[Result], model: str = "gprelm") -> float:
+    return geometric_mean(result.ratio(model).value for result in results)
 
 
 def total_seconds(results: Sequence[Result]) -> dict[str, float]:
-    return {name: sum(entries(r)[name].seconds for r in results) for name in entries(results[0])}
+    return {name: sum(r.entries[name].seconds for r in results) for name in results[0].entries}
 
 
-def is_clear_loss(result: Result) -> bool:
-    return result.ratio.value - 1 > max(0.1, 2 * result.ratio.standard_error)
+def figure(value: float) -> str:
+    """At least four digits, and no exponent for a large value."""
+    return f"{value:,.0f}" if value >= 999.95 else f"{value:#.4g}"
 
 
-def errors(results: Sequence[Result]) -> str:
+def losses(folder: str, results: Sequence[Result]) -> str:
     rows = [
         {
             "Set": r.test.name,
-            "Test rows": f"{len(r.test.y):,}",
-            **{name: f"{entry.errors.value:.4g}" for name, entry in entries(r).items()},
-            "Over boosting": f"{r.ratio.value:.3f} ± {r.ratio.standard_error:.3f}",
-            "Nodes": str(r.nodes),
-            "Novel": f"{r.novel:.1%}",
+            "Rows": f"{r.rows:,}",
+            "Nodes": "/".join(map(str, r.nodes)),
+            "Loss": figure(r.entries["gprelm"].errors.value),
+            "gprelm ÷ CatBoost": f"{r.ratio().value:.3f}",
+            "LightGBM ÷ CatBoost": f"{r.ratio('LightGBM').value:.3f}",
+            **{f"{name}, s": f"{entry.seconds:.2f}" for name, entry in r.entries.items()},
         }
         for r in results
     ]
-    losses = ", ".join(r.test.name for r in results if is_clear_loss(r))
     return section(
-        "Error",
-        "RMSE, or the fraction misclassified. The ratio comes with its paired standard error.",
+        TITLES[folder],
+        "",
         rows,
-        f"The ratio's geometric mean is {mean_ratio(results):.3f}, and gprelm is ahead on "
-        f"{sum(r.ratio.value < 1 for r in results)} of {len(results)}. "
-        f"Behind by more than both 10% and two standard errors: {losses or 'none'}.",
+        f"gprelm's loss is {mean_ratio(results):.3f} times CatBoost's (geometric mean), and "
+        f"LightGBM's is {mean_ratio(results, 'LightGBM'):.3f} times. gprelm is ahead of CatBoost "
+        f"on {sum(r.ratio().value < 1 for r in results)} of {len(results)}.",
     )
 
 
 def times(results: Sequence[Result]) -> str:
-    seconds = {r.test.name: total_seconds([r]) for r in results}
-    seconds["All"] = total_seconds(results)
+    totals = total_seconds(results)
     return section(
         "Fit time",
-        "Seconds. gprelm's are for the whole command, which also reads a CSV file and saves the "
-        "model; scikit-learn's are for `fit` alone.",
+        f"For all {len(results)} sets. gprelm's is for the whole command, which also reads a CSV "
+        "file and saves the model; the others' are for `fit` alone.",
         [
-            {"Set": label, **{name: f"{value:.2f}" for name, value in row.items()}}
-            for label, row in seconds.items()
+            {"Model": name, "Seconds": f"{s:.1f}", "÷ CatBoost": f"{s / totals['CatBoost']:.3f}"}
+            for name, s in totals.items()
         ],
     )
 
 
 def intervals(results: Sequence[Result]) -> str:
-    pairs = {r.test.name: r.intervals for r in results if r.intervals}
+    pairs = [(r.test, *r.intervals) for r in results if r.intervals]
     rows = [
         {
-            "Set": name,
+            "Set": test.name,
+            "Test rows": f"{len(test.y):,}",
             **{f"{level:.0%}": f"{ours.coverage[level]:.1%}" for level in LEVELS},
-            "Score": f"{ours.score:.4g}",
-            f"Boosting's {SCORED_LEVEL:.0%}": f"{theirs.coverage[SCORED_LEVEL]:.1%}",
-            "Boosting's score": f"{theirs.score:.4g}",
+            "Score": figure(ours.score),
+            f"LightGBM's {SCORED_LEVEL:.0%}": f"{theirs.coverage[SCORED_LEVEL]:.1%}",
+            "LightGBM's score": figure(theirs.score),
         }
-        for name, (ours, theirs) in pairs.items()
+        for test, ours, theirs in pairs
     ]
-    wins = sum(ours.score < theirs.score for ours, theirs in pairs.values())
+    wins = sum(ours.score < theirs.score for _, ours, theirs in pairs)
     return section(
         "Intervals",
         f"The fraction of test rows covered at each level. The score, at {SCORED_LEVEL:.0%}, is "
         f"the width plus {2 / (1 - SCORED_LEVEL):.0f} times the distance outside; lower is better. "
-        "Boosting's intervals come from its quantile loss.",
+        "LightGBM's intervals come from its quantile loss.",
         rows,
         f"gprelm has the better score on {wins} of {len(pairs)}.",
     )
@@ -90,11 +92,19 @@ def intervals(results: Sequence[Result]) -> str:
 
 def probabilities(results: Sequence[Result]) -> str:
     rows = [
-        {"Set": r.test.name, **{n: f"{e.calibration_error:.4f}" for n, e in entries(r).items()}}
+        {
+            "Set": r.test.name,
+            "Test rows": f"{len(r.test.y):,}",
+            "ECE": f"{r.entries['gprelm'].calibration_error:.4f}",
+            "CatBoost's ECE": f"{r.entries['CatBoost'].calibration_error:.4f}",
+            "Accuracy": f"{r.entries['gprelm'].accuracy:.2%}",
+            "CatBoost's accuracy": f"{r.entries['CatBoost'].accuracy:.2%}",
+        }
         for r in results
         if r.test.classifies
     ]
-    return section("Class probabilities", "Expected calibration error, in 15 bins.", rows)
+    legend = "ECE is the expected calibration error of the likeliest class, in 15 bins."
+    return section("Class probabilities", legend, rows)
 
 
 def processor() -> str:
@@ -107,9 +117,11 @@ def processor() -> str:
 def report(results: Sequence[Result], gprelm: Gprelm) -> str:
     devices = " and ".join(sorted({f"`{result.device}`" for result in results}))
     setting = (
-        "Every fifth row is held out. Boosting and Forest are HistGradientBoosting and "
-        f"RandomForest of scikit-learn {sklearn.__version__}. All three have their defaults and "
-        f"{gprelm.threads} threads, on {processor()} ({gprelm.describe_cpu()}); gprelm chose "
-        f"{devices}.\n\n"
+        f"Every fifth row is held out. gprelm, CatBoost {version('catboost')} and LightGBM "
+        f"{version('lightgbm')} have their defaults and {gprelm.threads} threads, on {processor()} "
+        f"({gprelm.describe_cpu()}); gprelm chose {devices}. The other two are told which columns "
+        "are categories. Loss is gprelm's RMSE or log loss (probabilities floored at 10⁻⁷), its "
+        f"nodes are {'/'.join(NODE_KINDS)}, and times are wall seconds to fit.\n\n"
     )
-    return page(setting, *(part(results) for part in (errors, times, intervals, probabilities)))
+    folders = (losses(*item) for item in by_folder(results).items())
+    return page(setting, *folders, times(results), intervals(results), probabilities(results))

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from comparison.data import DataSet, Floats
 
+LEAST_PROBABILITY = 1e-7  # In the log loss.
+
 
 @dataclass(frozen=True)
 class Ratio:
@@ -19,16 +21,18 @@ class Ratio:
 
 @dataclass(frozen=True)
 class Errors:
-    """One model's loss at each test row: squared for regression, else 0 or 1."""
+    """One model's loss at each test row: the squared error, or the log loss."""
 
     losses: Floats
-    power: float  # The error is this power of their mean: the RMSE, or the error rate.
+    power: float  # The error is this power of their mean: the RMSE, or the mean log loss.
 
     @staticmethod
-    def of(test: DataSet, predictions: NDArray[Any]) -> "Errors":
+    def of(test: DataSet, outputs: Floats) -> "Errors":
+        """From predictions, or from the probabilities of each class."""
         if test.classifies:
-            return Errors((predictions != test.y).astype(np.float64), 1)
-        return Errors((predictions - test.y) ** 2, 0.5)
+            given = outputs[np.arange(len(test.y)), test.y]
+            return Errors(-np.log(np.maximum(given, LEAST_PROBABILITY)), 1)
+        return Errors((outputs - test.y) ** 2, 0.5)
 
     @property
     def value(self) -> float:
@@ -55,9 +59,13 @@ def interval_score(y: Floats, lower: Floats, upper: Floats, level: float) -> flo
     return float(np.mean(upper - lower + 2 / (1 - level) * outside))
 
 
-def calibration_error(probabilities: Floats, errors: Errors, bins: int = 15) -> float:
+def accuracy(y: NDArray[Any], probabilities: Floats) -> float:
+    return float(np.mean(probabilities.argmax(axis=1) == y))
+
+
+def calibration_error(y: NDArray[Any], probabilities: Floats, bins: int = 15) -> float:
     """The expected gap between accuracy and the largest probability, in bins of equal width."""
     confidence = probabilities.max(axis=1)
     which = np.minimum((confidence * bins).astype(int), bins - 1)
-    gaps = np.bincount(which, weights=1 - errors.losses - confidence)
+    gaps = np.bincount(which, weights=(probabilities.argmax(axis=1) == y) - confidence)
     return float(np.abs(gaps).sum() / confidence.size)
