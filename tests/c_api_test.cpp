@@ -107,6 +107,10 @@ TEST_F(CApi, EveryOptionReachesTheFit) {
        {.layer = Layer::random, .hidden = 9, .sigma = 0.3, .precision = Precision::fast}},
       {{{"hidden", "12"}, {"precision", "float64"}},
        {.hidden = 12, .precision = Precision::float64}},
+      {{{"hidden", "12"}, {"nodes", "ridge,box"}, {"likelihood", "gaussian"}},
+       {.hidden = 12,
+        .nodes = {NodeKind::ridge, NodeKind::box},
+        .likelihood = Likelihood::gaussian}},
       {{{"method", "rbf"}, {"lambda2", "3"}}, {.method = Method::rbf, .lambda2 = 3}},
       {{{"method", "polynomial"}, {"degree", "2"}}, {.method = Method::polynomial, .degree = 2}},
       {{{"method", "elm"}, {"hidden", "9"}, {"sigma", "0"}},
@@ -123,6 +127,10 @@ TEST_F(CApi, EveryOptionReachesTheFit) {
     EXPECT_EQ(text_in_c(from_c, "solver"), info.solver);
     EXPECT_EQ(text_in_c(from_c, "layers"), info.layers.empty() ? "" : "8,9");
     EXPECT_EQ(text_in_c(from_c, "precision"), info.precision);
+    EXPECT_EQ(text_in_c(from_c, "likelihood"), info.likelihood);
+    EXPECT_EQ(number_in_c(from_c, "ridge_nodes"), info.ridge_nodes);
+    EXPECT_EQ(number_in_c(from_c, "box_nodes"), info.box_nodes);
+    EXPECT_EQ(number_in_c(from_c, "local_nodes"), info.local_nodes);
     EXPECT_EQ(number_in_c(from_c, "bits"), info.bits);
     EXPECT_EQ(number_in_c(from_c, "rounding_ridge"), info.rounding_ridge);
     EXPECT_EQ(number_in_c(from_c, "lambda2"), info.lambda2);
@@ -409,7 +417,9 @@ TEST_F(CApi, BadOptionsAreNamedAndChangeNothing) {
   const auto refused = [&](const char* name, const char* value, const std::string& words) {
     expect_status(GPRELM_ERROR_OPTION, words, gprelm_options_set(small.get(), name, value));
   };
-  refused("nodes", "5", "use one of method, layer, hidden");
+  refused("neurons", "5", "use one of method, layer, hidden");
+  refused("nodes", "5", "one or more of ridge, box and local");
+  refused("likelihood", "probit", "use one of auto, gaussian, logistic");
   refused("layer", "deep", "use one of grown, random");
   refused("precision", "float32", "use one of auto, float64, fast");
   for (const char* device : {"auto", "cuda:", "cuda:-1", "cuda:1x"}) {

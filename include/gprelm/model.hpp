@@ -60,6 +60,12 @@ struct Info {
   Index bits = 0;  ///< The fewest bits that any were rounded to. 0 for "float64".
   /// Rounding acts on the solve as though this had been added to sigma^2. 0 for "float64".
   double rounding_ridge = 0;
+
+  std::string likelihood = "gaussian";  ///< Or "logistic".
+  /// The nodes of each `NodeKind`, which add up to `hidden`.
+  Index ridge_nodes = 0;
+  Index box_nodes = 0;
+  Index local_nodes = 0;
 };
 
 /// The arrays that `Model::predict` fills: row-major, and in the targets' own units. A field that

@@ -29,6 +29,12 @@ enum class Layer {
   grown,   ///< Nodes chosen to fit a bounded sample of the rows.
   random,  ///< The papers' layer: weights and biases uniform on a range.
 };
+/// What a node of a grown layer is: a sigmoid of a projection, a product of steps on single inputs,
+/// or a kernel about a centre.
+enum class NodeKind { ridge, box, local };
+/// How the targets follow from the function. `gaussian` is least squares, on one-hot targets for
+/// classes, and has an exact update and merge. `logistic` is softmax for more than two classes.
+enum class Likelihood { automatic, gaussian, logistic };
 /// Scales a column to mean 0 and deviation 1, to the range from 0 to 1, or not at all.
 enum class Scale { standard, minmax, none };
 /// The primal solver's system has a row for each node, and the dual's one for each training row.
@@ -106,6 +112,13 @@ struct FitOptions {
   std::vector<Index> layers{};
 
   Precision precision = Precision::automatic;
+
+  /// The kinds that a grown layer may use; `hidden` counts them all. Default: all three for
+  /// `correlation` with an automatic sigma and a solver other than `dual`; otherwise `ridge` alone.
+  std::vector<NodeKind> nodes{};
+  /// `automatic` is `logistic` for a classifier with `correlation`, a grown layer, an automatic
+  /// sigma and a solver other than `dual`; otherwise `gaussian`.
+  Likelihood likelihood = Likelihood::automatic;
 };
 
 /// For `update`, `fit_like` and `merge`, which take every other setting from their models.

@@ -17,6 +17,10 @@ void for_each_field(const Info& info, const Visit& visit) {
   visit("method", info.method);
   visit("layer", info.layer);
   visit("hidden", info.hidden);
+  visit("ridge_nodes", info.ridge_nodes);
+  visit("box_nodes", info.box_nodes);
+  visit("local_nodes", info.local_nodes);
+  visit("likelihood", info.likelihood);
   visit("sigma", info.sigma);
   visit("lambda2", info.lambda2);
   visit("degree", info.degree);

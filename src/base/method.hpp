@@ -20,6 +20,20 @@ inline constexpr std::array<std::string_view, 2> layer_names{"grown", "random"};
 
 inline std::string_view name_of(Layer layer) { return layer_names[layer == Layer::grown ? 0 : 1]; }
 
+/// In the order of `NodeKind`.
+inline constexpr std::array<std::string_view, 3> node_kind_names{"ridge", "box", "local"};
+
+inline std::string_view name_of(NodeKind kind) {
+  return node_kind_names.at(static_cast<std::size_t>(kind));
+}
+
+/// Whether a fit encodes a category by its effects, at a cost that does not grow with the levels.
+/// Other fits make an input of each level. The options may still lack their defaults.
+inline bool encodes_effects(const FitOptions& options) {
+  return options.method == Method::correlation && options.layer != Layer::random &&
+         options.layer_weights.data == nullptr;
+}
+
 /// Whether the method has no finite features, and so needs the N x N matrix.
 inline bool uses_kernel(Method method) {
   return method == Method::rbf || method == Method::polynomial;

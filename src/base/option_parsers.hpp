@@ -17,6 +17,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/method.hpp"
 #include "gprelm/view.hpp"
 
 namespace gprelm::detail {
@@ -150,5 +151,16 @@ struct Choice {
     return text;
   }
 };
+
+inline NodeKind parse_node_kind(std::string_view text) {
+  const auto kind = Choice<NodeKind>{{node_kind_names.begin(), node_kind_names.end()}}.find(text);
+  expect_text(kind.has_value(), "one or more of ridge, box and local, as in ridge,box");
+  return *kind;
+}
+
+/// Empty for "auto".
+inline std::vector<NodeKind> parse_node_kinds(std::string_view text) {
+  return text == "auto" ? std::vector<NodeKind>() : list_of<parse_node_kind>(text);
+}
 
 }  // namespace gprelm::detail

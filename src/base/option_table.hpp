@@ -63,6 +63,11 @@ void for_each_option(FitOptions& fit, const Visit& visit) {
         {"hidden", model, "L", "Nodes [as many as help; 200 if random; 50x50x100 if multilayer]"});
   // The command line and Python take a stack of layers as `hidden`.
   visit(fit.layers, list_of<parse_whole<Index>>, {"layers"});
+  visit(
+      fit.nodes, parse_node_kinds,
+      {"nodes", model, "ridge,box,local", "The kinds that a grown layer may use [all that apply]"});
+  visit(fit.likelihood, Choice<Likelihood>{{"auto", "gaussian", "logistic"}},
+        {"likelihood", model, "", "auto is logistic for a default classifier [auto]"});
   visit(fit.sigma, or_auto<parse_number>,
         {"sigma", model, "S|auto", "Noise deviation, in scaled units [auto]"});
   visit(fit.lambda2, or_auto<parse_number>,

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/info_fields.hpp"
+#include "base/method.hpp"
 #include "cli/messages.hpp"
 #include "tables/columns/columns.hpp"
 
@@ -78,11 +79,24 @@ std::string setting_text(double value) {
 std::string method_text(const Info& info) {
   if (info.lambda2 > 0) return fmt::format("{}, lambda2 {:.4g}", info.method, info.lambda2);
   if (info.degree > 0) return fmt::format("{}, degree {}", info.method, info.degree);
+  if (info.likelihood == "logistic") return info.method + ", logistic likelihood";
   return info.method;
 }
 
+/// Empty where all the nodes are ridges.
+std::string node_kinds_text(const Info& info) {
+  if (info.box_nodes == 0 && info.local_nodes == 0) return {};
+  std::vector<std::string> parts;
+  for (const auto& [kind, count] : {std::pair(NodeKind::ridge, info.ridge_nodes),
+                                    {NodeKind::box, info.box_nodes},
+                                    {NodeKind::local, info.local_nodes}}) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, detail::name_of(kind)));
+  }
+  return fmt::format(" ({})", fmt::join(parts, ", "));
+}
+
 std::string nodes_text(const Info& info) {
-  if (info.layers.size() < 2) return count_of(info.hidden, "node");
+  if (info.layers.size() < 2) return count_of(info.hidden, "node") + node_kinds_text(info);
   return fmt::format("{} nodes", fmt::join(info.layers, "x"));
 }
 

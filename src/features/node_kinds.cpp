@@ -9,22 +9,22 @@
 namespace gprelm::detail {
 namespace {
 
-struct NodeKind {
+struct KnownKind {
   std::string_view name;
   std::shared_ptr<const NodeGroup> (*restore)(StoredGroup stored, Index inputs);
 };
 
-constexpr std::array node_kinds{NodeKind{RidgeGroup::kind, RidgeGroup::restore}};
+constexpr std::array node_kinds{KnownKind{RidgeGroup::kind, RidgeGroup::restore}};
 
 }  // namespace
 
 bool is_node_kind(std::string_view kind) {
-  return std::ranges::count(node_kinds, kind, &NodeKind::name) > 0;
+  return std::ranges::count(node_kinds, kind, &KnownKind::name) > 0;
 }
 
 std::shared_ptr<const NodeGroup> restore_group(StoredGroup stored, Index inputs) {
   require_consistent(is_node_kind(stored.kind), "kind of node");
-  const auto restore = std::ranges::find(node_kinds, stored.kind, &NodeKind::name)->restore;
+  const auto restore = std::ranges::find(node_kinds, stored.kind, &KnownKind::name)->restore;
   return restore(std::move(stored), inputs);
 }
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <string>
 
+#include <nlohmann/json.hpp>
+
 #include "support.hpp"
 
 namespace gprelm::cli {
@@ -69,6 +71,16 @@ TEST_F(Methods, ThePseudoInverseInterpolatesAndHasNoInterval) {
             1e-6);
 }
 
+TEST_F(Methods, KindsOfNodeAreOneSettingAndNotAGrid) {
+  const std::string options = " --hidden 8 --nodes ridge,box --likelihood gaussian --json";
+  const std::string fitted = output_of("gprelm fit d.csv -o m" + options);
+  for (const char* part : {R"("likelihood": "gaussian")", "ridge_nodes", "box_nodes"}) {
+    EXPECT_TRUE(contains(fitted, part));
+  }
+  const std::string validated = output_of("gprelm cv d.csv --folds 2" + options);
+  EXPECT_EQ(nlohmann::json::parse(validated).at("results").size(), 1);
+}
+
 TEST_F(Methods, ASettingThatDoesNotApplyOrIsOutOfRangeIsNamed) {
   for (const auto& [options, message] : {
            std::pair("--lambda2 1", "lambda2"),
@@ -85,6 +97,9 @@ TEST_F(Methods, ASettingThatDoesNotApplyOrIsOutOfRangeIsNamed) {
            {"--method elm --hidden 5x5", "hidden with several layers"},
            {"--method multilayer --hidden 5x", "--hidden"},
            {"--method multilayer --layer grown", "layer"},
+           {"--nodes ridge,tree", "one or more of ridge, box and local"},
+           {"--nodes ridge,", "--nodes"},
+           {"--likelihood probit", "auto|gaussian|logistic"},
            {"--method svm", "correlation|rbf|polynomial|elm|multilayer"},
        }) {
     expect_bad_usage(fmt::format("gprelm fit d.csv -o m {}", options), message);

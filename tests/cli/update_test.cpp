@@ -61,7 +61,8 @@ TEST_F(Shards, ModelOptionsBesideLikeAreNamed) {
   for (const char* option :
        {"--task regression", "--method correlation", "--layer random", "--hidden 20",
         "--sigma auto", "--lambda2 1", "--degree 2", "--range 0,1", "--normalize on",
-        "--layer-file a.csv", "--scale none", "--seed 0", "--solver auto", "--categorical x1"}) {
+        "--layer-file a.csv", "--scale none", "--seed 0", "--solver auto", "--nodes ridge",
+        "--likelihood auto", "--categorical x1"}) {
     const std::string given = option;
     expect_refusal("gprelm fit --like a b.csv -o m " + given, 2,
                    given.substr(0, given.find(' ')) + " cannot be given with --like");
