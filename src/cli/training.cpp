@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/method.hpp"
 #include "cli/messages.hpp"
 
 namespace gprelm::cli {
@@ -19,6 +20,12 @@ std::vector<std::string> files_of(const TrainingArguments& arguments) {
   return files;
 }
 
+tables::DataOptions reading_for(const TrainingArguments& arguments, const FitOptions& options) {
+  tables::DataOptions reading = arguments.reading;
+  reading.effects = !arguments.layer_file && detail::encodes_effects(options);
+  return reading;
+}
+
 Training::Training(const TrainingArguments& arguments, FitOptions given)
     : options(std::move(given)) {
   check_read_once(files_of(arguments));
@@ -27,7 +34,7 @@ Training::Training(const TrainingArguments& arguments, FitOptions given)
         layer_.emplace(tables::load_matrix(*arguments.layer_file, table_messages())).rows().x;
   }
   tables::TrainingData data =
-      tables::load_training_data(arguments.data, arguments.reading, table_messages());
+      tables::load_training_data(arguments.data, reading_for(arguments, options), table_messages());
   files = std::move(data.files);
   options.schema = std::move(data.schema);
   options.impute = true;

@@ -15,6 +15,9 @@ void check_read_once(std::span<const std::string> paths);
 /// The files that a fit reads.
 std::vector<std::string> files_of(const TrainingArguments& arguments);
 
+/// How to read those files for a fit with these options.
+tables::DataOptions reading_for(const TrainingArguments& arguments, const FitOptions& options);
+
 /// The rows for `fit` or `cv`, and the options that the files complete.
 class Training {
  public:

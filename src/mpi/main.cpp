@@ -40,13 +40,13 @@ std::vector<std::string> own_files(const World& world, const cli::FitArguments& 
 tables::TrainingData load_share(World& world, const cli::FitArguments& arguments) {
   std::vector<std::string> header;
   const std::vector<std::string> files = own_files(world, arguments, header);
+  tables::DataOptions reading = cli::reading_for(arguments, arguments.options);
   tables::TrainingData data;
   if (!files.empty()) {
-    data = tables::load_training_data(files, arguments.reading, cli::table_messages());
+    data = tables::load_training_data(files, reading, cli::table_messages());
   }
 
   // A few rows can all differ in a category, which then looks like an identifier and is left out.
-  tables::DataOptions reading = arguments.reading;
   for (const Column& input : pool(world, {header, data.schema}).inputs) {
     if (!input.categories.empty() && std::ranges::count(header, input.name) > 0 &&
         std::ranges::count(data.schema.inputs, input.name, &Column::name) == 0) {

@@ -69,6 +69,54 @@ TEST_F(Columns, CategoriesAndClassesAreLimited) {
       contains(refusal(numbered_texts(8193, true) + "1\n", asked), "more than 8192 classes"));
 }
 
+/// Row i has the text `prefix` and i % levels, and the first row has `first` in its place.
+std::string cycling_texts(int rows, int levels, const std::string& prefix,
+                          const std::string& first) {
+  std::string text = "name,a,y\n" + first + ",1,2\n";
+  for (int i = 1; i < rows; ++i) text += prefix + std::to_string(i % levels) + ",1,2\n";
+  return text;
+}
+
+TEST_F(Columns, AFitByEffectsTakesManyCategoriesUnasked) {
+  const auto levels = [](const std::string& text, const DataOptions& options) {
+    return schema_of(text, options).inputs[0].categories.size();
+  };
+  // The first 70,000 rows all differ.
+  EXPECT_EQ(levels(cycling_texts(140'000, 70'000, "n", "n0"), {.effects = true}), 70'000);
+  EXPECT_EQ(levels(cycling_texts(70'000, 70'000, "", "0"),
+                   {.columns = {.categorical = {"name"}}, .effects = true}),
+            70'000);
+}
+
+TEST_F(Columns, AFitByEffectsStillLeavesOutIdentifiers) {
+  for (const int rows : {20'000, 1'000'010}) {
+    EXPECT_EQ(columns_of(schema_of(numbered_texts(rows, false), {.effects = true})), "a > y");
+  }
+}
+
+TEST_F(Columns, AFitByEffectsStillRefusesAWordAmongNumbers) {
+  for (const int levels : {50, 2000, 15'000, 30'000}) {
+    EXPECT_TRUE(contains(refusal(cycling_texts(30'000, levels, "", "none"),
+                                 {.dialect = {.header_line = 1}, .effects = true}),
+                         R"("none" is not a number)"));
+  }
+}
+
+TEST_F(Columns, RowsStoredForAnUpdateCanBeReadAgain) {
+  const std::vector files = {write_file("0.csv", "a,c,y\n1,red,2\n3,,4\n"),
+                             write_file("1.csv", "a,c,y\n"),
+                             write_file("2.csv", "y,c,a\n6,blue,5\n")};
+  const std::vector<StoredRows> stored = load_for_update(files, {}, named_schema(), no_notes());
+  StoredSource source(stored, 2);
+  for (int pass = 0; pass < 3; ++pass) {
+    source.rewind();
+    EXPECT_EQ(rows_of(source), "1 1 > 2; 3 nan > 4; 5 -1 > 6");
+  }
+  const std::vector empty = {files[1]};
+  EXPECT_TRUE(contains(error_of([&] { load_for_update(empty, {}, named_schema(), no_notes()); }),
+                       "1.csv has no rows"));
+}
+
 TEST_F(Columns, AFileWithoutRowsAddsNoneToOthers) {
   const std::vector files = {write_file("0.csv", ""), write_file("1.csv", "a,y\n"),
                              write_file("2.csv", "a,y\n1,2\n"), write_file("3.csv", "a,y\n")};

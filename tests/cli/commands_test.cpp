@@ -97,6 +97,19 @@ TEST_F(Program, OptionsReachTheModel) {
   }
 }
 
+TEST_F(Program, OnlyAFitThatMakesAnInputOfEachCategoryRefusesThousands) {
+  std::string text = "name,a,y\n";
+  for (int row = 0; row < 1100; ++row) text += fmt::format("n{},{},{}\n", row % 1001, row, row);
+  write_file("t.csv", text);
+  write_file("w.csv", "1,2\n3,4\n");
+  for (const std::string command : {"gprelm fit t.csv -o m ", "gprelm cv t.csv --folds 2 "}) {
+    for (const char* options : {"--layer random", "--method elm", "--layer-file w.csv"}) {
+      expect_refused(command + options, 1, "more than 1000 different texts");
+    }
+    output_of(command + "--hidden 4");
+  }
+}
+
 TEST_F(Program, ALayerFileFixesTheLayer) {
   write_table("a,y", [](int a) { return std::to_string(a * a); });
   write_file("w.csv", "1,-2,3\n0.5,0.25,-1\n");

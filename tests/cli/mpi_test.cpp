@@ -83,6 +83,17 @@ TEST_F(Mpi, ColumnsThatARankWouldLeaveOutArePooled) {
   expect_one_fit(2, "s*.csv --layer random --hidden 8 --sigma 0.01", {"prediction"}, 1e-6);
 }
 
+TEST_F(Mpi, ADefaultFitTakesThousandsOfCategories) {
+  std::string text = "name,a,y\n";
+  for (int row = 0; row < 1100; ++row) text += fmt::format("n{},{},{}\n", row % 1001, row, row);
+  write_file("s0.csv", text);
+  write_file("s1.csv", text);
+  output_of(on_ranks(2, "fit s0.csv s1.csv -o m --hidden 4"));
+  EXPECT_TRUE(contains(output_of("gprelm info m"), "1001 categories"));
+  EXPECT_TRUE(contains(shell(on_ranks(2, "fit s0.csv s1.csv -o m --layer random")).err,
+                       "more than 1000 different texts"));
+}
+
 TEST_F(Mpi, ABadFileEndsEveryRankWithItsMessageAndNoModel) {
   write_shards();
   write_file("s2.csv", read_file("s2.csv") + "1,1,oops,1,1,1\n");

@@ -49,6 +49,7 @@ DataOptions options_of(unsigned bits) {
   if ((bits & 12U) == 12U) options.dialect.decimal = ',';
   if ((bits & 48U) == 48U) options.dialect.header_line = bits & 3U;
   if ((bits & 192U) == 192U) options.columns = {.targets = {"1"}, .categorical = {"2"}};
+  options.effects = (bits & 2U) != 0;
   if (bits == 129U) options.dialect.encoding = "UTF-16";
   return options;
 }

@@ -29,6 +29,9 @@ void warn_of_lookalikes(const Column& column, const Messages& messages) {
 /// Notes categories that have only one row where the others have many.
 void note_lone_categories(const Column& column, const Labels& labels, const Messages& messages) {
   const auto& entries = labels.entries;
+  // Among more than this, rare ones are to be expected.
+  constexpr std::size_t most = 1000;
+  if (entries.size() > most) return;
   const auto lone = std::ranges::find(entries, 1, &Labels::Entry::rows);
   if (lone == entries.end() || labels.values < 10 * std::ssize(entries)) return;
   messages.note(fmt::format(

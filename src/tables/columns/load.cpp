@@ -23,8 +23,9 @@ RowReader training_reader(const Header& header, const Roles& roles, const DataOp
   requests.reserve(roles.inputs.size() + roles.targets.size());
   for (const std::size_t column : roles.inputs) {
     requests.push_back(
-        {categorical.contains(column) ? Kind::category : Kind::unknown,
-         "; for a column that is not numeric, give --categorical {0} or --ignore {0}"});
+        {.kind = categorical.contains(column) ? Kind::category : Kind::unknown,
+         .remedy = "; for a column that is not numeric, give --categorical {0} or --ignore {0}",
+         .as_effects = options.effects});
   }
   for (const std::size_t column : roles.targets) {
     Kind kind = categorical.contains(column) ? Kind::category : Kind::unknown;
@@ -55,7 +56,10 @@ const char* why_useless(const RowReader& reader, std::size_t i) {
   if (i < reader.shape().inputs && reader.missing(i) == reader.rows()) return "no values";
   const Labels* labels = reader.labels(i);
   if (labels == nullptr || reader.request(i).kind != Kind::unknown) return nullptr;
-  if (labels->identifiers) return "different text in each of its first 10,000 rows";
+  if (labels->identifiers) {
+    return reader.request(i).as_effects ? "different text in each of its first 1,000,000 rows"
+                                        : "different text in each of its first 10,000 rows";
+  }
   const bool classes = labels->declared && i >= reader.shape().inputs;
   return labels->all_distinct() && !classes ? "different text in every row" : nullptr;
 }

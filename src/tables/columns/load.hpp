@@ -19,6 +19,8 @@ struct DataOptions {
   Dialect dialect{};
   ColumnOptions columns{};
   std::optional<Task> task{};
+  /// Whether the fit encodes categories by their effects, and so takes any number of them unasked.
+  bool effects = false;
 };
 
 struct TrainingData {
@@ -38,6 +40,11 @@ enum class Use { predict, score, update };
 /// file have no rows. Where one pass will do, `ModelSource` needs no temporary file.
 StoredRows load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
                           Use use, const Messages& messages);
+
+/// The same for `Use::update` and several files, for a model that passes over new rows many times.
+std::vector<StoredRows> load_for_update(std::span<const std::string> paths,
+                                        const DataOptions& options, const Schema& schema,
+                                        const Messages& messages);
 
 /// Reads a table of bare numbers.
 StoredRows load_matrix(const std::string& path, const Messages& messages);

@@ -14,6 +14,9 @@ constexpr std::size_t most_unasked = 1000;
 
 /// If so many texts in a row all differ, they only identify the rows.
 constexpr std::size_t enough_identifiers = 10'000;
+/// Where categories are cheap, a table may list many once each before the first recurs. The texts
+/// are held until then, at about 130 bytes each.
+constexpr std::size_t enough_identifiers_as_effects = 1'000'000;
 
 }  // namespace
 
@@ -122,21 +125,27 @@ void RowReader::check_count(std::size_t i) {
     fail(Code::data, "{}: {} has more than {} {}", header_->file, header_->describe(columns_[i]),
          most, fmt::format(fmt::runtime(what), columns_[i] + 1));
   };
+  const bool asked = requests_[i].kind == Kind::category;
+  const bool cheap = requests_[i].as_effects;
   if (i >= shape_.inputs) {
     if (count <= most_classes) return;
     refuse(most_classes,
            "classes, which is the limit; choose another --target, or give --task regression if "
            "they are quantities");
-  } else if (requests_[i].kind == Kind::category) {
-    if (count <= most_categories) return;
-    refuse(most_categories, "categories, which is the limit; leave it out with --ignore {0}");
-  } else if (!labels.all_distinct()) {
+  }
+  // Numbers or dates are refused before many of them are held.
+  if (count == enough_identifiers) check_text(i);
+  if (!asked && labels.all_distinct()) {
+    if (count < (cheap ? enough_identifiers_as_effects : enough_identifiers)) return;
+    labels = {.values = labels.values, .trusted = true, .identifiers = true};
+  } else if (asked || cheap) {
+    const std::size_t most = cheap ? most_categories_as_effects : most_categories;
+    if (count > most)
+      refuse(most, "categories, which is the limit; leave it out with --ignore {0}");
+  } else {
     refuse(most_unasked,
            "different texts, and each would become an input; give --ignore {0}, or --categorical "
            "{0} if that is meant");
-  } else if (count == enough_identifiers) {
-    check_text(i);
-    labels = {.values = labels.values, .trusted = true, .identifiers = true};
   }
 }
 

@@ -38,6 +38,7 @@ struct Request {
   const char* remedy = "";
   const Column* fitted = nullptr;  ///< A model's column, whose codes are kept. Other text is -1,
   bool closed = false;             ///< or is refused.
+  bool as_effects = false;         ///< Whether an input's categories cost the fit nothing each.
 };
 
 /// The texts found in one column.
