@@ -5,6 +5,9 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+#include <stdexcept>
+
 #include "base/option_table.hpp"
 
 namespace nb = nanobind;
@@ -33,6 +36,25 @@ void set_field(T& field, const detail::Choice<Enum>& choice, nb::handle value) {
   const std::optional<Enum> chosen = nb::try_cast(value, word) ? choice.find(word) : std::nullopt;
   if (!chosen) throw nb::type_error(("one of " + choice.joined(", ")).c_str());
   field = *chosen;
+}
+
+/// Takes the command line's text, or a list of names.
+template <class Parse>
+void set_field(std::vector<NodeKind>& field, const Parse& parse, nb::handle value) {
+  constexpr const char* wanted = "one or more of ridge, box and local, as a list or as 'ridge,box'";
+  try {
+    std::vector<std::string> names;
+    if (std::string_view text; nb::try_cast(value, text)) {
+      field = parse(text);
+    } else if (nb::try_cast(value, names) && !names.empty()) {
+      field.resize(names.size());
+      std::ranges::transform(names, field.begin(), detail::parse_node_kind);
+    } else {
+      throw nb::type_error(wanted);
+    }
+  } catch (const std::invalid_argument&) {
+    throw nb::type_error(wanted);
+  }
 }
 
 /// A field that is to be set, whether or not it is optional.

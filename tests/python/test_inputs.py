@@ -158,3 +158,14 @@ def test_a_column_that_cannot_be_predicted_from_is_named(model, given, words):
 def test_a_column_that_cannot_be_learned_is_named(values, words):
     with pytest.raises(ValueError, match=f"column 'odd' of X {words}"):
         small().fit(pd.DataFrame({"odd": values, "plain": 1.0}), np.arange(1200))
+
+
+def test_only_a_fit_that_makes_an_input_of_each_text_refuses_thousands():
+    rows = np.arange(1100)
+    many = pd.DataFrame({"odd": [f"name {n % 1001}" for n in rows], "plain": rows})
+    assert GPRELMRegressor(hidden=4).fit(many, rows).n_features_in_ == 2
+    for parameters in ({"method": "elm"}, {"layer_weights": np.ones((3, 2))}):
+        with pytest.raises(ValueError, match="1001 different texts"):
+            GPRELMRegressor(**parameters).fit(many, rows)
+    with pytest.raises(ValueError, match="holds numbers as text"):
+        GPRELMRegressor().fit(many.assign(odd=["?", *map(str, rows[1:])]), rows)

@@ -80,6 +80,14 @@ def test_parameters_reach_the_library():
     assert len({info(layer="random", hidden=5, random_state=None)["seed"] for _ in "ab"}) == 2
 
 
+@pytest.mark.parametrize("nodes", [["ridge", "box"], ("ridge", "box"), np.array(["ridge", "box"])])
+def test_kinds_of_node_are_text_or_a_list(nodes):
+    def predictions(nodes):
+        return GPRELMRegressor(hidden=8, nodes=nodes).fit(X, y).predict(X_new)
+
+    assert_allclose(predictions(nodes), predictions("ridge,box"))
+
+
 def test_elm_with_a_given_layer_is_ridge_regression():
     layer = np.random.default_rng(0).normal(size=(4, 12))
     model = GPRELMRegressor("elm", layer_weights=layer, scale="none", sigma=0.1).fit(X, y)
@@ -121,6 +129,11 @@ def test_a_fits_warnings_are_python_warnings():
         ({"hidden": 2.5}, ValueError, "hidden is 2.5; use a whole number"),
         ({"hidden": [5, 5]}, ValueError, "hidden is .5, 5.; use a whole number"),
         ({"hidden": 0}, ValueError, "hidden is 0"),
+        ({"nodes": "ridge,tree"}, ValueError, "nodes is 'ridge,tree'; use one or more of ridge"),
+        ({"nodes": ["ridge", "tree"]}, ValueError, "use one or more of ridge"),
+        ({"nodes": []}, ValueError, "use one or more of ridge"),
+        ({"nodes": 50}, ValueError, "nodes is 50"),
+        ({"likelihood": "probit"}, ValueError, "use one of auto, gaussian, logistic"),
         ({"sigma": "small"}, ValueError, "sigma is 'small'"),
         ({"sigma": np.nan}, ValueError, "sigma is nan"),
         ({"layer": "random", "range": (1, 2, 3)}, ValueError, "use two numbers"),

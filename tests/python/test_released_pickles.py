@@ -23,6 +23,7 @@ def load(name):
     model = pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
     parameters = json.loads(json.dumps(model.get_params()))
     assert parameters.items() >= RESULTS[name]["parameters"].items()
+    assert (model.nodes, model.likelihood) == (None, "auto")
     return model, RESULTS[name]
 
 

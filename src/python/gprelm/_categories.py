@@ -48,8 +48,11 @@ def _meaning(text: str) -> float | str:
 def codes_of(spellings: Sequence[str], categories: Sequence[str]) -> NDArray[np.float64]:
     """Each spelling's place among the categories, or -1."""
     exact = {text: code for code, text in enumerate(categories)}
-    alike = {_meaning(text): code for text, code in reversed(exact.items())}
-    return np.array([exact.get(text, alike.get(_meaning(text), -1)) for text in spellings], float)
+    codes = np.array([exact.get(text, -1) for text in spellings], float)
+    if others := np.flatnonzero(codes < 0).tolist():
+        alike = {_meaning(text): code for text, code in reversed(exact.items())}
+        codes[others] = [alike.get(_meaning(spellings[place]), -1) for place in others]
+    return codes
 
 
 def read_labels(categories: Sequence[str]) -> NDArray[Any]:

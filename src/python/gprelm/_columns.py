@@ -57,19 +57,22 @@ def _require_once(names: Sequence[str], wanted: Sequence[str], what: str) -> Non
             raise ValueError(f"{what} has {counts[name] or 'no'} columns named {name!r}")
 
 
-def learn_columns(data: Any, what: str) -> list[Column]:
-    """A DataFrame's columns, with their categories. Empty for other data, which is all numbers."""
+def learn_columns(data: Any, what: str, *, effects: bool) -> list[Column]:
+    """A DataFrame's columns, with their categories. Empty for other data, which is all numbers.
+
+    `effects` says that the fit encodes categories by their effects, and so takes any number.
+    """
     if not _is_frame(data):
         return []
     names = trimmed(names_of(data))
     _require_once(names, names, what)
     return [
-        Column(name, _learn_categories(values, f"column {label!r} of {what}"))
+        Column(name, _learn_categories(values, f"column {label!r} of {what}", effects))
         for name, (label, values) in zip(names or [""] * data.shape[1], data.items(), strict=True)
     ]
 
 
-def _learn_categories(values: Any, where: str) -> list[str]:
+def _learn_categories(values: Any, where: str, effects: bool) -> list[str]:
     if values.dtype.name == "category":
         return in_order(spell(values.cat.categories))
     kind = sys.modules["pandas"].api.types.infer_dtype(values)
@@ -86,7 +89,7 @@ def _learn_categories(values: Any, where: str) -> list[str]:
             f"{where} holds numbers as text, such as {numbers[0]!r}; convert it with "
             "pandas.to_numeric, or with astype('category') if they are labels"
         )
-    if len(categories) > _MOST_CATEGORIES:
+    if len(categories) > _MOST_CATEGORIES and not effects:
         raise ValueError(
             f"{where} has {len(categories)} different texts, and each would become an input; "
             "drop it, or convert it with astype('category') if that is meant"
@@ -96,7 +99,9 @@ def _learn_categories(values: Any, where: str) -> list[str]:
 
 def encode(data: Any, columns: Sequence[Column], what: str) -> Any:
     """`data` with codes in place of categories. Plain numbers are returned as they are."""
-    categorical = [column.name for column in columns if column.categories]
+    # Each reading of `categories` copies them all.
+    known = [column.categories for column in columns]
+    categorical = [column.name for column, texts in zip(columns, known, strict=True) if texts]
     if _is_frame(data) and (categorical or any(dtype.kind not in "fiub" for dtype in data.dtypes)):
         parts = [values for _, values in data.items()]
     elif not categorical:
@@ -112,7 +117,7 @@ def encode(data: Any, columns: Sequence[Column], what: str) -> Any:
     encoded = np.empty(data.shape, order="F")
     for place, (values, column) in enumerate(zip(parts, columns, strict=True)):
         where = f"column {column.name or place!r} of {what}"
-        categories = column.categories
+        categories = known[place]
         encoded[:, place] = (
             _codes(values, categories, where) if categories else _numbers(values, where)
         )

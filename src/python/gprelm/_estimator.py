@@ -15,7 +15,7 @@ from ._arrays import Data, Floats, Result, table, table_beside
 from ._columns import encode, learn_columns, made_up, names_of, select
 from ._gpu import on_gpu
 from ._info import Info
-from ._options import compute_options, fit_options, predict_options, update_options
+from ._options import compute_options, encodes_effects, fit_options, predict_options, update_options
 from ._prediction import predict
 from ._results import Destination, as_flags
 from ._typing import Self
@@ -51,6 +51,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         Nodes chosen to fit the data (the default for "correlation"), or drawn as in the papers.
     hidden : int, optional
         Nodes. For "multilayer", a list of each layer's nodes.
+    nodes : str or list of str, optional
+        The kinds that a grown layer may use, of "ridge", "box" and "local", as a list or as in
+        "ridge,box". Default: all three for "correlation" with an automatic sigma and a solver
+        other than "dual"; otherwise "ridge". `hidden` counts them all.
+    likelihood : "auto", "gaussian" or "logistic"
+        "auto" is "logistic" (softmax) for a classifier with "correlation", a grown layer, an
+        automatic sigma and a solver other than "dual". "gaussian" is least squares, on one-hot
+        targets for classes, and its `partial_fit` and `merge` are exact.
     sigma : float or "auto"
         The noise's deviation, in scaled units.
     lambda2 : float, optional
@@ -100,6 +108,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         *,
         layer: Literal["grown", "random"] | None = None,
         hidden: int | Sequence[int] | None = None,
+        nodes: str | Sequence[str] | None = None,
+        likelihood: Literal["auto", "gaussian", "logistic"] = "auto",
         sigma: float | Literal["auto"] = "auto",
         lambda2: float | None = None,
         degree: int | None = None,
@@ -117,6 +127,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.method = method
         self.layer = layer
         self.hidden = hidden
+        self.nodes = nodes
+        self.likelihood = likelihood
         self.sigma = sigma
         self.lambda2 = lambda2
         self.degree = degree
@@ -247,7 +259,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         layer = None
         if self.layer_weights is not None:
             layer = table(self.layer_weights, "layer_weights", matrix=True)
-        inputs = learn_columns(X, "X")
+        inputs = learn_columns(X, "X", effects=encodes_effects(vars(self)))
         x = table(encode(X, inputs, "X"), "X", matrix=True)
         values, weights = _targets_and_weights(X, y, sample_weight)
         # scikit-learn wants these words.

@@ -12,7 +12,11 @@ class Info(TypedDict):
     method: str
     layer: str
     hidden: int
+    ridge_nodes: int
+    box_nodes: int
+    local_nodes: int
     layers: list[int]
+    likelihood: str
     sigma: float
     lambda2: float
     degree: int

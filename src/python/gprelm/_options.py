@@ -67,6 +67,15 @@ def fit_options(parameters: Mapping[str, Any]) -> FitOptions:
     return _filled(FitOptions(), values)
 
 
+def encodes_effects(parameters: Mapping[str, Any]) -> bool:
+    """As the function of this name in base/method.hpp, for parameters that `fit_options` takes."""
+    return (
+        parameters["method"] in ("correlation", None)
+        and parameters["layer"] != "random"
+        and parameters["layer_weights"] is None
+    )
+
+
 def _is_word(value: object, word: str) -> bool:
     # `==` alone would compare each element of an array.
     return isinstance(value, str) and value == word
