@@ -3,7 +3,8 @@ set(CMAKE_UNITY_BUILD OFF)
 
 add_library(gprelm_cpu OBJECT
   cpu/backend.cpp cpu/blas.cpp cpu/dense.cpp cpu/features.cpp cpu/machine.cpp cpu/outputs.cpp
-  cpu/panel_cholesky.cpp cpu/panels.cpp cpu/rounding.cpp cpu/tables.cpp cpu/whole_syrk.cpp)
+  cpu/panel_cholesky.cpp cpu/panels.cpp cpu/rounding.cpp cpu/steps.cpp cpu/tables.cpp
+  cpu/whole_syrk.cpp)
 # So that a table's summary has the same bits whichever loop its layout takes, and float32 features
 # those of a GPU's.
 set_source_files_properties(cpu/rounding.cpp cpu/tables.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
@@ -37,7 +38,7 @@ if(GPRELM_SANITIZER)
   # The vector kernels are many times slower unless their tiles stay in registers. They keep the
   # checks of heap memory and of arithmetic.
   set_property(SOURCE cpu/features.cpp cpu/panel_cholesky.cpp cpu/panels.cpp cpu/rounding.cpp
-    cpu/tables.cpp cpu/whole_syrk.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -U_GLIBCXX_ASSERTIONS
+    cpu/steps.cpp cpu/tables.cpp cpu/whole_syrk.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -U_GLIBCXX_ASSERTIONS
     -fno-sanitize-address-use-after-scope -fno-sanitize=pointer-overflow,object-size)
   # To ThreadSanitizer these matrix products are then as opaque as BLAS's.
   set_property(SOURCE cpu/panels.cpp cpu/whole_syrk.cpp

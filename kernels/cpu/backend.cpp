@@ -13,6 +13,7 @@
 #include "cpu/features.hpp"
 #include "cpu/outputs.hpp"
 #include "cpu/rounding.hpp"
+#include "cpu/steps.hpp"
 #include "cpu/tables.hpp"
 
 namespace gprelm::detail::cpu {
@@ -172,6 +173,8 @@ class CpuBackend final : public Backend {
       }
     });
   }
+
+  void apply(const Step& step) override { cpu::apply(threads_, step); }
 
   void noise_model(const NoiseModelBlock& block) override { cpu::noise_model(threads_, block); }
   void write_outputs(const OutputBlock& block) override { cpu::write_outputs(threads_, block); }

@@ -60,8 +60,10 @@ HWY_INLINE hn::Vec<Tag> kernel_value(Tag tag, const Kernel& kernel, hn::Vec<Tag>
   const auto gain = hn::Set(tag, kernel.gain);
   const auto limit = hn::Set(tag, kernel.limit);
   if (kernel.degree == 0) {
-    const auto exponent =
-        hn::Mul(gain, hn::Max(hn::NegMulAdd(hn::Set(tag, 2), product, squares), hn::Zero(tag)));
+    auto distance = hn::Max(hn::NegMulAdd(hn::Set(tag, 2), product, squares), hn::Zero(tag));
+    if (kernel.softening > 0)
+      distance = hn::Sqrt(hn::Add(distance, hn::Set(tag, kernel.softening)));
+    const auto exponent = hn::Mul(gain, distance);
     hn::Vec<Tag> above;
     hn::Vec<Tag> below;
     const auto power = exp_parts(tag, hn::Neg(hn::Min(exponent, limit)), above, below);

@@ -101,6 +101,22 @@ class Tile {
     for (Index row = 0; row < tile_rows && correlates_; ++row) centrings_[row] = centre(row);
   }
 
+  /// Takes `RowsToRound::given` in place of the layer's outputs.
+  void take(ConstMatrix given, Index first) {
+    const hn::CappedTag<double, feature_group> wide;
+    const hn::Rebind<float, decltype(wide)> singles;
+    const auto step = static_cast<Index>(hn::Lanes(wide));
+    for (Index row = 0; row < std::min(tile_rows, given.cols - first); ++row) {
+      const double* from = &given(0, first + row);
+      float* to = outputs(row);
+      Index node = 0;
+      for (; node + step <= given.rows; node += step) {
+        hn::StoreU(hn::DemoteTo(singles, hn::LoadU(wide, from + node)), singles, to + node);
+      }
+      for (; node < given.rows; ++node) to[node] = static_cast<float>(from[node]);
+    }
+  }
+
   float* outputs(Index row) { return reinterpret_cast<float*>(h_.data()) + row * step_; }
   [[nodiscard]] Float32Centring centring(Index row) const { return centrings_[row]; }
 
@@ -234,7 +250,9 @@ void round_range(const RowsToRound& rows, WholeBlock out, Index first, Index las
   const Index group_step = out.cpu_offset(feature_group, 0);
   Tile tile(rows.layer, rows.correlates);
   for (Index pair = first; pair < last; pair += 2) {
-    if (pair % tile_rows == 0) tile.compute(rows.inputs, pair);
+    if (pair % tile_rows == 0) {
+      rows.given.empty() ? tile.compute(rows.inputs, pair) : tile.take(rows.given, pair);
+    }
     const std::array<float, 2> largest = round_pair(rows, tile, pair, out);
     for (Index row = pair; row < std::min(pair + 2, out.count); ++row) {
       const bool fits = largest[row - pair] <= limit && tile.centring(row % tile_rows).gain != 0 &&

@@ -94,6 +94,8 @@ class CudaBackend final : public Backend {
     kernel_values(here().stream, kernel, products, left, right, part, out);
   }
 
+  void apply(const Step& step) override { cuda::apply(here().stream, step); }
+
   void noise_model(const NoiseModelBlock& block) override {
     cuda::noise_model(here().stream, block);
   }

@@ -28,6 +28,9 @@ void pull_back(cudaStream_t stream, ConstMatrix phi, ConstMatrix centring, Matri
 void sigmoids(cudaStream_t stream, ConstMatrix bias, Matrix a);
 void column_squares(cudaStream_t stream, double alpha, ConstMatrix a, double keep, Matrix out);
 
+// steps.cu
+void apply(cudaStream_t stream, const Step& step);
+
 // elementwise.cu
 void shift(cudaStream_t stream, double value, double keep, Matrix a);
 void add(cudaStream_t stream, double alpha, Op op, ConstMatrix a, double keep, Matrix b);

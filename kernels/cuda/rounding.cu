@@ -70,6 +70,18 @@ __device__ void each_node(const Float32Layer& layer, Index first, MatrixOf<Four>
   }
 }
 
+/// The same for `RowsToRound::given`.
+template <class Visit>
+__device__ void each_given(ConstMatrix given, Index first, Index quad, const Visit& visit) {
+  for (Index node = first; node < given.rows; node += feature_group) {
+    Four h{};
+    for (int row = 0; row < tile_rows && quad * tile_rows + row < given.cols; ++row) {
+      h.values[row] = static_cast<float>(given(node, quad * tile_rows + row));
+    }
+    visit(node, h);
+  }
+}
+
 __device__ Four first_output(const Float32Layer& layer, MatrixOf<Four> inputs, Index quad) {
   Four h[1];
   activate(layer, 0, inputs, quad, h);
@@ -137,7 +149,7 @@ __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out)
       sqrt_weights.values[row] = number < out.count ? rows.float32_sqrt_weight(number) : 0;
       largest.values[row] = centring[row].gain == 0 ? INFINITY : 0;
     }
-    each_node(rows.layer, part, stages.inputs, quad, [&](Index node, const Four& h) {
+    const auto round_node = [&](Index node, const Four& h) {
       std::uint32_t lows = 0;
       std::uint32_t highs = 0;
       for (int row = 0; row < tile_rows; ++row) {
@@ -154,7 +166,12 @@ __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out)
       }
       words[out.cuda_offset(node, 0, 0) / tile_rows + quad] = lows;
       if (out.bits > 8) words[out.cuda_offset(node, 0, 1) / tile_rows + quad] = highs;
-    });
+    };
+    if (rows.given.empty()) {
+      each_node(rows.layer, part, stages.inputs, quad, round_node);
+    } else {
+      each_given(rows.given, part, quad, round_node);
+    }
     stages.largest(quad, part) = largest;
   }
 }

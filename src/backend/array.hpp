@@ -81,6 +81,11 @@ inline ConstArray borrow(Backend& backend, ConstMatrix matrix) {
   return array;
 }
 
+/// The same, but on the CPU the result keeps the array alive.
+inline ConstArray share(Backend& backend, const ConstArray& array) {
+  return backend.device() == host ? array : borrow(backend, array);
+}
+
 inline ConstArray shared_array(HostMatrix matrix) {
   const auto owner = std::make_shared<HostMatrix>(std::move(matrix));
   return {owner->view(), owner};

@@ -18,6 +18,7 @@ enum class Part { whole, lower };
 
 struct NoiseModelBlock;
 struct OutputBlock;
+struct Step;
 
 struct Cell {
   Index row = 0;
@@ -99,10 +100,13 @@ class Backend {
   virtual void sigmoid(ConstMatrix bias, Matrix a) = 0;
   /// b(i, j) *= h(i, j) * (1 - h(i, j)).
   virtual void sigmoid_slope(ConstMatrix h, Matrix b) = 0;
-  /// out(i, j) = kernel(products(i, j), left(0, i) + right(0, j)), in the part named. `left` and
-  /// `right` are dense, and `out` may be `products`.
+  /// out(i, j) = kernel(products(i, j), left(0, i) + right(0, j)), in the part named. `left` is
+  /// dense, and `out` may be `products`.
   virtual void kernel(const Kernel& kernel, ConstMatrix products, ConstMatrix left,
                       ConstMatrix right, Part part, Matrix out) = 0;
+
+  /// Runs one of the operations of backend/steps.hpp.
+  virtual void apply(const Step& step) = 0;
 
   // The steps that finish a prediction. See backend/outputs.hpp.
 

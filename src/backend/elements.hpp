@@ -44,8 +44,9 @@ struct Term {
     number,    ///< (value - offset) * gain; `fill` stands in for NaN.
     squashed,  ///< The same, with the tails drawn in so that outliers do not take over the layer.
     missing,   ///< 1 where the value is NaN, else 0.
-    category,  ///< 1 where the value equals `offset`, else 0.
+    category,  ///< 1 where the value equals `offset`, else 0; `fill` for NaN or an unknown code.
     sqrt,      ///< The square root, for row weights.
+    effect,    ///< Looked up by the row's categories, in a later step. See data/effects.hpp.
   };
 
   Kind kind = Kind::number;
@@ -58,13 +59,18 @@ struct Term {
   static constexpr double reach = 8;
 
   GPRELM_ANYWHERE double operator()(double value) const {
-    if (kind == Kind::category) return value == offset ? 1 : 0;
+    if (kind == Kind::category) return value == offset ? 1 : (value >= 0 ? 0 : fill);
+    if (kind == Kind::effect) return 0;
     if (kind == Kind::missing) return std::isnan(value) ? 1 : 0;
     if (kind == Kind::sqrt) return std::sqrt(value);
     const double z = ((std::isnan(value) ? fill : value) - offset) * gain;
     return kind == Kind::number ? clip(z, -largest_value, largest_value)
                                 : clip(knee * std::asinh(z / knee), -reach, reach);
   }
+
+  /// An effect keeps the number of its table in `offset`, and that of its value in `fill`.
+  [[nodiscard]] GPRELM_ANYWHERE Index effect_table() const { return static_cast<Index>(offset); }
+  [[nodiscard]] GPRELM_ANYWHERE Index effect_value() const { return static_cast<Index>(fill); }
 
   /// The derivative with respect to an input's value.
   [[nodiscard]] GPRELM_ANYWHERE double slope(double value) const {
@@ -180,10 +186,14 @@ struct Kernel {
   double gain = 1;
   /// The power's base is clipped to this. An exponential is 0 below exp(-limit); at most 700.
   double limit = 700;
+  /// Above 0 for the local nodes' exp(-gain * sqrt(squared distance + softening)). It rounds off
+  /// the cusp at a centre, where the root would magnify rounding errors and have no derivative.
+  double softening = 0;
 
   GPRELM_ANYWHERE double operator()(double product, double both_squares) const {
     if (degree == 0) {
-      const double exponent = gain * clip(both_squares - 2 * product, 0, DBL_MAX);
+      const double squares = clip(both_squares - 2 * product, 0, DBL_MAX);
+      const double exponent = gain * (softening > 0 ? std::sqrt(squares + softening) : squares);
       return exponent > limit ? 0 : std::exp(-exponent);
     }
     double base = clip(gain * (product + 1), 0, limit);

@@ -135,6 +135,9 @@ struct RowsToRound {
   double sqrt_weight_gain = 1;
   double least_sqrt_weight = 0;
 
+  /// Unless this is empty, it has the rows' unweighted features, which take the place of the
+  /// layer's hidden outputs. The layer then has as many nodes, and no inputs or weights.
+  ConstMatrix given{};
   ConstMatrix inputs{};        ///< The layer's, a row to a column.
   ConstMatrix sqrt_weights{};  ///< Each row's u. Empty where all are 1.
   ConstMatrix targets{};       ///< Times u.

@@ -69,6 +69,12 @@ struct HostMatrix {
   [[nodiscard]] View table() const { return View::row_major(values.data(), cols, rows); }
 };
 
+inline void append_columns(const HostMatrix& more, HostMatrix& to) {
+  to.rows = more.rows;
+  to.cols += more.cols;
+  to.values.insert(to.values.end(), more.values.begin(), more.values.end());
+}
+
 inline std::span<const double> column_of(const HostMatrix& matrix, Index col) {
   return {&matrix.view()(0, col), static_cast<std::size_t>(matrix.rows)};
 }

@@ -68,8 +68,9 @@ struct NoiseModelBlock {
   }
 };
 
-/// Replaces `values` by softmax(inverse_temperature * values).
-GPRELM_ANYWHERE inline void softmax_of(double inverse_temperature, double* values, Index count) {
+/// Replaces `values` by softmax(inverse_temperature * values), and returns the logarithm of the sum
+/// of those exponentials.
+GPRELM_ANYWHERE inline double softmax_of(double inverse_temperature, double* values, Index count) {
   double largest = values[0];
   for (Index at = 1; at < count; ++at) largest = values[at] > largest ? values[at] : largest;
   double total = 0;
@@ -78,6 +79,20 @@ GPRELM_ANYWHERE inline void softmax_of(double inverse_temperature, double* value
     total += values[at];
   }
   for (Index at = 0; at < count; ++at) values[at] /= total;
+  return inverse_temperature * largest + std::log(total);
+}
+
+GPRELM_ANYWHERE inline double sum_of_squared(const double* values, Index count) {
+  double sum = 0;
+  for (Index at = 0; at < count; ++at) sum += values[at] * values[at];
+  return sum;
+}
+
+/// To first order, a probability's deviation where the logits are independent and of deviation 1.
+/// `squares` is the sum of the squares of all the classes' probabilities.
+GPRELM_ANYWHERE inline double probability_spread(double probability, double squares) {
+  const double others = clip(squares - probability * probability, 0, 1);
+  return probability * std::sqrt((1 - probability) * (1 - probability) + others);
 }
 
 /// The noise's relative size at a row. The noise model predicts its logarithm, and is trusted only
@@ -97,6 +112,9 @@ struct OutputUnits {
   double deviation = 1;
   double lower = 0;
   double upper = 0;
+  Index leverage_row =
+      0;             ///< Which of a row's leverages is this output's; see `Posterior::noisier`.
+  double noise = 0;  ///< That of the posterior which gave this leverage.
 };
 
 /// Where the fields of `Outputs` go for some rows. What is empty is not wanted.
@@ -125,17 +143,17 @@ struct Results {
 /// From the posterior's values at some rows to all their results but the gradient.
 struct ValueStep {
   ConstMatrix means;         ///< M for each row, in scaled units.
-  ConstMatrix leverage;      ///< One for each row, or empty if no result needs it.
+  ConstMatrix leverage;      ///< One for each sigma, or empty if no result needs it.
   ConstMatrix log_sizes;     ///< The noise model's M values. Empty unless intervals are calibrated.
   const OutputUnits* units;  ///< M of them.
 
   /// In scaled units, a row's error scale is its noise's size times the square root of
-  /// (base_variance + leverage_variance * leverage). Without a noise model that size is
-  /// `kernel_scale`.
+  /// (base_variance + leverage). Without a noise model it is `kernel_scale` times the square root
+  /// of (noise * leverage).
   double base_variance;
-  double leverage_variance;
   double kernel_scale;
   double inverse_temperature;  ///< Of the softmax.
+  bool logistic;               ///< Whether `means` are probabilities already.
 
   /// A row is novel above this leverage, or with an input outside its column of `novelty_bounds` (2
   /// x D).
@@ -147,13 +165,12 @@ struct ValueStep {
   Results out;
 
   GPRELM_ANYWHERE void write(Index row) const {
-    // The dual forms subtract, and so can fall below 0 by a rounding error.
-    const double row_leverage = leverage.empty() ? 0 : clip(leverage(0, row), 0, HUGE_VAL);
-    for (Index output = 0; output < means.rows; ++output) write_target(output, row, row_leverage);
+    const double squares = logistic ? sum_of_squared(&means(0, row), means.rows) : 0;
+    for (Index output = 0; output < means.rows; ++output) write_target(output, row, squares);
     if (!out.label.empty() || !out.real_label.empty()) write_label(row);
-    if (!out.probability.empty())
+    if (!out.probability.empty() && !logistic)
       softmax_of(inverse_temperature, &out.probability(0, row), means.rows);
-    if (!out.novel.empty() || !out.real_novel.empty()) write_novelty(row, row_leverage);
+    if (!out.novel.empty() || !out.real_novel.empty()) write_novelty(row);
   }
 
  private:
@@ -162,18 +179,26 @@ struct ValueStep {
     if (!result.empty()) result(at, row) = static_cast<T>(value);
   }
 
-  GPRELM_ANYWHERE void write_target(Index output, Index row, double row_leverage) const {
+  /// `squares` is for `probability_spread`.
+  GPRELM_ANYWHERE void write_target(Index output, Index row, double squares) const {
     const OutputUnits& unit = units[output];
     const double mean = unit.offset + unit.scale * means(output, row);
     put(out.mean, output, row, mean);
     put(out.probability, output, row, means(output, row));
     if (leverage.empty()) return;
+    // The dual forms subtract, and so can fall below 0 by a rounding error.
+    double row_leverage = clip(leverage(unit.leverage_row, row), 0, HUGE_VAL);
+    if (logistic) {
+      const double spread = inverse_temperature * probability_spread(mean, squares);
+      row_leverage *= spread * spread;
+    }
     put(out.function_deviation, output, row, std::sqrt(unit.unit_variance * row_leverage));
     const double size = log_sizes.empty() ? kernel_scale
                                           : noise_size(log_sizes(output, row), unit.least_log_size,
                                                        unit.most_log_size);
-    const double error_scale =
-        unit.scale * (size * std::sqrt(base_variance + leverage_variance * row_leverage));
+    const double variance =
+        log_sizes.empty() ? unit.noise * row_leverage : base_variance + row_leverage;
+    const double error_scale = unit.scale * (size * std::sqrt(variance));
     put(out.deviation, output, row, error_scale * unit.deviation);
     put(out.lower, output, row, mean + error_scale * unit.lower);
     put(out.upper, output, row, mean + error_scale * unit.upper);
@@ -189,8 +214,8 @@ struct ValueStep {
     put(out.real_label, 0, row, label);
   }
 
-  GPRELM_ANYWHERE void write_novelty(Index row, double row_leverage) const {
-    bool novel = row_leverage > leverage_limit;
+  GPRELM_ANYWHERE void write_novelty(Index row) const {
+    bool novel = leverage(0, row) > leverage_limit;
     for (Index col = 0; col < x.cols && !novel; ++col) {
       const double value = element(x, row, col);
       novel = value < novelty_bounds(0, col) || value > novelty_bounds(1, col);
@@ -225,10 +250,11 @@ struct MirrorStep {
   ConstMatrix lower;
   double factor;
   Matrix out;
+  ConstMatrix scales{};  ///< Unless this is empty, entry (i, j) also takes its factors i and j.
 
   /// For an entry on or below the diagonal.
   GPRELM_ANYWHERE void write(Index i, Index j) const {
-    const double value = factor * lower(i, j);
+    const double value = factor * lower(i, j) * (scales.empty() ? 1 : scales(0, i) * scales(0, j));
     out(i, j) = value;
     out(j, i) = value;
   }

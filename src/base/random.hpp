@@ -20,7 +20,11 @@ class Random {
     candidates,
     importance,
     autoencoder,
-    folds
+    folds,
+    compression,
+    boxes,
+    forests,
+    centres
   };
 
   Random(std::uint64_t seed, Purpose purpose, std::uint32_t series = 0)

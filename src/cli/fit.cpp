@@ -47,16 +47,8 @@ Model extend_with_files(Extend extend, const std::string& path, std::span<const 
                         const tables::DataOptions& reading, const UpdateOptions& options) {
   check_read_once(data);
   const Model model = Model::load(path);
-  const Index chunk_rows = chunk_rows_of(model.schema(), options.compute);
-  // A logistic model needs several passes to find its mode. Any other reads the new rows once.
-  if (model.info().likelihood == "logistic") {
-    const std::vector<tables::StoredRows> files =
-        tables::load_for_update(data, reading, model.schema(), table_messages());
-    tables::StoredSource source(files, chunk_rows);
-    return extend(model, source, options);
-  }
-  tables::ModelSource source(data, reading, model.schema(), tables::Use::update, chunk_rows,
-                             table_messages());
+  tables::ModelSource source(data, reading, model.schema(), tables::Use::update,
+                             chunk_rows_of(model.schema(), options.compute), table_messages());
   return extend(model, source, options);
 }
 

@@ -1,2 +1,2 @@
 target_sources(gprelm PRIVATE
-  checks.cpp encoding.cpp sample.cpp schema.cpp survey.cpp tensors.cpp)
+  checks.cpp effects.cpp encoding.cpp sample.cpp schema.cpp survey.cpp tensors.cpp)

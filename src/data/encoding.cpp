@@ -1,13 +1,17 @@
 #include "data/encoding.hpp"
 
+#include <limits>
+
 namespace gprelm::detail {
 namespace {
 
 std::vector<Term> terms_of(const std::vector<Column>& columns, Term::Kind number,
-                           const std::vector<double>& tail_scales = {}) {
+                           const std::vector<double>& tail_scales = {},
+                           Index most_indicators = most_inputs) {
   std::vector<Term> terms;
   for (Index at = 0; at < std::ssize(columns); ++at) {
     const Column& column = columns[at];
+    if (std::ssize(column.categories) > most_indicators) continue;
     for (Index code = 0; code < std::ssize(column.categories); ++code) {
       terms.push_back(
           {.kind = Term::Kind::category, .column = at, .offset = static_cast<double>(code)});
@@ -34,9 +38,9 @@ std::vector<Term> terms_of(const std::vector<Column>& columns, Term::Kind number
 }  // namespace
 
 std::vector<Term> input_terms(const Schema& schema, Layer layer,
-                              const std::vector<double>& tail_scales) {
+                              const std::vector<double>& tail_scales, Index most_indicators) {
   return terms_of(schema.inputs, layer == Layer::grown ? Term::Kind::squashed : Term::Kind::number,
-                  tail_scales);
+                  tail_scales, most_indicators);
 }
 
 std::vector<Term> target_terms(const Schema& schema) {
@@ -45,6 +49,12 @@ std::vector<Term> target_terms(const Schema& schema) {
 
 std::vector<Term> identity_terms(Index count) {
   return terms_of(std::vector<Column>(static_cast<std::size_t>(count)), Term::Kind::number);
+}
+
+std::vector<Term> copying_terms(Index count) {
+  std::vector<Term> terms = identity_terms(count);
+  for (Term& term : terms) term.fill = std::numeric_limits<double>::quiet_NaN();
+  return terms;
 }
 
 }  // namespace gprelm::detail

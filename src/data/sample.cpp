@@ -85,10 +85,11 @@ void Sample::append(const Sample& other, Index row) {
 }
 
 Sample Sample::encoded(Backend& cpu, const std::vector<Term>& inputs,
-                       const std::vector<Term>& targets) const {
+                       const std::vector<Term>& targets, const Effects& effects) const {
   Sample result{
       {std::ssize(inputs), size()}, {std::ssize(targets), size()}, counts, weights, most_copies};
   cpu.encode(x.table(), inputs.data(), {}, result.x.view());
+  if (!effects.empty()) effects.apply(cpu, x.view(), inputs.data(), result.x.view());
   cpu.encode(y.table(), targets.data(), {}, result.y.view());
   return result;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "data/effects.hpp"
 
 namespace gprelm::detail {
 
@@ -26,7 +27,7 @@ struct Sample {
   [[nodiscard]] Sample first(Index count) const;
   void append(const Sample& other, Index row);
   [[nodiscard]] Sample encoded(Backend& cpu, const std::vector<Term>& inputs,
-                               const std::vector<Term>& targets) const;
+                               const std::vector<Term>& targets, const Effects& effects = {}) const;
 
   [[nodiscard]] double total_count() const;
   [[nodiscard]] double total_weight() const;

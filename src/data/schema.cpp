@@ -7,6 +7,7 @@
 
 #include "base/fail.hpp"
 #include "base/limits.hpp"
+#include "data/encoding.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -21,11 +22,18 @@ void require_utf8(const std::string& text) {
 }
 
 void complete_columns(std::vector<Column>& columns, const View& view, std::string_view name,
-                      Index most) {
+                      Index most, bool effects) {
   const Index count = columns.empty() ? view.cols : std::ssize(columns);
   Index encoded = count;
-  for (const Column& column : columns)
-    encoded += std::max<Index>(std::ssize(column.categories) - 1, 0);
+  for (const Column& column : columns) {
+    const Index categories = std::ssize(column.categories);
+    if (categories > most_categories) {
+      fail(Code::data, R"(column "{}" has {} categories; use at most {})", column.name, categories,
+           most_categories);
+    }
+    encoded += std::max<Index>(
+        (effects ? std::min(categories, most_indicators_beside_effects) : categories) - 1, 0);
+  }
   if (count < 1 || encoded > most) {
     fail(Code::data, "{} has {} columns and categories; it needs 1 to {}", name, encoded, most);
   }
@@ -47,9 +55,9 @@ void complete_columns(std::vector<Column>& columns, const View& view, std::strin
 
 }  // namespace
 
-Schema complete_schema(Schema schema, const Rows& rows) {
-  complete_columns(schema.inputs, rows.x, "x", most_inputs);
-  complete_columns(schema.targets, rows.y, "y", most_outputs);
+Schema complete_schema(Schema schema, const Rows& rows, bool effects) {
+  complete_columns(schema.inputs, rows.x, "x", most_inputs, effects);
+  complete_columns(schema.targets, rows.y, "y", most_outputs, false);
   for (const Column& target : schema.targets) {
     if (!target.categories.empty() && schema.targets.size() > 1) {
       fail(Code::data, "the target \"{}\" has classes, so it must be the only one", target.name);

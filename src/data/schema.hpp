@@ -5,6 +5,7 @@
 namespace gprelm::detail {
 
 /// Checks the caller's schema against the shape of `rows`, and names the columns that have no name.
-Schema complete_schema(Schema schema, const Rows& rows);
+/// Inputs may have more categories if those will be encoded by their `effects`.
+Schema complete_schema(Schema schema, const Rows& rows, bool effects);
 
 }  // namespace gprelm::detail

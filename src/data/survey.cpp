@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <span>
 
 #include "backend/parallel.hpp"
 #include "base/fail.hpp"
@@ -32,6 +33,20 @@ void set_scaling(Column& column, const Moments& moments, Scale scale, double con
   if (varies(moments)) column.scale = standard ? deviation(moments) : moments.high - moments.low;
 }
 
+/// Takes off either end of some sorted values a *sentinel*: one value, such as -9999 for "unknown",
+/// that is too common for clipping to remove, and lies far from all the others.
+void drop_sentinels(std::vector<double>& values) {
+  for (const bool lowest : {true, false}) {
+    const auto same = std::ranges::equal_range(values, lowest ? values.front() : values.back());
+    const std::span<const double> rest =
+        lowest ? std::span(same.end(), values.end()) : std::span(values.begin(), same.begin());
+    if (25 * same.size() < values.size() || rest.empty()) continue;
+    const double gap = std::abs(same.front() - (lowest ? rest.front() : rest.back()));
+    const double spread = rest[rest.size() - 1 - rest.size() / 20] - rest[rest.size() / 20];
+    if (spread > 0 && gap > 4 * spread) values.erase(same.begin(), same.end());
+  }
+}
+
 /// Standardises by the sample's values clipped to their central 90%, which outliers cannot move.
 void make_robust(Column& column, const HostMatrix& sample, Index col) {
   std::vector<double> values;
@@ -39,9 +54,10 @@ void make_robust(Column& column, const HostMatrix& sample, Index col) {
     if (!std::isnan(sample(col, row))) values.push_back(sample(col, row));
   }
   if (values.empty() || !column.categories.empty()) return;
+  std::ranges::sort(values);
+  drop_sentinels(values);
   const Index count = std::ssize(values);
   const Index tail = (count + 9) / 20;
-  std::ranges::sort(values);
   const double low = values[tail];
   const double high = values[count - 1 - tail];
   for (double& value : values) value = std::clamp(value, low, high);
@@ -66,14 +82,27 @@ double tail_scale(const Column& column, const Moments& moments, const HostMatrix
 }
 
 Index sample_capacity(const SurveyPlan& plan, const Schema& schema) {
-  if (plan.needs_every_row) return plan.sample_rows;
-  // The sample will be encoded, each category taking a value of its own.
-  const auto encoded =
-      std::ssize(input_terms(schema, plan.layer, {})) + std::ssize(target_terms(schema));
-  return std::min(plan.sample_rows, (Index{1} << 25) / encoded);
+  const bool many_categories = std::ranges::any_of(schema.inputs, [](const Column& column) {
+    return std::ssize(column.categories) > most_indicators_beside_effects;
+  });
+  const Index columns = std::ssize(schema.inputs) + std::ssize(schema.targets);
+  const Index wanted = std::max(plan.tree_rows, many_categories ? plan.effect_rows : 0);
+  return std::max(layer_sample_capacity(plan, schema),
+                  std::min(wanted, (Index{1} << 22) / columns));
 }
 
 }  // namespace
+
+Index layer_sample_capacity(const SurveyPlan& plan, const Schema& schema) {
+  if (plan.needs_every_row) return plan.sample_rows;
+  // The sample will be encoded, each indicator taking a value of its own.
+  Index encoded = std::ssize(target_terms(schema));
+  for (const Column& column : schema.inputs) {
+    const Index most = plan.effects ? most_indicators_beside_effects : most_inputs;
+    encoded += std::clamp<Index>(std::ssize(column.categories), 1, most);
+  }
+  return std::min(plan.sample_rows, (Index{1} << 25) / encoded);
+}
 
 void learn_scaling(Job& job, const SurveyPlan& plan, Survey& survey) {
   const bool grown = plan.layer == Layer::grown;
@@ -98,7 +127,7 @@ double deviation(const Moments& moments) {
 
 void Surveyor::check_chunk(const Rows& chunk) {
   if (!sampler_) {
-    survey_.schema = complete_schema(plan_.schema, chunk);
+    survey_.schema = complete_schema(plan_.schema, chunk, plan_.effects);
     sampler_.emplace(sample_capacity(plan_, survey_.schema), plan_.seed);
   }
   check_shapes(chunk, survey_.schema);

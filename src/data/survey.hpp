@@ -23,6 +23,12 @@ struct SurveyPlan {
   /// the fit `needs_every_row`.
   Index sample_rows = 0;
   bool needs_every_row = false;
+  bool effects = false;  ///< Whether categories are encoded by their effects.
+  /// What is cross-fitted gains from more rows than the layer does. Trees get up to the first of
+  /// these,
+  /// and the effects of many categories up to the second.
+  Index tree_rows = 0;
+  Index effect_rows = 0;
 };
 
 struct Survey {
@@ -35,7 +41,12 @@ struct Survey {
   Sample sample;
   /// How many of the sample's rows, from the first, may not shape the layer. A later stage sets it.
   Index held_out = 0;
+  /// The sample as it was, if that stage had to cut it down; see `SurveyPlan::effect_rows`.
+  Sample larger_sample{};
 
+  [[nodiscard]] const Sample& largest_sample() const {
+    return larger_sample.size() > 0 ? larger_sample : sample;
+  }
   [[nodiscard]] double total_weight() const { return weights.count * weights.mean; }
   [[nodiscard]] bool has_gaps() const {
     return std::ranges::any_of(inputs, [&](const Moments& m) { return m.count < weights.count; });
@@ -47,6 +58,9 @@ struct Survey {
     return weights.count * sample.total_observations() / sample.total_count();
   }
 };
+
+/// The most rows in the sample that shapes a layer.
+Index layer_sample_capacity(const SurveyPlan& plan, const Schema& schema);
 
 /// The standard deviation, or the range where the squares have underflowed.
 double deviation(const Moments& moments);

@@ -20,6 +20,21 @@ void require_consistent(bool condition, std::string_view part) {
   if (!condition) fail(Code::file, "its {} does not agree with the rest of it", part);
 }
 
+bool is_whole_in(double value, Index low, Index high) {
+  return Rule{static_cast<double>(low), static_cast<double>(high), true}.allows(value);
+}
+
+bool all_whole_in(ConstMatrix values, Index low, Index high) {
+  return std::ranges::all_of(values_of(values),
+                             [&](double each) { return is_whole_in(each, low, high); });
+}
+
+bool all_within(ConstMatrix values, double low, double high) {
+  return std::ranges::all_of(values_of(values), [&](double each) {
+    return Rule{low, high}.allows(each);
+  });
+}
+
 void Tensors::put(const std::string& name, ConstArray values, Tensor::Type type) {
   if (!values.empty()) by_name[name] = {std::move(values), type};
 }

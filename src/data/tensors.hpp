@@ -48,6 +48,11 @@ struct Tensors {
 /// Throws, unless `condition` holds, that a model's `part` does not agree with the rest of it.
 void require_consistent(bool condition, std::string_view part);
 
+bool is_whole_in(double value, Index low, Index high);
+/// Of the values of a dense matrix.
+bool all_whole_in(ConstMatrix values, Index low, Index high);
+bool all_within(ConstMatrix values, double low, double high);
+
 /// These do not own the values, which must outlive them.
 inline ConstArray viewed(const HostMatrix& matrix) { return {matrix.view(), nullptr}; }
 inline ConstArray viewed(const std::vector<double>& list) {

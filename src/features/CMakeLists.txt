@@ -1,2 +1,3 @@
 target_sources(gprelm PRIVATE
-  feature_map.cpp network.cpp node_kinds.cpp pass.cpp ridge_group.cpp)
+  box_group.cpp feature_map.cpp local_group.cpp network.cpp node_kinds.cpp pass.cpp ridge_group.cpp
+  tree_group.cpp)

@@ -1,14 +1,20 @@
 #include "features/feature_map.hpp"
 
+#include "data/encoding.hpp"
+
 #include <utility>
 
 namespace gprelm::detail {
 
 FeatureMap::FeatureMap(Backend& backend, const Network& network)
-    : inputs_(std::ssize(network.inputs)), outputs_(network.outputs()) {
+    : inputs_(std::ssize(network.inputs)),
+      outputs_(network.outputs()),
+      copied_(network.effects.empty() ? 0 : network.columns),
+      effects_(network.effects.on(backend)) {
   std::vector<Term> terms = network.inputs;
   terms.insert(terms.end(), network.targets.begin(), network.targets.end());
   terms.push_back({.kind = Term::Kind::sqrt});
+  for (const Term& term : copying_terms(copied_)) terms.push_back(term);
   terms_ = upload<Term>(backend, terms);
 
   Index earlier = 0;
@@ -28,6 +34,7 @@ FeatureMap::FeatureMap(Backend& backend, const Network& network)
 
 Index FeatureMap::fill_height(const Network& network, Depth depth) {
   Index height = std::ssize(network.inputs) + network.outputs() + 1;
+  if (!network.effects.empty()) height += network.columns;
   for (const HiddenLayer& layer : network.layers) height += layer.width() + layer.memo_height();
   return depth == Depth::features ? height : height - network.width();
 }
@@ -68,7 +75,16 @@ void FeatureMap::fill(const Rows& rows, Block& block, Depth depth) const {
   if (!block.sqrt_weights.empty()) {
     lane.encode(rows.weights, targets + outputs_, {}, block.sqrt_weights);
   }
-  lane.encode(rows.x, terms_.get(), {}, block.encoded);
+  if (copied_ == 0) {
+    lane.encode(rows.x, terms_.get(), {}, block.encoded);
+  } else {
+    // Both steps read the copy, so that host rows travel to a GPU only once.
+    const Matrix copy = block.take(copied_);
+    lane.encode(rows.x, targets + outputs_ + 1, {}, copy);
+    lane.encode(View::row_major(copy.data, copy.cols, copy.rows, lane.device()), terms_.get(), {},
+                block.encoded);
+    effects_.apply(lane, copy, terms_.get(), block.encoded);
+  }
   lane.encode(rows.y, targets, block.sqrt_weights, block.both.row_range(width, outputs_));
 
   for (std::size_t layer = 0; layer + 1 < layers_.size(); ++layer) {

@@ -33,8 +33,8 @@ struct Block {
     return part;
   }
 
-  /// The memory for `count` rows of which `height` values each are taken, in up to 16 parts.
-  static constexpr Index room(Index height, Index count) { return height * count + Index{16} * 8; }
+  /// The memory for `count` rows of which `height` values each are taken, in up to 24 parts.
+  static constexpr Index room(Index height, Index count) { return height * count + Index{24} * 8; }
 };
 
 /// How far `FeatureMap::fill` takes the rows.
@@ -89,8 +89,10 @@ class FeatureMap {
 
   Index inputs_;
   Index outputs_;
+  Index copied_;  ///< The columns that effects need a copy of: all, or none.
+  Effects effects_;
   Index memo_height_ = 0;
-  std::shared_ptr<const Term> terms_;  ///< The inputs', the targets', then the weights' one.
+  std::shared_ptr<const Term> terms_;  ///< The inputs', the targets', the weights', the copy's.
   std::vector<PlacedLayer> layers_;
 };
 

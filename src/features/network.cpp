@@ -9,6 +9,12 @@
 
 namespace gprelm::detail {
 
+Index HiddenLayer::size(NodeKind kind) const {
+  Index total = 0;
+  for (const auto& group : groups) total += group->node_kind() == kind ? group->size() : 0;
+  return total;
+}
+
 double Network::row_flops() const {
   double flops = 0;
   for (const HiddenLayer& layer : layers) flops += layer.row_flops();
@@ -16,7 +22,13 @@ double Network::row_flops() const {
 }
 
 Network Network::with_targets(std::vector<Term> others) const {
-  return {columns, inputs, layers, std::move(others)};
+  return {columns, inputs, layers, std::move(others), effects};
+}
+
+Network Network::for_new_rows() const {
+  Network result = with_targets({});
+  result.effects.cross_fitted = false;
+  return result;
 }
 
 Network Network::encoded() const {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "data/effects.hpp"
 #include "features/node_group.hpp"
 
 namespace gprelm::detail {
@@ -18,6 +19,8 @@ struct HiddenLayer {
   [[nodiscard]] Index memo_height() const { return sum(&NodeGroup::memo_height); }
   [[nodiscard]] double row_trace() const { return sum(&NodeGroup::row_trace); }
   [[nodiscard]] double row_flops() const { return sum(&NodeGroup::row_flops); }
+  /// The number of its nodes that are of this kind.
+  [[nodiscard]] Index size(NodeKind kind) const;
 
  private:
   template <class T>
@@ -34,6 +37,7 @@ struct Network {
   /// Each takes in the features of the one before. Only `multilayer` has more than one.
   std::vector<HiddenLayer> layers{};
   std::vector<Term> targets{};
+  Effects effects{};  ///< For the inputs of that kind.
 
   /// The layer whose features the posterior sees.
   [[nodiscard]] const HiddenLayer& last() const { return layers.back(); }
@@ -48,6 +52,8 @@ struct Network {
   [[nodiscard]] Index outputs() const { return std::ssize(targets); }
 
   [[nodiscard]] Network with_targets(std::vector<Term> others) const;
+  /// The same network without targets, for rows whose targets it was not fitted to.
+  [[nodiscard]] Network for_new_rows() const;
   /// The same network for rows that are encoded already.
   [[nodiscard]] Network encoded() const;
   /// The same network with H as its features; see `NodeGroup::bare`.

@@ -7,8 +7,13 @@
 #include <string>
 
 #include "data/tensors.hpp"
+#include "gprelm/options.hpp"
 
 namespace gprelm::detail {
+
+/// What a node's output may be multiplied by. Within these, float32 can hold its feature.
+inline constexpr double least_node_gain = 0x1p-24;
+inline constexpr double most_node_gain = 0x1p24;
 
 /// One group's part of a block of rows. The rows are the matrices' columns.
 struct GroupBlock {
@@ -50,6 +55,7 @@ class NodeGroup {
  public:
   virtual ~NodeGroup() = default;
 
+  [[nodiscard]] virtual NodeKind node_kind() const = 0;
   /// The number of nodes.
   [[nodiscard]] virtual Index size() const = 0;
   /// The number of features that they give a row.
@@ -58,6 +64,8 @@ class NodeGroup {
   [[nodiscard]] virtual Index memo_height() const = 0;
   /// A bound on the squared norm of a row's features.
   [[nodiscard]] virtual double row_trace() const = 0;
+  /// A bound on the magnitude of one feature.
+  [[nodiscard]] virtual double reach(Index feature) const = 0;
   /// About how much work a row's features take.
   [[nodiscard]] virtual double row_flops() const = 0;
 

@@ -4,7 +4,10 @@
 #include <array>
 #include <utility>
 
+#include "features/box_group.hpp"
+#include "features/local_group.hpp"
 #include "features/ridge_group.hpp"
+#include "features/tree_group.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -14,7 +17,10 @@ struct KnownKind {
   std::shared_ptr<const NodeGroup> (*restore)(StoredGroup stored, Index inputs);
 };
 
-constexpr std::array node_kinds{KnownKind{RidgeGroup::kind, RidgeGroup::restore}};
+constexpr std::array node_kinds{KnownKind{RidgeGroup::kind, RidgeGroup::restore},
+                                KnownKind{BoxGroup::kind, BoxGroup::restore},
+                                KnownKind{LocalGroup::kind, LocalGroup::restore},
+                                KnownKind{TreeGroup::kind, TreeGroup::restore}};
 
 }  // namespace
 

@@ -26,10 +26,14 @@ class RidgeGroup final : public NodeGroup {
   [[nodiscard]] const ConstArray& nodes() const { return nodes_; }
   [[nodiscard]] bool correlates() const { return features_ == Features::correlation; }
 
+  [[nodiscard]] NodeKind node_kind() const override { return NodeKind::ridge; }
   [[nodiscard]] Index size() const override { return nodes_.cols; }
   [[nodiscard]] Index width() const override { return size() + (correlates() ? 1 : 0); }
   [[nodiscard]] Index memo_height() const override { return correlates() ? 2 : 0; }
   [[nodiscard]] double row_trace() const override;
+  [[nodiscard]] double reach(Index /*feature*/) const override {
+    return correlates() ? sqrt_half : 1;
+  }
   [[nodiscard]] double row_flops() const override;
   [[nodiscard]] std::shared_ptr<const NodeGroup> bare() const override;
   [[nodiscard]] std::shared_ptr<const GroupMap> on(Backend& backend) const override;

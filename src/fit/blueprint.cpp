@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <array>
+#include <cmath>
 #include "base/method.hpp"
 #include "data/encoding.hpp"
 #include "features/ridge_group.hpp"
@@ -10,7 +12,9 @@
 #include "fit/precision.hpp"
 #include "fit/settings.hpp"
 #include "layers/autoencoders.hpp"
+#include "layers/categories.hpp"
 #include "layers/grow/grow.hpp"
+#include "layers/mixed/mixed_layer.hpp"
 #include "layers/random_layer.hpp"
 #include "posterior/kernel_system.hpp"
 #include "posterior/primal.hpp"
@@ -25,15 +29,59 @@ void add_ridge_layer(HostMatrix nodes, Blueprint& blueprint) {
                   correlation ? RidgeGroup::Features::correlation : RidgeGroup::Features::bare));
 }
 
-void grow_layer(Job& job, const Survey& survey, const FitOptions& options, ChosenLayer& chosen) {
+void take_weighed(WeighedLayer weighed, const Survey& survey, ChosenLayer& chosen) {
+  chosen.blueprint.network.layers = {std::move(weighed.layer)};
+  chosen.blueprint.recipe.automatic_sigma = false;
+  chosen.exponent.reset();
+  chosen.sigma = std::sqrt(weighed.noise * survey.weights.mean);
+  chosen.mode = std::move(weighed.mode);
+}
+
+/// Gives a layer of ridge nodes the prior of its logits.
+void weigh_logits(Job& job, const Survey& survey, const ShapingRows& shaping,
+                  const FitOptions& options, ChosenLayer& chosen) {
+  GroupProposal ridges = propose_ridges(shaping, chosen.blueprint.network.last().groups.front(),
+                                        chosen.exponent, true);
+  if (options.sigma)
+    ridges = {ridges.make, std::log2(*options.sigma * *options.sigma / survey.weights.mean), false};
+  take_weighed(weigh_groups(job, shaping, std::array{ridges}, {true, prefers_fast(options)}),
+               survey, chosen);
+}
+
+/// Whether boxes or local nodes will be tried. They are chosen for the rows, so some must be held
+/// out.
+bool mixes(Job& job, const Survey& survey, const FitOptions& options) {
+  const auto ridges = std::ranges::count(options.nodes, NodeKind::ridge);
+  if (ridges == 0 && survey.held_out == 0) {
+    job.warn(
+        "the distinct rows are too few to choose box or local nodes, so the layer has ridge nodes");
+  }
+  return ridges < std::ssize(options.nodes) && survey.held_out > 0;
+}
+
+void grow_layer(Job& job, const Survey& survey, const FitOptions& options, bool logistic,
+                ChosenLayer& chosen) {
   Blueprint& blueprint = chosen.blueprint;
+  Network& network = blueprint.network;
+  const bool mixed = mixes(job, survey, options);
+  if (encodes_effects(options)) encode_with_effects(job, survey, mixed, options.seed, network);
   require_primal_room(job, options.hidden.value_or(tuning.most_first_nodes),
-                      std::ssize(blueprint.network.inputs), blueprint.network.outputs());
-  Growth growth = grow(job, survey, {options.hidden, options.seed, prefers_fast(options)});
-  add_ridge_layer(std::move(growth.nodes), blueprint);
+                      std::ssize(network.inputs), logistic ? 1 : network.outputs());
+  const GrowthOptions growth{options.hidden, options.seed, prefers_fast(options)};
+  const ShapingRows shaping =
+      mixed ? ShapingRows{}
+            : shaping_rows(job, survey, network, survey.held_out, logistic, options.seed);
+  MixedLayer layer = mixed ? grow_mixed(job, survey, {growth, options.nodes, logistic}, network)
+                           : MixedLayer{grow(job, shaping, growth)};
   // Growth fits correlation features, so its noise says nothing of another method's.
-  if (options.method == Method::correlation) chosen.exponent = growth.exponent;
-  if (!growth.selected) return;
+  if (options.method == Method::correlation) chosen.exponent = layer.ridges.exponent;
+  if (layer.weighed) {
+    take_weighed(std::move(*layer.weighed), survey, chosen);
+  } else {
+    add_ridge_layer(std::move(layer.ridges.nodes), blueprint);
+    if (logistic) weigh_logits(job, survey, shaping, options, chosen);
+  }
+  if (!layer.selected && !layer.ridges.selected && (!mixed || network.effects.empty())) return;
   chosen.held_out = survey.held_out;
   if (uses_kernel(options.method)) return;  // No rows will come later.
   const std::vector<double> keys = keys_of(survey.sample, options.seed);
@@ -45,14 +93,19 @@ void grow_layer(Job& job, const Survey& survey, const FitOptions& options, Chose
 
 ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& options) {
   const Schema& schema = survey.schema;
+  const bool logistic = takes_logistic(options, schema);
   ChosenLayer chosen{
       .blueprint = {.recipe = {options.method, *options.layer, options.seed, !options.sigma},
                     .schema = schema,
                     .impute = options.impute,
                     .network = {.columns = std::ssize(schema.inputs),
-                                .inputs = input_terms(schema, *options.layer, survey.tail_scales),
+                                .inputs =
+                                    encodes_effects(options)
+                                        ? std::vector<Term>()
+                                        : input_terms(schema, *options.layer, survey.tail_scales),
                                 .targets = target_terms(schema)}},
       .held_out = survey.sample.size()};
+  chosen.blueprint.recipe.sigma_for_each_target = takes_sigma_for_each_target(options, schema);
   const Network& network = chosen.blueprint.network;
   const Index inputs = std::ssize(network.inputs);
 
@@ -66,7 +119,7 @@ ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& optio
                                network.outputs());
   }
   if (options.layer == Layer::grown) {
-    grow_layer(job, survey, options, chosen);
+    grow_layer(job, survey, options, logistic, chosen);
   } else if (options.method == Method::multilayer) {
     const Sample rows = survey.sample.first(most_calibration_rows)
                             .encoded(job.cpu(), network.inputs, network.targets);
@@ -77,6 +130,9 @@ ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& optio
     job.require_room(static_cast<double>((inputs + 1) * *options.hidden), "the hidden layer",
                      "use fewer nodes, or more memory");
     add_ridge_layer(random_layer(options, inputs), chosen.blueprint);
+    if (logistic)
+      weigh_logits(job, survey, shaping_rows(job, survey, network, 0, true, options.seed), options,
+                   chosen);
   }
   return chosen;
 }

@@ -23,6 +23,12 @@ struct ChosenLayer {
   /// How many of the sample's rows, from the first, did not shape the layer. That is all of them
   /// unless nodes were selected.
   Index held_out = 0;
+  /// Where the sample has chosen it. The marginal likelihood of all the rows then does not.
+  std::optional<double> sigma{};
+  /// Only for the logistic likelihood: the sample's mode, with a column for each class.
+  HostMatrix mode{};
+
+  [[nodiscard]] bool logistic() const { return mode.cols > 0; }
 };
 
 /// Draws, grows or learns the layer. `hold_rows_out` has been over the survey.

@@ -17,7 +17,12 @@ namespace {
 struct LeftOut {
   Sample rows;
   HostMatrix outputs;
-  std::vector<double> leverage;
+  std::vector<std::vector<double>> leverages;  ///< For each of the posterior's noises.
+  std::vector<Index> noise_numbers{};          ///< As the posterior's.
+
+  [[nodiscard]] double leverage(Index output, Index row) const {
+    return leverages[noise_numbers.empty() ? 0 : noise_numbers[output]][row];
+  }
 
   [[nodiscard]] double residual(Index output, Index row) const {
     return rows.y(output, row) - outputs(output, row);
@@ -25,16 +30,33 @@ struct LeftOut {
 };
 
 LeftOut leave_out(Sample rows, const Residuals& residuals) {
-  LeftOut result{{}, rows.y, {}};
+  LeftOut result{{}, rows.y, {{}}};
   for (Index row = 0; row < rows.size(); ++row) {
     const double divisor = divisor_for_one(rows, row, residuals);
-    result.leverage.push_back(residuals.leverage[row] / divisor);
+    result.leverages.front().push_back(residuals.leverage[row] / divisor);
     for (Index output = 0; output < rows.y.rows; ++output) {
       result.outputs(output, row) -= residuals.values(output, row) / divisor;
     }
   }
   result.rows = std::move(rows);
   return result;
+}
+
+/// Gives the outputs that have a larger noise what a fit with that noise would have said.
+void leave_out_noisier(Job& job, const Network& network, const Posterior& posterior,
+                       LeftOut& left_out) {
+  const Sample& rows = left_out.rows;
+  left_out.noise_numbers = posterior.noise_numbers;
+  for (Index number = 1; number < posterior.noises(); ++number) {
+    LeftOut own = leave_out(
+        rows, residuals_of(job, network, posterior.with_noise(number), rows.rows(), rows.counts));
+    left_out.leverages.push_back(std::move(own.leverages.front()));
+    for (Index output = 0; output < rows.y.rows; ++output) {
+      if (posterior.noise_number(output) != number) continue;
+      copy(job.cpu(), own.outputs.view().row_range(output, 1),
+           left_out.outputs.view().row_range(output, 1));
+    }
+  }
 }
 
 /// A row is held out by chance, with all its repeats, so their number is capped: otherwise one
@@ -106,13 +128,13 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
   const Index count = rows.size();
   const auto n = static_cast<double>(count);
   const Index outputs = rows.y.rows;
-  const auto variance = [&](Index row) {
-    return rows.counts[row] / rows.weights[row] + left_out.leverage[row];
+  const auto variance = [&](Index output, Index row) {
+    return rows.counts[row] / rows.weights[row] + left_out.leverage(output, row);
   };
   const auto sizes_of = [&](Index output) {
     std::vector<double> size(static_cast<std::size_t>(count));
     for (Index row = 0; row < count; ++row) {
-      size[row] = std::abs(left_out.residual(output, row)) / std::sqrt(variance(row));
+      size[row] = std::abs(left_out.residual(output, row)) / std::sqrt(variance(output, row));
     }
     return size;
   };
@@ -154,7 +176,7 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     for (Index row = 0; row < result.rows(); ++row) {
       result.normalized_residuals(output, row) =
           left_out.residual(output, row) /
-          result.error_scale(output, contrast * all[row], variance(row));
+          result.error_scale(output, contrast * all[row], variance(output, row));
     }
   }
   result.noise_model = shared_array(std::move(coefficients));
@@ -207,13 +229,14 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
 
   const Network& raw = blueprint.network;
   const Network network = raw.encoded();
-  const Sample all = kept.rows.encoded(job.cpu(), raw.inputs, raw.targets);
+  const Sample all = kept.rows.encoded(job.cpu(), raw.inputs, raw.targets, raw.effects);
   Sample rows = all.first(count_to_leave_out(schema, kept, has_variance));
   Residuals residuals = solution.residuals
                             ? *solution.residuals
                             : residuals_of(job, network, posterior, rows.rows(), rows.counts);
-  if (!solution.residuals && all.total_count() == static_cast<double>(summary.count) &&
-      all.size() <= network.width() && std::ranges::min(residuals.divisors) < 1e-6) {
+  if (!solution.residuals && posterior.noisier.empty() &&
+      all.total_count() == static_cast<double>(summary.count) && all.size() <= network.width() &&
+      std::ranges::min(residuals.divisors) < 1e-6) {
     result.misfit = refine_residuals(job, network, posterior.noise, all.rows(), residuals);
   }
   // A row's divisor is the noise times its diagonal entry in the system's inverse.
@@ -221,16 +244,19 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
   result.smallest_eigenvalue =
       posterior.noise / (repeats ? 1 : std::ranges::max(residuals.divisors));
 
-  const LeftOut left_out = leave_out(std::move(rows), residuals);
+  LeftOut left_out = leave_out(std::move(rows), residuals);
+  leave_out_noisier(job, network, posterior, left_out);
   std::vector<double> weights = calibration.influence;
   calibration.leverage_limit =
-      Quantiles(std::span(left_out.leverage).first(weights.size()), weights).at(0.99);
+      Quantiles(std::span(left_out.leverages.front()).first(weights.size()), weights).at(0.99);
   for (Index row = 0; row < calibration.rows(); ++row) {
     weights[row] *= kept.rows.weights[row] / kept.rows.counts[row];
   }
 
   if (schema.classifies()) {
-    calibration.inverse_temperature = fit_inverse_temperature(left_out, weights);
+    // A logistic model's prior was chosen for its probabilities, so they need no other temperature.
+    if (!posterior.logistic)
+      calibration.inverse_temperature = fit_inverse_temperature(left_out, weights);
     result.estimated_error = {weighted_mean(weights, [&](Index row) {
       return 1 - left_out.rows.y(largest(column_of(left_out.outputs, row)), row);
     })};

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <utility>
 
+#include <numeric>
 #include "fit/calibrate.hpp"
 #include "fit/importance.hpp"
 #include "model/model.hpp"
@@ -12,8 +13,14 @@
 namespace gprelm::detail {
 namespace {
 
-double log_marginal_likelihood(const Posterior& posterior, double rows) {
+double log_marginal_likelihood(const Posterior& posterior, const RowSummary& summary) {
+  const auto rows = static_cast<double>(summary.count);
   const Index outputs = std::ssize(posterior.misfit);
+  if (posterior.logistic) {  // Laplace's approximation.
+    const double misfit = std::accumulate(posterior.misfit.begin(), posterior.misfit.end(), 0.0);
+    return -0.5 * (misfit / summary.mean_weight +
+                   static_cast<double>(outputs - 1) * posterior.log_determinant);
+  }
   const double values = rows * static_cast<double>(outputs);
   const double constant = rows * (1 + std::log(2 * std::numbers::pi / values));
   return -0.5 * static_cast<double>(outputs) * (posterior.cost(rows, outputs) + constant);
@@ -43,8 +50,7 @@ Model finish_model(Job& job, Blueprint blueprint, RowSummary rows, Solution solu
             .lambda2 = solution.kernel ? solution.kernel->lambda2 : 0,
             .condition = clip(largest / calibrated.smallest_eigenvalue, 1, 1e300)};
   if (solution.sigma > 0) {
-    info.log_marginal_likelihood =
-        log_marginal_likelihood(posterior, static_cast<double>(rows.count));
+    info.log_marginal_likelihood = log_marginal_likelihood(posterior, rows);
   }
 
   Predictor predictor{.schema = std::move(blueprint.schema),

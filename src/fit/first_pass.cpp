@@ -5,7 +5,9 @@
 #include "base/limits.hpp"
 #include "base/method.hpp"
 #include "fit/kept_rows.hpp"
+#include "fit/settings.hpp"
 #include "layers/grow/grow.hpp"
+#include "layers/mixed/tuning.hpp"
 
 namespace gprelm::detail {
 
@@ -22,7 +24,11 @@ SurveyPlan survey_plan(const FitOptions& options) {
           .layer = *options.layer,
           .scale = options.scale.value_or(Scale::standard),
           .sample_rows = kernel ? most_kernel_rows : std::max(for_layer, for_whitening),
-          .needs_every_row = kernel};
+          .needs_every_row = kernel,
+          .effects = encodes_effects(options),
+          .tree_rows =
+              std::ranges::count(options.nodes, NodeKind::box) == 0 ? 0 : mixing.most_forest_rows,
+          .effect_rows = encodes_effects(options) ? mixing.effect_rows : 0};
 }
 
 Survey survey_rows(Job& job, Source& source, const FitOptions& options,
@@ -35,6 +41,12 @@ Survey survey_rows(Job& job, Source& source, const FitOptions& options,
 }
 
 void hold_rows_out(Job& job, Survey& survey, const FitOptions& options) {
+  // The sample is in the order of its keys, so its first rows are a sample too.
+  const Index capacity = layer_sample_capacity(survey_plan(options), survey.schema);
+  if (survey.sample.size() > capacity) {
+    survey.larger_sample = std::move(survey.sample);
+    survey.sample = survey.larger_sample.first(capacity);
+  }
   survey.held_out = options.layer == Layer::grown ? hold_out(job, survey.sample, options.seed)
                                                   : survey.sample.size();
 }

@@ -3,7 +3,7 @@
 //   survey_rows, hold_rows_out   first_pass.hpp   a source               -> Survey
 //   choose_layer                 blueprint.hpp    Survey                 -> Blueprint
 //   summarise_rows               kept_rows.hpp    Survey                 -> RowSummary
-//   solve                        route.hpp        a network and a source -> Solution
+//   solve_layer                  likelihood.hpp   a network and a source -> Solution
 //   finish_model                 finish.hpp       the last three         -> Model
 
 #include <algorithm>
@@ -16,7 +16,7 @@
 #include "fit/first_pass.hpp"
 #include "fit/kept_rows.hpp"
 #include "fit/kernel_fit.hpp"
-#include "fit/route.hpp"
+#include "fit/likelihood.hpp"
 #include "fit/settings.hpp"
 #include "fit/workload.hpp"
 #include "gprelm/gprelm.hpp"
@@ -26,18 +26,19 @@ namespace detail {
 namespace {
 
 Model fit_surveyed(Job& job, Source& source, const Survey& survey, const FitOptions& options) {
-  auto [blueprint, exponent, held_out] = choose_layer(job, survey, options);
+  ChosenLayer chosen = choose_layer(job, survey, options);
+  Blueprint& blueprint = chosen.blueprint;
   const Network& network = blueprint.network;
   const bool kernel = uses_kernel(options.method);
   // For a kernel, leaving out a third of the rows in turn costs 1/27 of the factorisation.
   const Index most_kept =
       kernel ? std::clamp<Index>(survey.sample.size() / 3, 2048, most_calibration_rows)
              : most_calibration_rows;
-  RowSummary rows = summarise_rows(survey, held_out, options.seed, most_kept);
+  RowSummary rows = summarise_rows(survey, chosen.held_out, options.seed, most_kept);
   Solution solution =
       kernel ? KernelFit(job, network, survey, options.method).solve(options, rows.kept.rows.size())
-             : solve(job, network, source, survey, options, exponent,
-                     rows_to_leave_out(blueprint.schema, rows.kept, options.sigma != 0.0));
+             : solve_layer(job, chosen, source, survey, options,
+                           rows_to_leave_out(blueprint.schema, rows.kept, options.sigma != 0.0));
   return finish_model(job, std::move(blueprint), std::move(rows), std::move(solution));
 }
 

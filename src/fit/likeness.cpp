@@ -49,9 +49,10 @@ std::string sigma_text(const Recipe& recipe, const Predictor& predictor) {
   return recipe.automatic_sigma ? "auto" : fmt::to_string(predictor.sigma);
 }
 
-/// Fill values are left out, for they matter only if a row had a gap.
+/// A number's fill value is left out, for it matters only if a row had a gap.
 bool same_encoding(const Term& a, const Term& b) {
-  return a.kind == b.kind && a.column == b.column && a.offset == b.offset && a.gain == b.gain;
+  return a.kind == b.kind && a.column == b.column && a.offset == b.offset && a.gain == b.gain &&
+         (a.fill == b.fill || a.kind == Term::Kind::number || a.kind == Term::Kind::squashed);
 }
 
 }  // namespace
@@ -77,6 +78,7 @@ void require_alike(const Model& first, const Model& other, Index number) {
   compare.columns("input", a.schema.inputs, b.schema.inputs);
   compare.columns("target", a.schema.targets, b.schema.targets);
   compare.same("its layer", name_of(first_recipe.layer), name_of(other_recipe.layer));
+  compare.same("its likelihood", likelihood_name(a.posterior), likelihood_name(b.posterior));
   compare.same("its hidden nodes", a.network.nodes(), b.network.nodes());
   compare.same("its seed", first_recipe.seed, other_recipe.seed);
   compare.same("sigma", sigma_text(first_recipe, a), sigma_text(other_recipe, b));
@@ -85,6 +87,8 @@ void require_alike(const Model& first, const Model& other, Index number) {
   compare.require(store_layers(a.network.layers) == store_layers(b.network.layers) &&
                       std::ranges::equal(a.network.inputs, b.network.inputs, same_encoding),
                   "its layer's weights");
+  compare.require(a.network.effects.store() == b.network.effects.store(),
+                  "its categories' effects");
   compare.same("whether it imputes", a.impute, b.impute);
   // A fill value that no row took has left no trace, and the first model's will serve.
   if (!other_training.rows.had_gaps) return;

@@ -27,7 +27,7 @@ NewRows::NewRows(Job& job, const Predictor& predictor, const TrainingState& trai
       fast_asked_(precision == Precision::fast),
       earlier_rows_(earlier_rows),
       earlier_weight_(earlier_weight) {
-  if (precision == Precision::float64 || !can_round(network_)) return;
+  if (precision == Precision::float64) return;
   if (!predictor.has_variance()) {
     if (fast_asked_) warn_of_pseudo_inverse(job);
   } else if (training.gram_factor.rounded.coarsest) {

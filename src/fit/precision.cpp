@@ -26,7 +26,8 @@ std::optional<double> expected_noise(const Problem& problem, int lowest) {
 /// n^2 / 2m of n rows would repeat another's. Inputs within about a rounding step count as one.
 double distinct_inputs(const Network& network, const Sample& sample) {
   constexpr Index most_rows = 4096;
-  HostMatrix cells = sample.first(most_rows).encoded(cpu::serial(), network.inputs, {}).x;
+  HostMatrix cells =
+      sample.first(most_rows).encoded(cpu::serial(), network.inputs, {}, network.effects).x;
   // The offset keeps round numbers off the cells' edges.
   for (double& value : cells.values) value = std::floor(value * 0x1p12 + 0.3183099);
   std::vector<std::uint64_t> keys(static_cast<std::size_t>(cells.cols));
@@ -65,7 +66,7 @@ RoundingBound bound_of(const Problem& problem, const Network& network, const Sam
           .distinct_rows = distinct,
           .distinct_inputs = std::min(distinct, distinct_inputs(network, sample)),
           .trace = problem.trace,
-          .nodes = network.nodes(),
+          .nodes = rounded_features(network),
           .automatic_sigma = !problem.sigma};
 }
 
@@ -97,7 +98,7 @@ bool rounding_is_harmless(Job& job, const Network& network, const RoundingBound&
 std::optional<Solution> solve_fast(Job& job, const Network& network, const Survey& survey,
                                    const FitOptions& options, const Problem& problem,
                                    const Sample& kept, const FastAttempt& attempt) {
-  if (!prefers_fast(options) || !can_round(network)) return std::nullopt;
+  if (!prefers_fast(options)) return std::nullopt;
   const bool asked = options.precision == Precision::fast;
   if (problem.sigma == 0.0) {
     if (asked) warn_of_pseudo_inverse(job);

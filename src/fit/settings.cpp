@@ -108,6 +108,42 @@ void check_method(FitOptions& options) {
   }
 }
 
+/// Boxes, local nodes and the logistic likelihood come unasked only where nothing else was asked
+/// that has its meaning from the paper's model.
+bool leaves_model_open(const FitOptions& options) {
+  return encodes_effects(options) && !options.sigma && options.solver != Solver::dual;
+}
+
+void check_node_kinds(FitOptions& options) {
+  std::vector<NodeKind>& kinds = options.nodes;
+  for (const NodeKind kind : kinds) {
+    if (static_cast<std::size_t>(kind) >= node_kind_names.size()) {
+      fail(Code::option, "nodes has {}, which is no kind", static_cast<int>(kind));
+    }
+    if (kind == NodeKind::ridge || encodes_effects(options)) continue;
+    fail(Code::option, "{} nodes need the method correlation and a grown layer", name_of(kind));
+  }
+  if (kinds.empty() && leaves_model_open(options))
+    kinds = {NodeKind::ridge, NodeKind::box, NodeKind::local};
+  if (kinds.empty()) kinds = {NodeKind::ridge};
+}
+
+void check_likelihood(const FitOptions& options) {
+  if (options.likelihood < Likelihood::automatic || options.likelihood > Likelihood::logistic) {
+    fail(Code::option, "likelihood is {}, which is none", static_cast<int>(options.likelihood));
+  }
+  if (options.likelihood != Likelihood::logistic) return;
+  if (options.method != Method::correlation && options.method != Method::elm) {
+    fail(Code::option,
+         "likelihood logistic applies only to the methods correlation and elm, not to {}",
+         name_of(options.method));
+  }
+  if (options.solver == Solver::dual)
+    fail(Code::option, "solver is dual, but likelihood logistic has only the primal");
+  if (options.sigma == 0.0)
+    fail(Code::option, "sigma is 0, but likelihood logistic needs a prior; give a positive sigma");
+}
+
 /// It takes a singular value decomposition, which would be refused only after a pass over the rows.
 void check_pseudo_inverse(const FitOptions& options) {
   const Index nodes = options.hidden.value_or(0);
@@ -143,7 +179,24 @@ FitOptions with_defaults(FitOptions options) {
   }
   if (options.hidden) check_nodes(*options.hidden);
   check_pseudo_inverse(options);
+  check_node_kinds(options);
+  check_likelihood(options);
   return options;
+}
+
+bool takes_sigma_for_each_target(const FitOptions& options, const Schema& schema) {
+  return leaves_model_open(options) && schema.targets.size() > 1;
+}
+
+bool takes_logistic(const FitOptions& options, const Schema& schema) {
+  if (options.likelihood != Likelihood::logistic) {
+    // A single class leaves nothing for a softmax to fit.
+    return options.likelihood == Likelihood::automatic && leaves_model_open(options) &&
+           schema.classifies() && schema.targets.front().categories.size() > 1;
+  }
+  if (!schema.classifies())
+    fail(Code::option, "likelihood is logistic, but the target has no classes");
+  return true;
 }
 
 }  // namespace gprelm::detail

@@ -12,6 +12,11 @@ void check_precision(Precision precision);
 /// which does not depend on the rows.
 FitOptions with_defaults(FitOptions options);
 
+/// Whether a fit of this schema takes the logistic likelihood. Throws if it was asked for in vain.
+bool takes_logistic(const FitOptions& options, const Schema& schema);
+
+bool takes_sigma_for_each_target(const FitOptions& options, const Schema& schema);
+
 /// Whether the options leave no choice but the N x N matrix.
 inline bool needs_dual(const FitOptions& options) {
   return options.solver == Solver::dual || uses_kernel(options.method);

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "fit/precision.hpp"
+#include "fit/settings.hpp"
 #include "posterior/gram_factor.hpp"
 #include "posterior/noise.hpp"
 
@@ -30,7 +31,8 @@ Problem problem_of(const Survey& survey, const Network& network, const FitOption
           survey.observations(),
           network.outputs(),
           options.sigma,
-          exponent};
+          exponent,
+          takes_sigma_for_each_target(options, survey.schema)};
 }
 
 double NoiseSolver::at(int exponent) const { return std::ldexp(problem_.trace, exponent); }
@@ -95,7 +97,8 @@ Posterior NoiseSolver::choose(int lowest, const SolveAt& solve_at) {
     return solve_at.batch(noises);
   }));
   if (problem_.sigma) return reporting(asked());
-  const NoiseSearch search{problem_.trace, problem_.observations, problem_.outputs, lowest};
+  const NoiseSearch search{problem_.trace, problem_.observations, problem_.outputs, lowest,
+                           problem_.most_precise};
   const NoiseChoice choice =
       problem_.exponent ? walk_noise(search, *problem_.exponent, reporting, cut_short_ ? 4 : 1)
                         : scan_noise(search, reporting);

@@ -37,6 +37,7 @@ struct Problem {
   Index outputs = 0;
   std::optional<double> sigma{};
   std::optional<int> exponent{};  ///< Where to start looking for an automatic sigma.
+  bool most_precise = false;      ///< See `NoiseSearch`.
 
   /// Whether a Gram matrix can be formed plainly, in either form. For an automatic sigma that is a
   /// guess, which was wrong if the solution is `cut_short`.

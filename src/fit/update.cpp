@@ -13,7 +13,9 @@
 #include "fit/finish.hpp"
 #include "fit/first_pass.hpp"
 #include "fit/kept_rows.hpp"
+#include "fit/likelihood.hpp"
 #include "fit/likeness.hpp"
+#include "fit/new_classes.hpp"
 #include "fit/new_rows.hpp"
 #include "fit/precision.hpp"
 #include "fit/settings.hpp"
@@ -56,17 +58,17 @@ Index put_shaping_rows_last(const Recipe& recipe, Sample& sample) {
   return std::ssize(order) - std::ssize(shaping);
 }
 
-/// Adds the rows of `source`, which it reads once, as a model would see them. Returns their survey.
-Survey read_rows(Job& job, const Predictor& predictor, const TrainingState& training,
-                 Source& source, Precision precision, Totals& totals) {
-  check_precision(precision);
-  const Recipe& recipe = training.recipe;
-  const SurveyPlan plan = survey_plan({.schema = predictor.schema,
-                                       .layer = recipe.layer,
-                                       .seed = recipe.seed,
-                                       .impute = predictor.impute});
+/// Gives `sums` the rows of `source`, which it reads once. Returns their survey.
+template <class Sums>
+Survey read_rows_into(Job& job, const Predictor& predictor, const Recipe& recipe, Source& source,
+                      Sums sums, Totals& totals) {
+  SurveyPlan plan = survey_plan({.schema = predictor.schema,
+                                 .layer = recipe.layer,
+                                 .seed = recipe.seed,
+                                 .impute = predictor.impute});
+  plan.effect_rows = 0;  // The effects stay as they are.
   Surveyor surveyor(job, plan);
-  NewRows sums(job, predictor, training, precision, totals.rows, totals.weight);
+
   const Index step = sums.step();
   source.rewind();
   while (const std::optional<Rows> chunk = source.next()) {
@@ -86,6 +88,22 @@ Survey read_rows(Job& job, const Predictor& predictor, const TrainingState& trai
   const Index held_out = put_shaping_rows_last(recipe, survey.sample);
   totals.add(summarise_rows(survey, held_out, recipe.seed), sums.gram_factors(), sums.stable());
   return survey;
+}
+
+/// Adds the rows of `source` as a model would see them. Returns their survey.
+Survey read_rows(Job& job, const Predictor& predictor, const TrainingState& training,
+                 Source& source, Precision precision, Totals& totals) {
+  check_precision(precision);
+  if (!predictor.posterior.logistic) {
+    return read_rows_into(job, predictor, training.recipe, source,
+                          NewRows(job, predictor, training, precision, totals.rows, totals.weight),
+                          totals);
+  }
+  const GramFactor earlier =
+      totals.gram_factors.empty() ? GramFactor{} : totals.gram_factors.front();
+  totals.gram_factors.clear();
+  return read_rows_into(job, predictor, training.recipe, source,
+                        NewClassRows(job, predictor, training, precision, earlier), totals);
 }
 
 RowSummary summarise_totals(Job& job, const Recipe& recipe, const Totals& totals) {
@@ -112,8 +130,10 @@ GramFactor join_all(Job& job, std::span<const GramFactor> parts) {
 Solution solve_totals(Job& job, const Predictor& like, const Totals& totals, const KeptRows& kept,
                       const Problem& problem) {
   const Network& network = like.network;
-  require_primal_room(job, network);
+  require_primal_room(job, network.nodes(), std::ssize(network.inputs),
+                      like.posterior.logistic ? 1 : network.outputs());
   const GramFactor gram_factor = join_all(job, totals.gram_factors);
+  if (like.posterior.logistic) return logistic_solution(job, gram_factor, like.sigma);
   Solution solution = NoiseSolver(job, problem).solve(gram_factor);
   solution.stable = totals.stable;
   const double noise = solution.posterior.noise;
@@ -139,6 +159,7 @@ Model combine(Job& job, const Predictor& like, const Recipe& recipe, const Total
   const RowSummary rows = summarise_totals(job, recipe, totals);
   Problem problem{rows.count, totals.weight * network.row_trace(), rows.observations,
                   network.outputs()};
+  problem.most_precise = recipe.sigma_for_each_target;
   if (!choose_sigma) {
     problem.sigma = like.sigma;
   } else if (recipe.layer == Layer::grown && recipe.method == Method::correlation) {
@@ -149,7 +170,8 @@ Model combine(Job& job, const Predictor& like, const Recipe& recipe, const Total
   std::optional<Model> model;
   job.run({flops}, [&] {
     model = finish_model(job, {recipe, like.schema, like.impute, network}, rows,
-                         solve_totals(job, like, totals, rows.kept, problem));
+                         with_target_sigmas(job, recipe, problem,
+                                            solve_totals(job, like, totals, rows.kept, problem)));
   });
   return model.value();
 }

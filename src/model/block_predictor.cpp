@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/steps.hpp"
 #include "features/ridge_group.hpp"
 
 namespace gprelm::detail {
@@ -9,10 +10,11 @@ namespace gprelm::detail {
 Index BlockPredictor::height() const {
   const Network& network = request.model().network;
   const Index outputs = network.outputs();
-  const Index for_values = 2 * outputs + 1 + evaluation_height(posterior, request.wanted());
+  const Index for_values =
+      2 * outputs + posterior.noises() + evaluation_height(posterior, request.wanted());
   if (request.outputs().gradient.empty()) return for_values;
   return std::max(for_values,
-                  outputs + std::ssize(network.inputs) + gradient_height(network, posterior));
+                  2 * outputs + std::ssize(network.inputs) + gradient_height(network, posterior));
 }
 
 void BlockPredictor::run(const FeatureMap& map, const Block& block, const View& x,
@@ -28,9 +30,19 @@ void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const V
   const Network& network = request.model().network;
   const Matrix mix = block.take(network.outputs());
   const Matrix slopes = block.take(std::ssize(network.inputs));
+  const double inverse_temperature = request.model().calibration.inverse_temperature;
+  const Matrix probabilities = posterior.logistic ? block.take(mix.rows) : Matrix{};
+  if (posterior.logistic) {
+    evaluate(block, posterior, probabilities, {});
+    lane.apply({SoftmaxStep{probabilities, inverse_temperature, false}});
+  }
   for (Index output = 0; output < mix.rows; ++output) {
-    fill(lane, output == 0 ? mix : mix.row_range(output - 1, 1), 0);
-    fill(lane, mix.row_range(output, 1), 1);
+    if (posterior.logistic) {
+      lane.apply({ProbabilitySlopeStep{probabilities, output, inverse_temperature, mix}});
+    } else {
+      fill(lane, output == 0 ? mix : mix.row_range(output - 1, 1), 0);
+      fill(lane, mix.row_range(output, 1), 1);
+    }
     gradients(map, block, posterior, mix, slopes);
     lane.write_outputs({GradientStep{.slopes = slopes,
                                      .terms = terms,
@@ -62,8 +74,11 @@ void BlockPredictor::write_values(const FeatureMap& map, Block block, const View
   const bool calibrated = request.needs_noise_model();
   const Matrix noise = calibrated ? log_noise_sizes(map, block) : Matrix{};
   const Matrix means = block.take(model.outputs());
-  const Matrix leverage = request.wanted() == Wanted::leverage ? block.take(1) : Matrix{};
+  const Matrix leverage =
+      request.wanted() == Wanted::leverage ? block.take(posterior.noises()) : Matrix{};
   evaluate(block, posterior, means, leverage);
+  if (posterior.logistic)
+    block.lane.apply({SoftmaxStep{means, model.calibration.inverse_temperature, false}});
   // A calibrated interval is for a new observation of average weight. The paper's is Eq. 15's.
   block.lane.write_outputs(
       {ValueStep{.means = means,
@@ -71,9 +86,10 @@ void BlockPredictor::write_values(const FeatureMap& map, Block block, const View
                  .log_sizes = noise,
                  .units = units,
                  .base_variance = calibrated ? 1 / model.calibration.mean_weight : 0,
-                 .leverage_variance = calibrated ? 1 : model.posterior.noise,
+
                  .kernel_scale = model.kernel_rows.scale,
                  .inverse_temperature = model.calibration.inverse_temperature,
+                 .logistic = posterior.logistic,
                  .leverage_limit = model.calibration.leverage_limit,
                  .novelty_bounds = novelty_bounds,
                  .x = x,

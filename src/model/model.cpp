@@ -24,6 +24,11 @@ void describe(const Predictor& predictor, Info& info) {
   info.inputs = predictor.inputs();
   info.outputs = predictor.outputs();
   info.hidden = predictor.network.nodes();
+  const HiddenLayer& layer = predictor.network.last();
+  info.ridge_nodes = layer.size(NodeKind::ridge);
+  info.box_nodes = layer.size(NodeKind::box);
+  info.local_nodes = layer.size(NodeKind::local);
+  info.likelihood = likelihood_name(predictor.posterior);
   info.sigma = predictor.sigma;
   info.has_variance = predictor.has_variance();
   info.solver = predictor.posterior.form == Posterior::Form::primal ? "primal" : "dual";

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <limits>
 
 #include "data/encoding.hpp"
 
@@ -25,9 +24,7 @@ Parts::Parts(Job& job, const View& x, const Needs& needs)
   size_ = rows_in_a_part(job, x.rows, row_values, needs.row_flops);
   if (!needs.reads_rows || x.device == backend.device()) return;
   rows_ = make_array(backend, x.cols, size_);
-  std::vector<Term> terms = identity_terms(x.cols);
-  for (Term& term : terms) term.fill = std::numeric_limits<double>::quiet_NaN();
-  copying_terms_ = upload<Term>(backend, terms);
+  copying_terms_ = upload<Term>(backend, copying_terms(x.cols));
 }
 
 void* Parts::add_buffer(void* target, Index row_bytes) {
@@ -71,7 +68,7 @@ std::optional<Rows> Parts::next() {
 
 void Parts::run(const Network& network, Index spare_rows,
                 const std::function<void(const FeatureMap&, const Block&)>& body) {
-  const Network features = network.with_targets({});
+  const Network features = network.for_new_rows();
   Pass pass(job_, features, x_.rows, {.spare_rows = spare_rows});
   if (!rows_.empty()) send_rows(0, size_);
   pass.run(*this, {}, [&](const Block& block) {

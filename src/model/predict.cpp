@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "backend/steps.hpp"
 #include "base/fail.hpp"
 #include "data/checks.hpp"
 #include "model/block_predictor.hpp"
@@ -51,14 +52,27 @@ Array covariance_features(Job& job, const Network& network, const Posterior& pos
 void write_covariance(Backend& backend, const Request& request, const Posterior& posterior,
                       Matrix features) {
   const Outputs& out = request.outputs();
-  const Array joint = joint_leverage(backend, posterior, features);
-  const auto size = static_cast<std::size_t>(joint.size());
-  for (Index output = 0; output < request.model().outputs(); ++output) {
-    deliver_square(
-        backend, out.device, out.covariance.subspan(output * size, size), joint.rows,
-        [&](Matrix square) {
-          backend.write_outputs({MirrorStep{joint, request.unit_variance(output), square}});
-        });
+  const Index outputs = request.model().outputs();
+  // To first order a probability moves with its logits, by a factor for each row.
+  const Array spreads = posterior.logistic
+                            ? product(backend, Op::transposed, posterior.coefficients, features)
+                            : Array{};
+  if (posterior.logistic)
+    backend.apply({SoftmaxStep{spreads, request.model().calibration.inverse_temperature, true}});
+  for (Index number = 0; number < posterior.noises(); ++number) {
+    const Array spare = number + 1 < posterior.noises() ? clone(backend, features) : Array{};
+    const Array joint = joint_leverage(backend, posterior.with_noise(number),
+                                       spare.empty() ? features : Matrix(spare));
+    const auto size = static_cast<std::size_t>(joint.size());
+    for (Index output = 0; output < outputs; ++output) {
+      if (posterior.noise_number(output) != number) continue;
+      const Matrix scales = posterior.logistic ? spreads.row_range(output, 1) : Matrix{};
+      deliver_square(backend, out.device, out.covariance.subspan(output * size, size), joint.rows,
+                     [&](Matrix square) {
+                       backend.write_outputs(
+                           {MirrorStep{joint, request.unit_variance(output), square, scales}});
+                     });
+    }
   }
 }
 
@@ -73,6 +87,25 @@ void warn_of_novelty(Job& job, ConstMatrix tally, Index rows) {
     job.warn(
         "many rows are novel, that is unlike the training rows: do not rely on their intervals or "
         "probabilities");
+  }
+}
+
+/// For the outputs whose noise has this number, and the rows from `first`.
+void write_left_out(const Network& network, const Posterior& posterior, Index number,
+                    const Residuals& part, Index first, std::span<double> residuals) {
+  const Index outputs = network.outputs();
+  for (Index row = 0; row < part.values.cols; ++row) {
+    if (part.divisors[row] < 1000 * least_divisor) {
+      fail(Code::numerical,
+           "the fit passes through row {}, so rounding hides its leave-one-out residual; use a "
+           "larger sigma, and only training rows",
+           first + row + 1);
+    }
+    for (Index output = 0; output < outputs; ++output) {
+      if (posterior.noise_number(output) != number) continue;
+      residuals[(first + row) * outputs + output] =
+          part.values(output, row) / part.divisors[row] / network.targets[output].gain;
+    }
   }
 }
 
@@ -182,18 +215,10 @@ std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& comput
     const Index step = rows_in_a_part(job, rows.x.rows, 2 * outputs + 4, row_flops(model, true));
     for (Index first = 0; first < rows.x.rows; first += step) {
       const Index count = std::min(step, rows.x.rows - first);
-      const Residuals part = residuals_of(job, network, posterior, slice(rows, first, count));
-      for (Index row = 0; row < count; ++row) {
-        if (part.divisors[row] < 1000 * least_divisor) {
-          fail(Code::numerical,
-               "the fit passes through row {}, so rounding hides its leave-one-out residual; use a "
-               "larger sigma, and only training rows",
-               first + row + 1);
-        }
-        for (Index output = 0; output < outputs; ++output) {
-          residuals[(first + row) * outputs + output] =
-              part.values(output, row) / part.divisors[row] / network.targets[output].gain;
-        }
+      for (Index number = 0; number < posterior.noises(); ++number) {
+        const Residuals part =
+            residuals_of(job, network, posterior.with_noise(number), slice(rows, first, count));
+        write_left_out(network, posterior, number, part, first, residuals);
       }
     }
   });

@@ -28,7 +28,7 @@ void Predictor::prepare() {
   prepared =
       std::make_shared<const Prepared>(Prepared{rules_of(schema.inputs, input_allowance(impute)),
                                                 calibration.residual_distributions(),
-                                                {cpu::serial(), network.with_targets({})},
+                                                {cpu::serial(), network.for_new_rows()},
                                                 centred_noise_model(calibration.noise_model)});
 }
 
@@ -40,7 +40,10 @@ Posterior Predictor::posterior_on(Job& job, bool with_factor) const {
   Backend& backend = job.backend();
   Posterior result = posterior;
   if (!has_kernel()) {
-    if (!with_factor) result.factor = {};
+    if (!with_factor) {
+      result.factor = {};
+      result.noisier.clear();
+    }
     return result.on(backend);
   }
 

@@ -74,6 +74,7 @@ std::optional<std::string> Request::warning() const {
 }
 
 double Request::unit_variance(Index output) const {
+  if (model_.posterior.logistic) return model_.calibration.mean_weight;
   return target(output).scale * target(output).scale * model_.posterior.misfit[output] /
          model_.observations;
 }
@@ -87,7 +88,10 @@ void Request::find_units(std::span<OutputUnits> units) const {
             .scale = target(output).scale,
             .unit_variance = out_.function_deviation.empty() ? 0 : unit_variance(output),
             .lower = -normal,
-            .upper = normal};
+            .upper = normal,
+            .leverage_row = model_.posterior.noise_number(output),
+            .noise = model_.posterior.logistic ? unit_variance(output)
+                                               : model_.posterior.noise_of(output)};
     if (!calibrated) continue;
     const ResidualDistribution& residuals = model_.prepared->residual_distributions[output];
     unit.least_log_size = model_.calibration.noise_range(0, output);

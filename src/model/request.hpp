@@ -38,7 +38,7 @@ class Request {
     return model_.schema.targets[model_.schema.classifies() ? 0 : output];
   }
   /// The function's variance for a leverage of 1: Eq. 15 with the prior and the noise scaled to
-  /// their most likely size.
+  /// their most likely size. For the logistic likelihood, that of a logit.
   [[nodiscard]] double unit_variance(Index output) const;
 
   /// Calls place(array, name) on each output that has a part for each row, empty or not, and

@@ -19,6 +19,7 @@ struct Recipe {
   /// The sorted keys (see `keys_of`) of the *shaping rows*, for which nodes were selected. The
   /// model fits those better than it will new rows, so they must never calibrate it.
   std::vector<double> shaping_keys{};
+  bool sigma_for_each_target = false;  ///< See `with_target_noises`.
 };
 
 /// A sample of the training rows, on which the model is calibrated again after each update.

@@ -70,7 +70,8 @@ void kernel_slopes(Block block, const Posterior& posterior, ConstMatrix mix, Mat
 
 Index evaluation_height(const Posterior& posterior, Wanted wanted) {
   if (posterior.form == Form::kernel) return posterior.basis->compare_height();
-  return posterior.form == Form::dual && wanted == Wanted::leverage ? posterior.factor.rows : 0;
+  const bool needs_room = posterior.form == Form::dual || !posterior.noisier.empty();
+  return needs_room && wanted == Wanted::leverage ? posterior.factor.rows : 0;
 }
 
 void evaluate(Block block, const Posterior& posterior, Matrix means, Matrix leverage) {
@@ -78,9 +79,15 @@ void evaluate(Block block, const Posterior& posterior, Matrix means, Matrix leve
   const Matrix values = regressors(block, posterior, leverage);
   lane.gemm(1, Op::transposed, posterior.coefficients, Op::plain, values, 0, means);
   if (leverage.empty()) return;
+  const Matrix spare = leverage.rows > 1 ? block.take(values.rows) : Matrix{};
+  for (Index number = 1; number < leverage.rows; ++number) {
+    copy(lane, values, spare);
+    lane.trsm(Op::plain, posterior.noisier[number - 1].factor, spare);
+    lane.column_squares(1, spare, 0, leverage.row_range(number, 1));
+  }
   const Matrix white = whitened(block, posterior, values);
   if (posterior.form == Form::primal) {
-    lane.column_squares(1, white, 0, leverage);
+    lane.column_squares(1, white, 0, leverage.row_range(0, 1));
   } else {
     lane.column_squares(-1 / posterior.noise, white,
                         (1 + posterior.relative_jitter) / posterior.noise, leverage);

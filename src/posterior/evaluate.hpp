@@ -37,7 +37,8 @@ HostMatrix gradients(Job& job, const Network& network, const Posterior& posterio
 
 // The same for one block, with how much of each row's room they take.
 
-/// `leverage` may be empty. Otherwise it destroys the block's features.
+/// `leverage` may be empty. Otherwise it has a row for each of the posterior's first noises, and
+/// the block's features are destroyed.
 void evaluate(Block block, const Posterior& posterior, Matrix means, Matrix leverage);
 /// The same, with `out` laid out as `Evaluation::values`.
 void evaluate(const Block& block, const Posterior& posterior, Wanted wanted, Matrix out);

@@ -47,8 +47,8 @@ GramFactor factor_of_rows(Backend& backend, const Array& both, Index width) {
 }
 
 GramFactor borrow(Backend& backend, GramFactor gram_factor) {
-  gram_factor.factor = borrow(backend, gram_factor.factor);
-  gram_factor.projected = borrow(backend, gram_factor.projected);
+  gram_factor.factor = share(backend, gram_factor.factor);
+  gram_factor.projected = share(backend, gram_factor.projected);
   return gram_factor;
 }
 

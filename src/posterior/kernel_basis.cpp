@@ -5,7 +5,7 @@ namespace gprelm::detail {
 KernelBasis::KernelBasis(Job& job, const Network& network, const View& x, bool centred) {
   Backend& backend = job.backend();
   WholeTable source({.x = x});
-  const Array hidden = collect(job, network.with_targets({}), source, x.rows);
+  const Array hidden = collect(job, network.for_new_rows(), source, x.rows);
   const Array unit = make_array(backend, 1, x.rows);
   fill(backend, unit, 1);
   if (centred) {

@@ -69,7 +69,21 @@ class Searcher {
       }
     }
     Posterior posterior = std::move(ahead_.extract(exponent).mapped());
-    return {exponent, posterior.cost(search_.observations, search_.outputs), std::move(posterior)};
+    const double cost = search_.most_precise
+                            ? most_precise_cost(posterior)
+                            : posterior.cost(search_.observations, search_.outputs);
+    return {exponent, cost, std::move(posterior)};
+  }
+
+  [[nodiscard]] double most_precise_cost(const Posterior& posterior) const {
+    const std::vector<double>& squares = posterior.gram_factor.target_squares;
+    double least = HUGE_VAL;
+    for (Index output = 0; output < search_.outputs; ++output) {
+      if (posterior.misfit[output] <= 0) continue;  // A constant target.
+      least = std::min(least, posterior.misfit[output] / (squares.empty() ? 1 : squares[output]));
+    }
+    return search_.observations * std::log(least == HUGE_VAL ? 1 : least) +
+           posterior.log_determinant;
   }
 
   const NoiseSearch& search_;

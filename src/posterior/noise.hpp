@@ -19,6 +19,8 @@ struct NoiseSearch {
   double observations = 0;  ///< The number of independent rows.
   Index outputs = 0;        ///< How many of the outputs, from the first, count.
   int lowest = lowest_plain_exponent;
+  /// Whether only the output that is fitted best counts. The others can then take more noise.
+  bool most_precise = false;
 };
 
 struct NoiseChoice {

@@ -16,6 +16,7 @@ Posterior Posterior::on_host(Backend& backend) const {
     return result;
   }
   result.factor = to_host(backend, factor);
+  for (Noisier& each : result.noisier) each.factor = to_host(backend, each.factor);
   result.gram_factor.factor =
       form == Form::primal ? result.factor : to_host(backend, gram_factor.factor);
   result.gram_factor.projected = to_host(backend, gram_factor.projected);
@@ -28,6 +29,17 @@ Posterior Posterior::on(Backend& backend) const {
   if (backend.device() == host) return result;
   result.coefficients = borrow(backend, coefficients);
   result.factor = borrow(backend, factor);
+  for (Noisier& each : result.noisier) each.factor = borrow(backend, each.factor);
+  return result;
+}
+
+Posterior Posterior::with_noise(Index number) const {
+  Posterior result = *this;
+  result.noisier.clear();
+  result.noise_numbers.clear();
+  if (number == 0) return result;
+  result.noise = noisier[number - 1].noise;
+  result.factor = noisier[number - 1].factor;
   return result;
 }
 

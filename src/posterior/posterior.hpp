@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include <string_view>
 #include "backend/array.hpp"
 
 namespace gprelm::detail {
@@ -61,6 +62,29 @@ struct Posterior {
   std::vector<double> misfit{};
   double log_determinant = 0;  ///< Of I + G / noise.
 
+  /// Whether the outputs are logits, whose softmax the model predicts. See laplace.hpp.
+  bool logistic = false;
+
+  /// Targets that are noisier than the others have a larger noise, and a factor for it. Their
+  /// coefficients and misfits, above, are at that noise. Only the primal form has any.
+  struct Noisier {
+    double noise = 0;
+    ConstArray factor{};
+  };
+  std::vector<Noisier> noisier{};
+  /// Empty, or for each output 0 if it has `noise`, and k if it has the k-th of `noisier`.
+  std::vector<Index> noise_numbers{};
+
+  [[nodiscard]] Index noises() const { return 1 + std::ssize(noisier); }
+  [[nodiscard]] Index noise_number(Index output) const {
+    return noise_numbers.empty() ? 0 : noise_numbers[output];
+  }
+  [[nodiscard]] double noise_of(Index output) const {
+    return noise_number(output) == 0 ? noise : noisier[noise_number(output) - 1].noise;
+  }
+  /// This posterior with only that noise, whose leverages are right for the outputs that have it.
+  [[nodiscard]] Posterior with_noise(Index number) const;
+
   /// The same posterior in host memory, without its `basis`; or on `backend`, with no more of
   /// its `gram_factor` than `rounded`.
   [[nodiscard]] Posterior on_host(Backend& backend) const;
@@ -70,6 +94,10 @@ struct Posterior {
   /// and up to a constant, with their common scale at its best.
   [[nodiscard]] double cost(double observations, Index outputs) const;
 };
+
+inline std::string_view likelihood_name(const Posterior& posterior) {
+  return posterior.logistic ? "logistic" : "gaussian";
+}
 
 /// Fills in `misfit` and `log_determinant`. `factor` is triangular with factor * factor' equal to
 /// the Gram matrix plus noise I, in either form, and `pivots` is its diagonal.

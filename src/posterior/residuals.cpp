@@ -3,10 +3,36 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/steps.hpp"
 #include "posterior/ridge_qr.hpp"
 #include "posterior/rounder.hpp"
 
 namespace gprelm::detail {
+
+namespace {
+
+/// One Newton step takes each row out of the logits. That is not exact, so the divisors are 1 and
+/// the values are those of the left-out probabilities already.
+void leave_out_logits(const Evaluation& fitted, const HostMatrix& weights, Residuals& result) {
+  const Index classes = result.values.rows;
+  std::vector<double> values(static_cast<std::size_t>(classes));
+  for (Index row = 0; row < result.values.cols; ++row) {
+    std::copy_n(&fitted.values(0, row), classes, values.begin());
+    softmax_of(1, values.data(), classes);
+    const double own = weights(0, row) * fitted.leverage(row);
+    const double divisor =
+        std::max(1 - own * shared_curvature(sum_of_squared(values.data(), classes), classes), 0.1);
+    for (Index at = 0; at < classes; ++at) {
+      values[at] = fitted.mean(at, row) - own / divisor * (result.values(at, row) - values[at]);
+    }
+    softmax_of(1, values.data(), classes);
+    for (Index at = 0; at < classes; ++at) result.values(at, row) -= values[at];
+    result.leverage.push_back(fitted.leverage(row) / divisor);
+    result.divisors.push_back(1);
+  }
+}
+
+}  // namespace
 
 Residuals residuals_of(Job& job, const Network& network, const Posterior& posterior,
                        const Rows& rows, std::span<const double> counts) {
@@ -20,7 +46,7 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
   // Where it is not known how a row was rounded, its leverage is about this uncertain, and a
   // smaller divisor would blow its residual up.
   const Rounded& rounded = posterior.gram_factor.rounded;
-  const Index nodes = network.nodes();
+  const Index nodes = rounded_features(network);
   const double doubt = rounded.mixed ? 4 * static_cast<double>(nodes) *
                                            rounded.coarsest->row_ridge(nodes) / posterior.noise
                                      : 0;
@@ -28,6 +54,12 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
   Residuals result{{network.outputs(), rows.x.rows}, {}, {}};
   const HostMatrix y = job.fetch(rows.y);
   job.cpu().encode(y.table(), network.targets.data(), {}, result.values.view());
+  if (posterior.logistic) {
+    // A few repeats may be copies of one observation, and many are not.
+    for (Index row = 0; row < each.cols; ++row) each(0, row) *= std::min(copies(row), 16.0);
+    leave_out_logits(fitted, each, result);
+    return result;
+  }
   for (Index row = 0; row < rows.x.rows; ++row) {
     for (Index output = 0; output < network.outputs(); ++output) {
       result.values(output, row) -= fitted.mean(output, row);

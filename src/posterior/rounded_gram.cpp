@@ -53,10 +53,11 @@ class UnroundedRows {
  public:
   void take(Job& job, const Rows& rows, std::span<const Index> chosen) {
     Backend& home = job.home_of(rows.x);
-    append(x_, home.gather(rows.x, chosen));
-    append(y_, home.gather(rows.y, chosen));
-    append(weights_, rows.weights.data == nullptr ? HostMatrix(1, std::ssize(chosen), 1)
-                                                  : home.gather(rows.weights, chosen));
+    append_columns(home.gather(rows.x, chosen), x_);
+    append_columns(home.gather(rows.y, chosen), y_);
+    append_columns(rows.weights.data == nullptr ? HostMatrix(1, std::ssize(chosen), 1)
+                                                : home.gather(rows.weights, chosen),
+                   weights_);
   }
 
   [[nodiscard]] Index values() const { return x_.view().size() + y_.view().size(); }
@@ -69,12 +70,6 @@ class UnroundedRows {
   }
 
  private:
-  static void append(HostMatrix& to, const HostMatrix& more) {
-    to.rows = more.rows;
-    to.cols += more.cols;
-    to.values.insert(to.values.end(), more.values.begin(), more.values.end());
-  }
-
   HostMatrix x_;
   HostMatrix y_;
   HostMatrix weights_;
@@ -90,7 +85,7 @@ class RoundedPass {
         order_(padded(rounder_.width())),
         // Whole numbers take a quarter of the room, so blocks can be longer.
         pass_(job, network, rows,
-              {.spare_rows = order_ / 4,
+              {.spare_rows = order_ / 4 + (rounding.from_float64 ? network.width() : 0),
                .lane_values = static_cast<double>(order_ * order_),
                .depth = Depth::last_inputs,
                .block_scale = 2}),
@@ -103,7 +98,11 @@ class RoundedPass {
 
   Gram run(Source& source, std::string_view stage) {
     Pieces pieces(source, [&](const Rows& piece) { finish_piece(piece); });
-    pass_.run(pieces, stage, [&](const Block& block) {
+    pass_.run(pieces, stage, [&](Block block) {
+      if (rounding_.from_float64) {
+        block.phi = block.take(network_.width());
+        pass_.map().activate(block, {});
+      }
       Fate* fates = static_cast<Fate*>(fates_.get()) + (block.first - pieces.first());
       const WholeBlock whole = rounder_.round(block, blocks_[block.slot].get(), fates);
       block.lane.whole_syrk(whole, sums().col_range(block.slot * order_, order_));
@@ -114,7 +113,8 @@ class RoundedPass {
     if (!so_far_.empty()) job_.backend().add(1, Op::plain, so_far_, 1, gram);
     unrounded_.move_to(job_, network_, gram);
     if (rounded_ == 0) return {gram};
-    const double ridge = static_cast<double>(rounded_) * rounding_.row_ridge(network_.nodes());
+    const double ridge =
+        static_cast<double>(rounded_) * rounding_.row_ridge(rounded_features(network_));
     return {gram, {std::make_shared<Rounding>(rounding_), ridge}};
   }
 

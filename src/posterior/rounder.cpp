@@ -18,10 +18,11 @@ Array uploaded(Backend& backend, const HostMatrix& matrix) {
 
 Rounder::Rounder(Backend& backend, const Network& network, const Rounding& rounding)
     : backend_(backend),
-      nodes_(network.nodes()),
+      nodes_(rounding.spans.cols - network.outputs()),
       extras_(1 + network.outputs()),
       bits_(rounding.bits),
-      layer_(backend, leading_ridges(network).nodes()) {
+      from_float64_(rounding.from_float64) {
+  if (!from_float64_) layer_.emplace(backend, leading_ridges(network).nodes());
   HostMatrix units(RowsToRound::width(nodes_, network.outputs(), bits_), 1);
   HostMatrix centres(nodes_ + extras_, 1);
   const double sqrt_weight = std::sqrt(rounding.weight);
@@ -54,21 +55,25 @@ Rounder::Rounder(Backend& backend, const Network& network, const Rounding& round
   centres_ = uploaded(backend, centres);
   feature_spans_ = upload<float>(backend, spans);
   extra_spans_ = uploaded(backend, extras);
-  // A row must keep five bits, or its errors would follow its values instead of averaging out.
-  rows_ = {.layer = layer_.layer(),
-           .correlates = leading_ridges(network).correlates(),
+
+  rows_ = {.layer = layer_ ? layer_->layer() : Float32Layer{.nodes = nodes_},
+           .correlates = !from_float64_ && leading_ridges(network).correlates(),
            .centres = feature_spans_.get(),
            .gains = feature_spans_.get() + padded(nodes_),
            .extras = extra_spans_,
            .sqrt_weight_gain = 1 / sqrt_weight,
-           .least_sqrt_weight = std::ldexp(1.0, 5 - bits_),
+           .least_sqrt_weight = rounding.least_sqrt_weight(),
            .units = units_.data};
 }
 
 WholeBlock Rounder::round(const Block& block, void* memory, Fate* fates, Matrix features,
                           Matrix centring) const {
   RowsToRound rows = rows_;
-  rows.inputs = block.inputs;
+  if (from_float64_) {
+    rows.given = block.phi;
+  } else {
+    rows.inputs = block.inputs;
+  }
   rows.sqrt_weights = block.sqrt_weights;
   rows.targets = block.both;
   rows.fates = fates;
@@ -142,7 +147,7 @@ Evaluation evaluate_as_fitted(Job& job, const Network& network, const Posterior&
     block.phi = block.take(network.width());
     // Rows that were left out need their float64 features only for a leverage, which squares the
     // errors and divides them by the noise.
-    const bool exact = wanted == Wanted::leverage;
+    const bool exact = wanted == Wanted::leverage || rounded.coarsest->from_float64;
     if (exact) {
       pass.map().activate(block, {});
     } else if (leading_ridges(network).correlates()) {

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include <optional>
 #include "posterior/evaluate.hpp"
 #include "posterior/rounding.hpp"
 
@@ -18,8 +19,8 @@ class Rounder {
   /// The memory for so many rows of them.
   [[nodiscard]] Index bytes(Index rows) const { return WholeBlock::bytes(width(), rows); }
 
-  /// Rounds a block that was filled to `Depth::last_inputs` into `memory`. For the other
-  /// arguments, see `RowsToRound`.
+  /// Rounds a block that was filled to `Depth::last_inputs` into `memory`. From float64 it needs
+  /// its unweighted features too. For the other arguments, see `RowsToRound`.
   WholeBlock round(const Block& block, void* memory, Fate* fates, Matrix features = {},
                    Matrix centring = {}) const;
 
@@ -36,7 +37,8 @@ class Rounder {
   Index nodes_;
   Index extras_;
   int bits_;
-  Float32Nodes layer_;
+  bool from_float64_;
+  std::optional<Float32Nodes> layer_;
   Array units_;    ///< What each whole number's 1 stands for.
   Array centres_;  ///< Of the features and the extras, in units of u as it is summed.
   std::shared_ptr<const float> feature_spans_;  ///< Their centres, then their gains.

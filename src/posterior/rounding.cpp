@@ -40,6 +40,18 @@ double heavy_weight(const Rows& rows) {
   return weights.empty() ? 1 : quantile(std::move(weights), 0.99);
 }
 
+void find_output_spans(const Network& network, const Rows& rows, Rounding& rounding) {
+  HostMatrix outputs(network.outputs(), rows.y.rows);
+  cpu::serial().encode(rows.y, network.targets.data(), {}, outputs.view());
+  for (Index output = 0; output < outputs.rows; ++output) {
+    const Moments seen = summarise(outputs.table(), {}, output, 0, outputs.cols, 1);
+    const double reach = std::max(seen.high - seen.mean, seen.mean - seen.low);
+    rounding.spans(0, network.width() + output) = seen.mean;
+    rounding.spans(1, network.width() + output) =
+        margin * std::max(reach, 1e-9 * std::abs(seen.mean) + least_output_reach);
+  }
+}
+
 /// Finds the spans of a network's features and outputs, on the CPU.
 class SpanFinder {
  public:
@@ -146,9 +158,9 @@ double Rounding::row_ridge(Index nodes) const {
 
 bool Rounding::usable(Index nodes) const {
   for (Index at = 0; at < spans.cols; ++at) {
-    const bool within =
-        at < nodes ? std::abs(spans(0, at)) <= 2 && spans(1, at) >= least_reach && spans(1, at) <= 4
-                   : spans(1, at) >= least_output_reach;
+    const bool within = at < nodes ? std::abs(spans(0, at)) <= 2 && spans(1, at) >= least_reach &&
+                                         spans(1, at) <= (from_float64 ? 2 * most_node_gain : 4)
+                                   : spans(1, at) >= least_output_reach;
     if (!within) return false;
   }
   return weight > 0 && float32_variance >= 0 && std::ranges::count(bit_choices, bits) == 1;
@@ -167,7 +179,24 @@ void Rounded::join(const Rounded& other) {
   }
 }
 
+Rounding bounded_rounding(const Network& network, double weight) {
+  Rounding rounding{
+      .spans = {2, network.width() + network.outputs()}, .weight = weight, .from_float64 = true};
+  for (Index at = 0; const auto& group : network.last().groups) {
+    for (Index feature = 0; feature < group->width(); ++feature) {
+      // The allowance keeps a feature that is at its bound from being rounded beyond it.
+      rounding.spans(1, at++) = group->reach(feature) * (1 + 0x1p-21);
+    }
+  }
+  return rounding;
+}
+
 Rounding measure_rounding(Job& job, const Network& network, const Rows& rows) {
+  if (rounds_from_float64(network)) {
+    Rounding rounding = bounded_rounding(network, heavy_weight(rows));
+    find_output_spans(network, slice(rows, 0, std::min(span_rows, rows.x.rows)), rounding);
+    return rounding;
+  }
   const Index nodes = network.nodes();
   Rounding rounding{{2, nodes + network.outputs()}, heavy_weight(rows)};
   const auto first = [&](Index count) {

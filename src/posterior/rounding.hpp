@@ -21,10 +21,16 @@ struct Rounding {
   /// The mean square of what float32 itself did to the features of some rows.
   double float32_variance = 0;
   int bits = 16;
+  /// Whether all the features are computed in float64 and then rounded, each within the bound that
+  /// its group gives. Otherwise float32 computes and rounds the nodes' features in one step.
+  bool from_float64 = false;
 
   /// The mean square of a weighted feature's error: what each row adds to `Rounded::ridge`.
   /// `nodes` is how many of the spans are the features'.
   [[nodiscard]] double row_ridge(Index nodes) const;
+  /// A row must keep five bits, or its errors would follow its values instead of averaging out. So
+  /// this is the least square root of a row's weight, relative to `weight`, that is rounded.
+  [[nodiscard]] double least_sqrt_weight() const { return 32.0 / (1 << bits); }
   /// Whether `measure_rounding` could have given this. Other values might overflow float32.
   [[nodiscard]] bool usable(Index nodes) const;
 };
@@ -33,9 +39,16 @@ struct Rounding {
 /// the CPU time. The widths between them would save nothing.
 inline constexpr std::array<int, 4> bit_choices{8, 12, 14, 16};
 
-/// Fast precision fuses the rounding with the sigmoids, so it serves only a last layer whose nodes
-/// are one group of ridge nodes.
-inline bool can_round(const Network& network) { return network.last().groups.size() == 1; }
+/// Only a last layer that is one group of ridge nodes is computed in float32.
+inline bool rounds_from_float64(const Network& network) { return network.last().groups.size() > 1; }
+
+/// How many features are rounded. Float32 leaves out the constant one.
+inline Index rounded_features(const Network& network) {
+  return rounds_from_float64(network) ? network.width() : network.nodes();
+}
+
+/// A rounding from float64, for rows of at most this weight. The outputs' spans are left 0.
+Rounding bounded_rounding(const Network& network, double weight);
 
 /// Takes the spans from the first of `rows`, which are in host memory and in no particular order.
 /// The CPU does this whichever device fits, so all devices round alike.

@@ -102,21 +102,6 @@ TEST_F(Columns, AFitByEffectsStillRefusesAWordAmongNumbers) {
   }
 }
 
-TEST_F(Columns, RowsStoredForAnUpdateCanBeReadAgain) {
-  const std::vector files = {write_file("0.csv", "a,c,y\n1,red,2\n3,,4\n"),
-                             write_file("1.csv", "a,c,y\n"),
-                             write_file("2.csv", "y,c,a\n6,blue,5\n")};
-  const std::vector<StoredRows> stored = load_for_update(files, {}, named_schema(), no_notes());
-  StoredSource source(stored, 2);
-  for (int pass = 0; pass < 3; ++pass) {
-    source.rewind();
-    EXPECT_EQ(rows_of(source), "1 1 > 2; 3 nan > 4; 5 -1 > 6");
-  }
-  const std::vector empty = {files[1]};
-  EXPECT_TRUE(contains(error_of([&] { load_for_update(empty, {}, named_schema(), no_notes()); }),
-                       "1.csv has no rows"));
-}
-
 TEST_F(Columns, AFileWithoutRowsAddsNoneToOthers) {
   const std::vector files = {write_file("0.csv", ""), write_file("1.csv", "a,y\n"),
                              write_file("2.csv", "a,y\n1,2\n"), write_file("3.csv", "a,y\n")};

@@ -12,9 +12,11 @@
 #include "fit/finish.hpp"
 #include "fit/first_pass.hpp"
 #include "fit/kept_rows.hpp"
+#include "fit/likelihood.hpp"
 #include "fit/precision.hpp"
 #include "fit/route.hpp"
 #include "fit/settings.hpp"
+#include "fit/team/team_log_loss.hpp"
 #include "fit/team/wire.hpp"
 #include "fit/workload.hpp"
 #include "posterior/gram_factor.hpp"
@@ -37,21 +39,31 @@ struct Plan {
   std::vector<Term> inputs;
   StoredLayers layers;
   std::vector<Term> targets;
+  Tensors effects;
   /// Above 0 for the plain route: the ridge that each unit of weight brings.
   double ridge = 0;
   bool fast = false;
   Rounding rounding{};
+  /// Above 0 for the logistic likelihood: the rows of all the ranks.
+  double logistic_rows = 0;
 
   std::string carry(Wire wire) {
-    return wire(columns, inputs, layers, targets, ridge, fast, rounding.spans, rounding.weight,
-                rounding.float32_variance, rounding.bits)
+    return wire(columns, inputs, layers, targets, effects.by_name, ridge, fast, rounding.spans,
+                rounding.weight, rounding.float32_variance, rounding.bits, rounding.from_float64,
+                logistic_rows)
         .bytes();
   }
 
   [[nodiscard]] Network network() const {
-    return {columns, inputs, restore_layers(layers, std::ssize(inputs)), targets};
+    return {columns, inputs, restore_layers(layers, std::ssize(inputs)), targets,
+            Effects::restore(effects, inputs, columns)};
   }
 };
+
+Plan plan_of(const Network& network) {
+  return {network.columns, network.inputs, store_layers(network.layers), network.targets,
+          network.effects.store()};
+}
 
 /// A Gram factor in host memory. It is empty for a rank without rows.
 struct Part {
@@ -129,11 +141,29 @@ void follow(Team& team, Job& job, Source& source, const Survey& own) {
   for (std::string bytes; !(bytes = broadcast(team, {})).empty();) {
     Plan plan;
     plan.carry(Wire(bytes));
+    if (plan.logistic_rows > 0) {
+      const Network network = plan.network();
+      return TeamLogLoss(team, job, network, source, own, plan.logistic_rows, plan.fast).serve();
+    }
     sum_all_rows(team, job, plan, source, own);
   }
 }
 
-/// Rank 0's solve. `all` is the survey of every rank's rows.
+// Rank 0's solves. `all` is the survey of every rank's rows.
+
+Solution lead_logistic(Team& team, Job& job, Source& source, const Survey& own, const Survey& all,
+                       const ChosenLayer& chosen, const FitOptions& options) {
+  const Network& network = chosen.blueprint.network;
+  Plan plan = plan_of(network);
+  plan.fast = prefers_fast(options);
+  plan.logistic_rows = all.weights.count;
+  broadcast(team, plan.carry({}));
+  TeamLogLoss rows(team, job, network, source, own, plan.logistic_rows, plan.fast);
+  Solution solution = solve_logistic(job, rows, chosen, options);
+  rows.dismiss();
+  return solution;
+}
+
 Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Survey& all,
               const ChosenLayer& chosen, const Sample& left_out, const FitOptions& options) {
   const Network& network = chosen.blueprint.network;
@@ -141,12 +171,9 @@ Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Sur
   // A noise of 0 takes the stable route. Half of any other makes each rank's Gram matrix definite,
   // and the solve adds the rest.
   const auto pass = [&](double noise, const Rounding* rounding, int lowest) {
-    Plan plan{network.columns,
-              network.inputs,
-              store_layers(network.layers),
-              network.targets,
-              noise / 2 / all.total_weight(),
-              rounding != nullptr};
+    Plan plan = plan_of(network);
+    plan.ridge = noise / 2 / all.total_weight();
+    plan.fast = rounding != nullptr;
     if (plan.fast) plan.rounding = *rounding;
     broadcast(team, plan.carry({}));
     const Part part = sum_all_rows(team, job, plan, source, own);
@@ -168,7 +195,7 @@ Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Sur
   Solution solution = solve(job, network, all, options, problem, left_out,
                             {.plain = plain, .stable = stable, .plain_may_search = false});
   broadcast(team, {});
-  return solution;
+  return with_target_sigmas(job, chosen.blueprint.recipe, problem, std::move(solution));
 }
 
 }  // namespace
@@ -188,7 +215,7 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
   foresee(own);
 
   Survey all = own;
-  all.schema = complete_schema(settings.schema, {});
+  all.schema = complete_schema(settings.schema, {}, plan.effects);
   reduce(
       team,
       [&](std::string_view bytes) {
@@ -209,7 +236,10 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
   ChosenLayer chosen = choose_layer(job, all, settings);
   RowSummary rows = summarise_rows(all, chosen.held_out, settings.seed);
   const Sample left_out = rows_to_leave_out(all.schema, rows.kept, settings.sigma != 0.0);
-  Solution solution = lead(team, job, source, own, all, chosen, left_out, settings);
+  const FitOptions solving = with_chosen_sigma(settings, chosen);
+  Solution solution = chosen.logistic()
+                          ? lead_logistic(team, job, source, own, all, chosen, solving)
+                          : lead(team, job, source, own, all, chosen, left_out, solving);
   return finish_model(job, std::move(chosen.blueprint), std::move(rows), std::move(solution));
 }
 

@@ -11,7 +11,7 @@
 #include "fit/blueprint.hpp"
 #include "fit/first_pass.hpp"
 #include "fit/kernel_fit.hpp"
-#include "fit/route.hpp"
+#include "fit/likelihood.hpp"
 #include "model/tally.hpp"
 #include "posterior/evaluate.hpp"
 #include "posterior/gram_factor.hpp"
@@ -47,11 +47,11 @@ class LayerFit {
       : job_(job), network_(network), survey_(survey), settings_(settings), trials_(trials) {}
 
   /// As `fit` would, one at a time.
-  Models separately(const Rows& train, std::optional<int> exponent) {
+  Models separately(const Rows& train, const ChosenLayer& layer) {
     Models models{room_for(network_.width())};
     for (Index at = 0; at < std::ssize(settings_); ++at) {
       WholeTable source(train);
-      const Solution solution = solve(job_, network_, source, survey_, settings_[at], exponent);
+      const Solution solution = solve_layer(job_, layer, source, survey_, settings_[at]);
       copy(job_.backend(), solution.posterior.coefficients, columns(models.coefficients, at, 1));
       trials_[at].jitter = solution.jitter;
     }
@@ -134,7 +134,8 @@ class LayerFit {
 /// All the models' means at some rows.
 Evaluation means(Job& job, const Network& network, const Models& models, const View& x) {
   if (!models.basis) {
-    return evaluate(job, network, {.coefficients = models.coefficients}, x, Wanted::mean);
+    return evaluate(job, network.for_new_rows(), {.coefficients = models.coefficients}, x,
+                    Wanted::mean);
   }
   const KernelBasis& basis = *models.basis;
   const Index outputs = models.coefficients.cols;
@@ -213,11 +214,11 @@ std::vector<Trial> run_fold(Job& job, const Grid& grid, const Rows& train, const
     Models models;
     if (uses_kernel(options.method)) {
       models = fit.by_kernels(grid.per_kernel);
-    } else if (count > 1 && options.solver != Solver::dual &&
+    } else if (count > 1 && !layer.logistic() && options.solver != Solver::dual &&
                network.width() <= cpu::most_svd_order) {
       models = fit.by_spectrum(train);
     } else {
-      models = fit.separately(train, layer.exponent);
+      models = fit.separately(train, layer);
     }
     job.backend().synchronize();
     const double train_seconds = survey_seconds_each + watch.lap() / static_cast<double>(count);

@@ -21,12 +21,13 @@ struct Attempt {
 
 class Pilot {
  public:
-  Pilot(Job& job, const Sample& rows, const InputCovariance& covariance, Index count,
+  Pilot(Job& job, const Sample& rows, const InputCovariance& covariance, Index count, bool apart,
         std::uint64_t seed)
       : job_(job),
         rows_(rows),
         covariance_(covariance),
         count_(count),
+        outputs_{rows.y.rows, apart},
         seed_(seed),
         metric_(rows.x.rows) {}
 
@@ -69,7 +70,7 @@ class Pilot {
       append(nodes,
              covariance_.node(direction, own, column_of(rows_.x, random.below(rows_.size()))));
     }
-    NoiseChoice fit = fit_sample(job_, rows_, rows_.y.rows, nodes, exponent_, false);
+    NoiseChoice fit = fit_sample(job_, rows_, outputs_, nodes, exponent_, false);
     exponent_ = fit.exponent;
     if (!best_ || fit.cost < best_->fit.cost - least_gain) {
       best_ = {std::move(nodes), steepness, std::move(fit)};
@@ -80,7 +81,10 @@ class Pilot {
     // A random mix of the outputs at each row has the same outer product, on average, as all do.
     Random random(seed_, Random::Purpose::first_nodes, static_cast<std::uint32_t>(round));
     HostMatrix mix(rows_.y.rows, rows_.size(), 1);
-    if (mix.rows > 1) std::ranges::generate(mix.values, [&] { return random.normal(); });
+    const Vector weights = outputs_.weights(best_->fit.posterior);
+    for (Index at = 0; at < mix.view().size() && mix.rows > 1; ++at) {
+      mix.values[at] = random.normal() * std::sqrt(weights[at % mix.rows]);
+    }
     metric_ = Metric(job_, gradients(job_, encoded_network(best_->nodes.view(), rows_.y.rows),
                                      best_->fit.posterior, rows_.x.table(), mix.table()));
   }
@@ -89,6 +93,7 @@ class Pilot {
   const Sample& rows_;
   const InputCovariance& covariance_;
   Index count_;
+  GrownOutputs outputs_;
   std::uint64_t seed_;
   Metric metric_;
   int exponent_ = tuning.pilot_exponent;
@@ -118,21 +123,36 @@ Network encoded_network(ConstMatrix nodes, Index outputs) {
           identity_terms(outputs)};
 }
 
-NoiseChoice fit_sample(Job& job, const Sample& rows, Index outputs, const HostMatrix& nodes,
+Vector GrownOutputs::weights(const Posterior& posterior) const {
+  Vector result(static_cast<std::size_t>(count), 1);
+  if (!apart) return result;
+  // Powers of 2, on which all devices agree. A constant target has no misfit, and no errors to
+  // weigh.
+  const auto misfit = std::span(posterior.misfit).first(result.size());
+  const double most = std::ranges::max(misfit);
+  for (Index output = 0; output < count; ++output) {
+    if (misfit[output] > 0)
+      result[output] = std::ldexp(1.0, std::ilogb(1.4142 * most / misfit[output]));
+  }
+  return result;
+}
+
+NoiseChoice fit_sample(Job& job, const Sample& rows, GrownOutputs outputs, const HostMatrix& nodes,
                        int exponent, bool fast) {
   const Network network = encoded_network(nodes.view(), rows.y.rows);
   WholeTable source(rows.rows());
   const PlainSystem system =
       fast ? PlainSystem(job, network, rounded_sample(job, network, rows, exponent))
            : PlainSystem(job, network, source, rows.size());
-  return walk_noise({rows.total_weight(), rows.total_observations(), outputs}, exponent,
-                    system.solver());
+  return walk_noise({rows.total_weight(), rows.total_observations(), outputs.count,
+                     lowest_plain_exponent, outputs.apart},
+                    exponent, system.solver());
 }
 
 FirstNodes first_nodes(Job& job, const Sample& rows, const InputCovariance& covariance, Index count,
-                       std::uint64_t seed) {
+                       bool apart, std::uint64_t seed) {
   const Sample pilot_rows = rows.first(tuning.pilot_rows);
-  return Pilot(job, pilot_rows, covariance, count, seed).run();
+  return Pilot(job, pilot_rows, covariance, count, apart, seed).run();
 }
 
 }  // namespace gprelm::detail

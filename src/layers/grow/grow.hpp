@@ -6,6 +6,7 @@
 
 #include "data/survey.hpp"
 #include "layers/grow/tuning.hpp"
+#include "layers/shaping_rows.hpp"
 
 namespace gprelm::detail {
 
@@ -18,15 +19,24 @@ struct GrowthOptions {
   std::optional<Index> nodes{};  ///< Unset, the layer gets as many as help.
   std::uint64_t seed = 0;
   bool fast = false;  ///< Whether its fits and scores may take fast precision.
+  /// The mean of `Growth::held_errors` for another kind of node. A layer that cannot match it stays
+  /// small.
+  std::optional<double> rival_loss{};
 };
 
 struct Growth {
   HostMatrix nodes;       ///< As `RidgeGroup::nodes`.
   int exponent = 0;       ///< Of the noise; see `NoiseSearch`.
   bool selected = false;  ///< Whether any node was chosen for how well it fits the shaping rows.
+  /// Each held-out row's squared error, summed over the outputs, at the best layer that was
+  /// measured.
+  std::vector<double> held_errors{};
 };
 
-/// The survey's held-out rows only decide when to stop.
-Growth grow(Job& job, const Survey& survey, const GrowthOptions& options);
+/// The held-out rows only decide when to stop.
+Growth grow(Job& job, const ShapingRows& shaping, const GrowthOptions& options);
+
+/// The mean of `Growth::held_errors` for a few first nodes, fitted to a few of the rows.
+double pilot_loss(Job& job, const ShapingRows& shaping, std::uint64_t seed);
 
 }  // namespace gprelm::detail

@@ -22,9 +22,10 @@ Sample with_room_for_probes(Sample rows) {
 }  // namespace
 
 Selector::Selector(Job& job, const Sample& rows, const InputCovariance& covariance,
-                   const FirstNodes& first, std::uint64_t seed, bool fast)
+                   const FirstNodes& first, bool apart, std::uint64_t seed, bool fast)
     : job_(job),
       outputs_(rows.y.rows),
+      apart_(apart),
       rows_(with_room_for_probes(rows)),
       candidates_(rows_, outputs_, covariance, first),
       seed_(seed),
@@ -37,7 +38,7 @@ NoiseChoice Selector::fit(const HostMatrix& nodes, int exponent) {
       rows_.y(probe, row) = probes_.sign() / std::sqrt(rows_.weights[row]);
     }
   }
-  return fit_sample(job_, rows_, outputs_, nodes, exponent, fast_);
+  return fit_sample(job_, rows_, {outputs_, apart_}, nodes, exponent, fast_);
 }
 
 Array Selector::float32_products(const HostMatrix& pool, const HostMatrix& sides) {
@@ -89,13 +90,16 @@ void Selector::extend(HostMatrix& nodes, const Posterior& posterior, Index count
   // A candidate's column is about gain * (h - 1/2), if the rows' centring stays as it is.
   const Evaluation fitted = evaluate_as_fitted(job_, encoded_network(nodes.view(), rows_.y.rows),
                                                posterior, rows_.rows(), Wanted::mean);
+  Vector weights = GrownOutputs{outputs_, apart_}.weights(posterior);
+  weights.resize(static_cast<std::size_t>(rows_.y.rows), 1);
   HostMatrix sides = rows_.y;
   Vector halves(static_cast<std::size_t>(sides.rows));
   Vector errors(static_cast<std::size_t>(rows_.size()));
   for (Index row = 0; row < rows_.size(); ++row) {
     for (Index output = 0; output < sides.rows; ++output) {
       const double residual = rows_.y(output, row) - fitted.mean(output, row);
-      if (output < outputs_) errors[row] += rows_.weights[row] * residual * residual;
+      if (output < outputs_)
+        errors[row] += weights[output] * rows_.weights[row] * residual * residual;
       sides(output, row) = rows_.weights[row] * residual * fitted.gain(row);
       halves[output] += sides(output, row) / 2;
     }
@@ -118,7 +122,7 @@ void Selector::extend(HostMatrix& nodes, const Posterior& posterior, Index count
     double unexplained = 0;
     for (Index output = 0; output < sides.rows; ++output) {
       const double product = all(number, output) - halves[output];
-      (output < outputs_ ? explained : unexplained) += product * product;
+      (output < outputs_ ? explained : unexplained) += weights[output] * product * product;
     }
     gains[number] *= explained / (unexplained / tuning.probes + posterior.noise);
   }

@@ -14,7 +14,7 @@ class Selector {
  public:
   /// `rows` are the encoded shaping rows. `fast` is for the precision.
   Selector(Job& job, const Sample& rows, const InputCovariance& covariance, const FirstNodes& first,
-           std::uint64_t seed, bool fast);
+           bool apart, std::uint64_t seed, bool fast);
 
   /// Fits `nodes` to the rows and to new probes. The posterior's first outputs are the rows' own.
   NoiseChoice fit(const HostMatrix& nodes, int exponent);
@@ -29,6 +29,7 @@ class Selector {
 
   Job& job_;
   Index outputs_;
+  bool apart_;   ///< See `GrownOutputs`.
   Sample rows_;  ///< With the probes as further outputs.
   Candidates candidates_;
   std::uint64_t seed_;

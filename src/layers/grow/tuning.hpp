@@ -134,6 +134,17 @@ struct GrowthTuning {
   /// nodes have become costly, a far larger loss ends it.
   double negligible_class_loss = 0.01;
   Index costly_nodes = 1024;
+
+  // Beside trees, whose loss is the *rival*. The budget of nodes follows the gain.
+
+  /// The first round of selection always runs, for the first nodes say little of what it will gain.
+  Index fewest_rival_nodes = 300;
+  /// Growth ends if so many more rounds like the last would not match the rival.
+  double rounds_to_catch_up = 2;
+  /// It also ends at a round that leaves this fraction of the loss, unless the loss is already
+  /// below that fraction of the rival.
+  double crawling_rate = 0.99;
+  double far_ahead_fraction = 0.7;
 };
 
 inline constexpr GrowthTuning tuning{};

@@ -27,9 +27,13 @@ namespace {
 using nlohmann::json;
 
 bool knows_feature(std::string_view feature) {
-  return feature == stored::gaussian_feature ||
-         (feature.starts_with(stored::node_feature) &&
-          is_node_kind(feature.substr(stored::node_feature.size())));
+  if (feature.starts_with(stored::likelihood_feature)) {
+    return std::ranges::count(stored::likelihood_names,
+                              feature.substr(stored::likelihood_feature.size())) > 0;
+  }
+  if (feature.starts_with(stored::node_feature))
+    return is_node_kind(feature.substr(stored::node_feature.size()));
+  return feature == stored::effects_feature || feature == stored::target_noise_feature;
 }
 
 stored::Description description_of(TensorFile& file) {
@@ -56,10 +60,6 @@ Enum enumerator(std::span<const std::string_view> names, std::string_view name,
   const auto found = std::ranges::find(names, name);
   require_consistent(found != names.end(), part);
   return static_cast<Enum>(found - names.begin());
-}
-
-bool is_whole_in(double value, Index low, Index high) {
-  return Rule{static_cast<double>(low), static_cast<double>(high), true}.allows(value);
 }
 
 std::vector<Column> restore_columns(const std::vector<stored::Column>& columns) {
@@ -171,6 +171,8 @@ class ModelReader {
     network = {std::ssize(predictor_.schema.inputs), read_terms()};
     network.layers = restore_layers(std::move(layers), std::ssize(network.inputs));
     network.targets = target_terms(predictor_.schema);
+    network.effects =
+        Effects::restore(tensors_.take_all("effects."), network.inputs, network.columns);
   }
 
   void read_kernel(const stored::Kernel& kernel) {
@@ -188,7 +190,6 @@ class ModelReader {
   }
 
   void read_posterior() {
-    require_consistent(description_.likelihood == stored::gaussian_likelihood, "likelihood");
     require_consistent(description_.posteriors.size() == 1, "list of posteriors");
     const stored::Posterior& source = description_.posteriors.front();
     Posterior& posterior = predictor_.posterior;
@@ -199,13 +200,18 @@ class ModelReader {
     require_consistent(std::ssize(source.misfit) == predictor_.outputs() && source.observations > 0,
                        "posterior");
     require_consistent(predictor_.has_kernel() == description_.kernel.has_value(), "kernel");
+    posterior.logistic =
+        enumerator<bool>(stored::likelihood_names, description_.likelihood, "likelihood");
+    require_consistent(
+        !posterior.logistic || (primal && source.sigma > 0 && predictor_.schema.classifies()),
+        "likelihood");
     posterior.noise = source.noise;
     posterior.misfit = source.misfit;
     predictor_.sigma = source.sigma;
     predictor_.observations = source.observations;
 
     Index width = predictor_.network.width();
-    const std::string factor = "posterior.0.factor";
+    const std::string factor = stored::factor_name(0);
     if (description_.kernel) {
       read_kernel(*description_.kernel);
       width = predictor_.kernel_rows.x.cols;
@@ -216,6 +222,28 @@ class ModelReader {
       require_consistent(posterior.factor.rows <= width, factor);
     }
     posterior.coefficients = tensors_.take("posterior.0.coefficients", width, predictor_.outputs());
+    if (description_.target_noise) read_target_noise(*description_.target_noise);
+  }
+
+  void read_target_noise(const stored::TargetNoise& source) {
+    Posterior& posterior = predictor_.posterior;
+    const auto is_known = [&](Index number) {
+      return number >= 0 && number <= std::ssize(source.noises);
+    };
+    require_consistent(
+        posterior.form == Posterior::Form::primal && predictor_.has_variance() &&
+            !predictor_.schema.classifies() &&
+            std::ssize(source.numbers) == (source.noises.empty() ? 0 : predictor_.outputs()) &&
+            std::ranges::all_of(source.numbers, is_known),
+        "list of noises");
+    const Index width = posterior.factor.rows;
+    posterior.noise_numbers = source.numbers;
+    for (const double noise : source.noises) {
+      require_consistent(noise > posterior.noise, "list of noises");
+      const std::string name = stored::factor_name(posterior.noisier.size() + 1);
+      posterior.noisier.push_back(
+          {noise, unpacked(tensors_.take(name, width * (width + 1) / 2, 1), width)});
+    }
   }
 
   void read_calibration() {
@@ -298,11 +326,16 @@ class ModelReader {
 
   Rounded read_rounding(const stored::Rounding& source) {
     const Network& network = predictor_.network;
-    const Rounding rounding{take_matrix("rounding.spans", 2, network.nodes() + network.outputs()),
-                            source.weight, source.float32_variance, source.bits};
+    // The logistic likelihood rounds only for its curvature, which has no outputs.
+    const bool logistic = predictor_.posterior.logistic;
+    const Index features = logistic ? network.width() : rounded_features(network);
+    const Rounding rounding{
+        take_matrix("rounding.spans", 2, features + (logistic ? 0 : network.outputs())),
+        source.weight, source.float32_variance, source.bits,
+        logistic || rounds_from_float64(network)};
     require_consistent(predictor_.posterior.form == Posterior::Form::primal &&
-                           predictor_.has_variance() && can_round(network) && source.ridge > 0 &&
-                           rounding.usable(network.nodes()),
+                           predictor_.has_variance() && (source.mixed || !logistic) &&
+                           source.ridge > 0 && rounding.usable(features),
                        "rounding");
     return {std::make_shared<Rounding>(rounding), source.ridge, source.mixed};
   }
@@ -328,6 +361,7 @@ class ModelReader {
   TrainingState read_training(const stored::Training& source) {
     const stored::Fit& fit = description_.fit;
     Recipe recipe{method(), layer(), fit.seed, source.automatic_sigma};
+    recipe.sigma_for_each_target = description_.target_noise.has_value();
     if (const std::string keys = "training.shaping_keys"; tensors_.has(keys)) {
       recipe.shaping_keys = tensors_.take_list(keys, Tensors::any);
       require_consistent(std::ranges::is_sorted(recipe.shaping_keys), keys);

@@ -37,7 +37,6 @@ struct Group {
   std::map<std::string, double> settings;
 };
 
-/// Of as many consecutive outputs as it has misfits.
 struct Posterior {
   std::string form;  ///< One of `form_names`.
   double sigma = 0;
@@ -52,6 +51,13 @@ struct Kernel {
   double limit = 0;
   double scale = 0;
   double relative_jitter = 0;
+};
+
+/// Where the targets have several noises. The first is the posterior's own.
+struct TargetNoise {
+  std::vector<double> noises{};  ///< The larger ones, rising.
+  std::vector<std::int64_t>
+      numbers{};  ///< Each target's: 0 for the posterior's own, and then those.
 };
 
 struct Calibration {
@@ -111,6 +117,8 @@ struct Description {
   std::optional<Kernel> kernel;
   std::optional<Training> training;
   std::optional<Rounding> rounding;
+  /// It is there, though it may be empty, if updates are to choose a sigma for each target.
+  std::optional<TargetNoise> target_noise;
 };
 
 /// In the order of `detail::Posterior::Form`.
@@ -118,12 +126,21 @@ inline constexpr std::array<std::string_view, 3> form_names{"primal", "dual", "k
 
 /// The kinds of term, by their codes in the tensor `terms.kind`.
 inline constexpr std::array term_kinds{Term::Kind::number, Term::Kind::squashed,
-                                       Term::Kind::missing, Term::Kind::category};
+                                       Term::Kind::missing, Term::Kind::category,
+                                       Term::Kind::effect};
 
-inline constexpr std::string_view gaussian_likelihood = "gaussian";
-inline constexpr std::string_view gaussian_feature = "likelihood.gaussian";
+inline constexpr std::array<std::string_view, 2> likelihood_names{"gaussian", "logistic"};
+/// Followed by its name, the feature of each likelihood.
+inline constexpr std::string_view likelihood_feature = "likelihood.";
+inline constexpr std::string_view effects_feature = "terms.effect";
+inline constexpr std::string_view target_noise_feature = "posteriors.several";
 /// Followed by its name, the feature of each kind of node.
 inline constexpr std::string_view node_feature = "nodes.";
+
+/// The tensor of the posterior's factor for its noise of this number.
+inline std::string factor_name(std::size_t number) {
+  return fmt::format("posterior.{}.factor", number);
+}
 
 /// What comes before the names of a group's tensors.
 inline std::string group_prefix(std::size_t layer, std::size_t group) {
@@ -135,6 +152,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, categories, offset, scale, fill
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, inputs, targets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Posterior, form, sigma, noise, observations, misfit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, degree, gain, limit, scale, relative_jitter)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetNoise, noises, numbers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, mean_weight, leverage_limit, inverse_temperature)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Training, automatic_sigma, stable, had_gaps, most_copies,
                                    priority_limit, largest_eigenvalue, target_squares, plain_trace)
@@ -170,6 +188,7 @@ void for_each_part(Whole& description, const Required& required, const Optional&
   optional("kernel", description.kernel);
   optional("training", description.training);
   optional("rounding", description.rounding);
+  optional("target_noise", description.target_noise);
 }
 
 }  // namespace gprelm::detail::stored

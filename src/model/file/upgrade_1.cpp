@@ -104,7 +104,7 @@ stored::Description upgrade_format_1(const json& description, Tensors& tensors) 
   description.at("schema").get_to(result.schema);
   result.impute = description.at("impute");
   result.layers = format_1_layers(info, tensors);
-  result.likelihood = stored::gaussian_likelihood;
+  result.likelihood = stored::likelihood_names.front();
   result.posteriors = {{kernel ? "kernel" : info.at("solver").get<std::string>(), info.at("sigma"),
                         description.at("noise"), description.at("observations"),
                         description.at("misfit")}};

@@ -40,8 +40,10 @@ class ModelWriter {
     description_.schema = {store_columns(predictor.schema.inputs),
                            store_columns(predictor.schema.targets)};
     description_.impute = predictor.impute;
-    description_.likelihood = stored::gaussian_likelihood;
-    features_.emplace(stored::gaussian_feature);
+    description_.likelihood = likelihood_name(predictor.posterior);
+    features_.insert(std::string(stored::likelihood_feature) + description_.likelihood);
+    if (!predictor.network.effects.empty()) features_.emplace(stored::effects_feature);
+    tensors_.put_all("effects.", predictor.network.effects.store());
     add_terms(predictor.network.inputs);
     add_layers(predictor.network.layers);
     add_posterior(predictor);
@@ -98,15 +100,27 @@ class ModelWriter {
         {std::string(stored::form_names[static_cast<std::size_t>(posterior.form)]), predictor.sigma,
          posterior.noise, predictor.observations, posterior.misfit}};
     tensors_.put("posterior.0.coefficients", posterior.coefficients);
-    tensors_.put("posterior.0.factor", posterior.form == Posterior::Form::primal
-                                           ? packed(posterior.factor)
-                                           : posterior.factor);
+    tensors_.put(stored::factor_name(0), posterior.form == Posterior::Form::primal
+                                             ? packed(posterior.factor)
+                                             : posterior.factor);
+    add_target_noise(posterior);
     if (!predictor.has_kernel()) return;
     const Kernel& kernel = posterior.kernel;
     description_.kernel = {kernel.degree, kernel.gain, kernel.limit, predictor.kernel_rows.scale,
                            posterior.relative_jitter};
     tensors_.put("kernel.x", viewed(predictor.kernel_rows.x));
     tensors_.put("kernel.weights", viewed(predictor.kernel_rows.weights));
+  }
+
+  void add_target_noise(const Posterior& posterior) {
+    if (posterior.noisier.empty()) return;
+    features_.emplace(stored::target_noise_feature);
+    stored::TargetNoise& own =
+        description_.target_noise.emplace(stored::TargetNoise{{}, posterior.noise_numbers});
+    for (const Posterior::Noisier& each : posterior.noisier) {
+      own.noises.push_back(each.noise);
+      tensors_.put(stored::factor_name(own.noises.size()), packed(each.factor));
+    }
   }
 
   void add_calibration(const Calibration& calibration) {
@@ -128,6 +142,8 @@ class ModelWriter {
   }
 
   void add_training(const TrainingState& training, Posterior::Form form) {
+    if (training.recipe.sigma_for_each_target && !description_.target_noise)
+      description_.target_noise.emplace();
     const KeptRows& kept = training.rows.kept;
     const GramFactor& gram_factor = training.gram_factor;
     description_.training = {

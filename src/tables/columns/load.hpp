@@ -41,11 +41,6 @@ enum class Use { predict, score, update };
 StoredRows load_for_model(const std::string& path, const DataOptions& options, const Schema& schema,
                           Use use, const Messages& messages);
 
-/// The same for `Use::update` and several files, for a model that passes over new rows many times.
-std::vector<StoredRows> load_for_update(std::span<const std::string> paths,
-                                        const DataOptions& options, const Schema& schema,
-                                        const Messages& messages);
-
 /// Reads a table of bare numbers.
 StoredRows load_matrix(const std::string& path, const Messages& messages);
 

@@ -108,20 +108,4 @@ StoredRows load_for_model(const std::string& path, const DataOptions& options, c
   return store.finish({reader.shape()}).front();
 }
 
-std::vector<StoredRows> load_for_update(std::span<const std::string> paths,
-                                        const DataOptions& options, const Schema& schema,
-                                        const Messages& messages) {
-  TableQueue queue(paths, options.dialect, messages);
-  const Expected expected = expected_of(schema, Use::update);
-  std::unique_ptr<Table> table = queue.next(expected);
-  if (!table) refuse_empty_table(paths.front());
-  RowReader reader = make_reader(schema, options.columns, Use::update, messages);
-  RowStore store(reader);
-  for (; table; table = queue.next(expected)) {
-    store.add(*table, match_roles(table->header(), schema, options.columns, true, messages));
-  }
-  report(reader, file_name(paths.front()));
-  return store.finish({reader.shape()});
-}
-
 }  // namespace gprelm::tables

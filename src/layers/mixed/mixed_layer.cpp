@@ -1,0 +1,232 @@
+#include "layers/mixed/mixed_layer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "base/limits.hpp"
+#include "features/local_group.hpp"
+#include "features/ridge_group.hpp"
+#include "layers/grow/tuning.hpp"
+#include "layers/mixed/forests.hpp"
+#include "layers/mixed/tuning.hpp"
+#include "posterior/primal.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+const MixingTuning::Start& start_for(bool logistic) {
+  return logistic ? mixing.logistic_start : mixing.gaussian_start;
+}
+
+/// How many nodes of each kind a layer is offered. `boxes` counts the constant, but not the
+/// forests.
+struct Budget {
+  Index ridges = 0;
+  Index boxes = 0;
+  Index centres = 0;
+};
+
+class Mixer {
+ public:
+  Mixer(Job& job, const Survey& survey, const MixingOptions& options, Network& network)
+      : job_(job),
+        survey_(survey),
+        options_(options),
+        seed_(options.growth.seed),
+        network_(network),
+        shaping_(shaping_rows(job, survey, network, survey.held_out, options.logistic, seed_)),
+        search_(std::in_place, job, shaping_, seed_) {}
+
+  MixedLayer run() && {
+    screen();
+    found_ = search_->find_boxes();
+    const std::vector<double> errors = search_->squared_errors(found_, true);
+    grow_ridges(std::accumulate(errors.begin(), errors.end(), 0.0) /
+                static_cast<double>(errors.size()));
+    const bool smooth = clearly_lower(result_.ridges.held_errors, errors, mixing.smooth_fraction);
+    if (smooth && !options_.logistic) return std::move(result_);
+
+    const std::optional<Index> fixed = options_.growth.nodes;
+    std::optional<WeighedLayer> alone;
+    if (fixed && allows(NodeKind::ridge)) {
+      // Other kinds would take the place of ridge nodes, so they must beat them.
+      alone = weigh({.ridges = *fixed});
+      if (smooth || shaping_.compressed) return std::move(*this).with(std::move(*alone));
+    }
+    const Network before = network_;
+    // Mixtures of the classes' indicators say too little of each logit to repay a forest.
+    if (!smooth && !shaping_.compressed && allows(NodeKind::box)) add_forests();
+    WeighedLayer mixed = weigh(fixed ? fixed_budget(*fixed) : free_budget(smooth));
+    if (!alone || mixed.loss < alone->loss - mixing.least_group_gain)
+      return std::move(*this).with(std::move(mixed));
+    network_ = before;
+    return std::move(*this).with(std::move(*alone));
+  }
+
+ private:
+  [[nodiscard]] bool allows(NodeKind kind) const {
+    return std::ranges::count(options_.kinds, kind) > 0;
+  }
+
+  /// Under a Gaussian likelihood, ridge nodes alone are better left to the marginal likelihood.
+  MixedLayer with(WeighedLayer weighed) && {
+    const HiddenLayer& layer = weighed.layer;
+    const bool only_constant = layer.size() <= layer.size(NodeKind::ridge) + 1;
+    if (only_constant && !options_.logistic && allows(NodeKind::ridge)) return std::move(result_);
+    result_.weighed = std::move(weighed);
+    result_.selected = true;
+    return std::move(result_);
+  }
+
+  /// Trees overlook many weak inputs that add up, so a cut must not harm the ridge nodes either.
+  void screen() {
+    const std::vector<Index> useful = search_->useful_inputs();
+    if (useful.size() == network_.inputs.size()) return;
+    ShapingRows cut = shaping_.with_inputs(useful);
+    if (pilot_loss(job_, cut, seed_) > pilot_loss(job_, shaping_, seed_)) return;
+    shaping_ = std::move(cut);
+    search_.emplace(job_, shaping_, seed_);
+    std::vector<Term> kept;
+    kept.reserve(useful.size());
+    for (const Index input : useful) kept.push_back(network_.inputs[input]);
+    network_.inputs = std::move(kept);
+    result_.selected = true;
+  }
+
+  void grow_ridges(double rival_loss) {
+    if (!allows(NodeKind::ridge)) {
+      // A node of zeros gives only the constant feature, on which the noise model is built.
+      result_.ridges.nodes = {shaping_.rows.x.rows + 1, options_.growth.nodes.value_or(1)};
+      return;
+    }
+    GrowthOptions options = options_.growth;
+    options.rival_loss = rival_loss;
+    result_.ridges = grow(job_, shaping_, options);
+    result_.selected = result_.selected || result_.ridges.selected;
+  }
+
+  /// Forests need each row's fold, which becomes the last input.
+  void add_forests() {
+    // They give a node for each output, and a small budget has no room for those.
+    if (options_.growth.nodes.value_or(most_nodes) < 8 * found_.fitted.rows) return;
+    Network with_fold = network_;
+    with_fold.inputs.push_back(with_fold.effects.add_fold_table());
+    const Index most_rows =
+        std::min(mixing.most_forest_rows, (Index{1} << 24) / std::ssize(with_fold.inputs));
+    const Sample given = survey_.largest_sample().first(std::max(most_rows, survey_.sample.size()));
+    forests_ =
+        learn_forests(job_, shaping_form(job_, survey_, with_fold, given, options_.logistic, seed_),
+                      shaping_.has_indicators(), found_.plan, seed_);
+    if (!forests_) return;
+    network_ = std::move(with_fold);
+    shaping_ = shaping_rows(job_, survey_, network_, survey_.held_out, options_.logistic, seed_);
+  }
+
+  [[nodiscard]] Index most_boxes() const {
+    return allows(NodeKind::box) ? std::ssize(found_.boxes) + 1 : 0;
+  }
+  [[nodiscard]] Index most_centres() const {
+    return allows(NodeKind::local) && !found_.boxes.empty() ? shaping_.rows.size() / 2 : 0;
+  }
+
+  [[nodiscard]] Budget free_budget(bool smooth) const {
+    Budget budget{result_.ridges.nodes.cols,
+                  std::min({most_boxes(), smooth ? 1 : mixing.most_boxes, shaping_.rows.size()}),
+                  std::min(most_centres(), mixing.most_centres)};
+    const auto fits = [&] {
+      const Index nodes = budget.ridges + budget.boxes + budget.centres;
+      return job_.has_room(primal_values(nodes, shaping_.rows.x.rows, shaping_.rows.y.rows) +
+                           static_cast<double>(nodes * shaping_.held.size()));
+    };
+    while (budget.boxes + budget.centres > 2 && !fits()) {
+      budget = {budget.ridges, ceil_div(budget.boxes, 2), budget.centres / 2};
+      job_.warn("memory limited the number of box and local nodes");
+    }
+    return budget;
+  }
+
+  /// Of so many nodes in all. What the other kinds cannot fill goes to ridge nodes.
+  [[nodiscard]] Budget fixed_budget(Index nodes) const {
+    nodes -= forests_ ? forests_->values.rows : 0;
+    const Index others = allows(NodeKind::ridge) ? nodes * 3 / 4 : nodes - 1;
+    const Index centres = std::min(
+        {most_centres(), most_boxes() > 0 ? others / 2 : others, LocalGroup::most_centres});
+    const Index boxes = std::min(most_boxes(), others - centres);
+    return {nodes - boxes - centres, boxes, centres};
+  }
+
+  /// Growth only appends, so its first nodes are a layer too. They ignore the fold.
+  [[nodiscard]] GroupProposal ridge_proposal(Index count) const {
+    const ConstMatrix grown = std::as_const(result_.ridges.nodes).view().col_range(0, count);
+    HostMatrix nodes(shaping_.rows.x.rows + 1, count);
+    copy(job_.cpu(), grown.row_range(0, grown.rows - 1), nodes.view().row_range(0, grown.rows - 1));
+    copy(job_.cpu(), grown.row_range(grown.rows - 1, 1), nodes.view().row_range(nodes.rows - 1, 1));
+    GroupProposal proposal = propose_ridges(
+        shaping_,
+        ridge_layer(shared_array(std::move(nodes)), RidgeGroup::Features::correlation)
+            .groups.front(),
+        result_.ridges.exponent, options_.logistic);
+    if (!allows(NodeKind::ridge)) return {proposal.make, mixing.constant_exponent, false};
+    proposal.optional = forests_ && !options_.growth.nodes;
+    return proposal;
+  }
+
+  WeighedLayer weigh(const Budget& budget) {
+    const bool logistic = options_.logistic;
+    const bool optional = !options_.growth.nodes;
+    // The noise is about what the trees leave, and for logits it is 1.
+    const double noise =
+        logistic ? 0
+                 : std::round(std::log2(found_.held_loss / static_cast<double>(found_.fitted.rows) +
+                                        1e-6));
+    std::vector<GroupProposal> groups{ridge_proposal(budget.ridges)};
+    if (budget.boxes > 0) groups.push_back({constant_node(), mixing.constant_exponent, false});
+    // Held-out rows see one forest each, and so underrate the mean of all. It is never left out.
+    if (forests_)
+      groups.push_back({[&](double gain) { return std::make_shared<TreeGroup>(*forests_, gain); },
+                        mixing.forest_exponent, false});
+    if (budget.boxes > 1) {
+      groups.push_back({box_nodes(found_, search_->bins(), budget.boxes - 1),
+                        noise + start_for(logistic).box, true, optional && !forests_});
+    }
+    if (budget.centres > 0) {
+      groups.push_back({local_nodes(shaping_.rows, found_.input_gains,
+                                    search_->squared_errors(found_, false), budget.centres, seed_),
+                        noise + start_for(logistic).local, true, optional});
+    }
+    const bool probabilities = shaping_.has_indicators() && found_.fitted.rows == shaping_.classes;
+    return weigh_groups(
+        job_, shaping_, groups,
+        {logistic, options_.growth.fast, probabilities ? found_.fitted.view() : Matrix{}});
+  }
+
+  Job& job_;
+  const Survey& survey_;
+  const MixingOptions& options_;
+  std::uint64_t seed_;
+  Network& network_;
+  ShapingRows shaping_;
+  std::optional<BoxSearch> search_;
+  FoundBoxes found_;
+  std::optional<TreeGroup::Forests> forests_;
+  MixedLayer result_;
+};
+
+}  // namespace
+
+GroupProposal propose_ridges(const ShapingRows& shaping, std::shared_ptr<const NodeGroup> group,
+                             std::optional<int> exponent, bool logistic) {
+  const double alone =
+      exponent.value_or(tuning.pilot_exponent) + std::round(std::log2(shaping.rows.total_weight()));
+  return {[group = std::move(group)](double /*gain*/) { return group; },
+          std::max(alone + start_for(logistic).ridge, start_for(logistic).least_ridge)};
+}
+
+MixedLayer grow_mixed(Job& job, const Survey& survey, const MixingOptions& options,
+                      Network& network) {
+  return Mixer(job, survey, options, network).run();
+}
+
+}  // namespace gprelm::detail
