@@ -15,7 +15,9 @@ add_executable(gprelm_tests
   model_format_test.cpp one_row_test.cpp operations_test.cpp panels_test.cpp posterior_test.cpp properties_test.cpp
   libraries_test.cpp random_test.cpp released_models_test.cpp resources_test.cpp rounding_test.cpp
   threads_test.cpp update_test.cpp validation_test.cpp whole_grams_test.cpp
-  support/backends.cpp support/edited_file.cpp support/process.cpp support/reference.cpp support/tables.cpp)
+  categories_test.cpp logistic_test.cpp mixed_layer_test.cpp target_noise_test.cpp
+  support/backends.cpp support/edited_file.cpp support/mixed_tables.cpp support/process.cpp
+  support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)
 target_compile_definitions(gprelm_tests PRIVATE GPRELM_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/models")
 if(NOT GPRELM_SANITIZER)

@@ -66,6 +66,9 @@ struct Info {
   Index ridge_nodes = 0;
   Index box_nodes = 0;
   Index local_nodes = 0;
+  /// One for each target. They differ only where a default fit finds some noisier than others, and
+  /// `sigma` is then that of the most precise.
+  std::vector<double> target_sigmas{};
 };
 
 /// The arrays that `Model::predict` fills: row-major, and in the targets' own units. A field that
@@ -73,7 +76,8 @@ struct Info {
 /// the variance, which costs O(L^2) a row, or for `rbf` and `polynomial` the square of the number
 /// of training rows.
 struct Outputs {
-  std::span<double> mean{};  ///< N x M (Eq. 14). For classes, the one-hot outputs.
+  std::span<double> mean{};  ///< N x M (Eq. 14). For classes, the one-hot outputs, which under
+  ///< the logistic likelihood are the probabilities.
   /// N x M. The standard deviation of a new observation of average weight, or Eq. 15's under
   /// `Interval::paper`. For classes, this and the bounds exist only under `Interval::paper`.
   std::span<double> deviation{};

@@ -22,6 +22,7 @@ void for_each_field(const Info& info, const Visit& visit) {
   visit("local_nodes", info.local_nodes);
   visit("likelihood", info.likelihood);
   visit("sigma", info.sigma);
+  visit("target_sigmas", info.target_sigmas);
   visit("lambda2", info.lambda2);
   visit("degree", info.degree);
   visit("layers", info.layers);

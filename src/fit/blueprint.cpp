@@ -56,7 +56,8 @@ bool mixes(Job& job, const Survey& survey, const FitOptions& options) {
     job.warn(
         "the distinct rows are too few to choose box or local nodes, so the layer has ridge nodes");
   }
-  return ridges < std::ssize(options.nodes) && survey.held_out > 0;
+  return ridges < std::ssize(options.nodes) && survey.held_out > 0 &&
+         (ridges == 0 || !inputs_recur(survey));
 }
 
 void grow_layer(Job& job, const Survey& survey, const FitOptions& options, bool logistic,
@@ -79,7 +80,13 @@ void grow_layer(Job& job, const Survey& survey, const FitOptions& options, bool 
     take_weighed(std::move(*layer.weighed), survey, chosen);
   } else {
     add_ridge_layer(std::move(layer.ridges.nodes), blueprint);
-    if (logistic) weigh_logits(job, survey, shaping, options, chosen);
+    // Where inputs recur, the marginal likelihood of the whole sample judges better than a
+    // hold-out.
+    if (logistic)
+      weigh_logits(job, survey,
+                   inputs_recur(survey) ? shaping_rows(job, survey, network, 0, true, options.seed)
+                                        : shaping,
+                   options, chosen);
   }
   if (!layer.selected && !layer.ridges.selected && (!mixed || network.effects.empty())) return;
   chosen.held_out = survey.held_out;

@@ -231,9 +231,9 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
   const Network network = raw.encoded();
   const Sample all = kept.rows.encoded(job.cpu(), raw.inputs, raw.targets, raw.effects);
   Sample rows = all.first(count_to_leave_out(schema, kept, has_variance));
-  Residuals residuals = solution.residuals
-                            ? *solution.residuals
-                            : residuals_of(job, network, posterior, rows.rows(), rows.counts);
+  Residuals residuals = solution.residuals ? *solution.residuals
+                                           : residuals_of(job, network, posterior, rows.rows(),
+                                                          rows.counts, rows.most_copies);
   if (!solution.residuals && posterior.noisier.empty() &&
       all.total_count() == static_cast<double>(summary.count) && all.size() <= network.width() &&
       std::ranges::min(residuals.divisors) < 1e-6) {

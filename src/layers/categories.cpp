@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include <unordered_map>
+#include <unordered_set>
 #include "backend/outputs.hpp"
 #include "backend/parallel.hpp"
 #include "data/encoding.hpp"
@@ -209,10 +211,48 @@ void add_effects(Job& job, const Survey& survey, std::span<const Columns> tables
 
 }  // namespace
 
+bool inputs_recur(const Survey& survey) {
+  const Sample& sample = survey.sample;
+  struct Repeats {
+    double rows = 0;
+    Index targets = 0;
+  };
+  std::unordered_map<std::uint64_t, Repeats> inputs(sample.counts.size());
+  for (Index row = 0; row < sample.size(); ++row) {
+    Repeats& own = inputs[keyed_row({.x = sample.x.table()}, row, 0).key];
+    own.rows += sample.counts[row];
+    ++own.targets;
+  }
+  // One input that is very common must not decide, so each counts for only a few rows.
+  constexpr double most_rows = 16;
+  double all = 0;
+  double disputed = 0;
+  for (const auto& [key, own] : inputs) {
+    all += std::min(own.rows, most_rows);
+    disputed += own.targets > 1 ? std::min(own.rows, most_rows) : 0;
+  }
+  if (2 * disputed > all) return true;
+  if (all < 2 * static_cast<double>(inputs.size())) return false;
+  for (Index column = 0; column < sample.x.rows; ++column) {
+    if (categories_in(survey.schema, column) <= most_indicators_beside_effects) continue;
+    std::unordered_set<std::uint64_t> seen;
+    for (Index row = 0; row < sample.size(); ++row)
+      seen.insert(hash_combine(0, sample.x(column, row)));
+    if (inputs.size() < 2 * seen.size()) return true;
+  }
+  return false;
+}
+
 void encode_with_effects(Job& job, const Survey& survey, bool thorough, std::uint64_t seed,
                          Network& network) {
   const Schema& schema = survey.schema;
-  constexpr Index most_indicators = most_indicators_beside_effects;
+  // Indicators need no cross-fitting. So where inputs recur there are as many as the sample has
+  // room for.
+  const Index room = (Index{1} << 25) / survey.sample.size() / network.columns;
+  const Index most_indicators =
+      !thorough && inputs_recur(survey)
+          ? std::clamp(room, most_indicators_beside_effects, mixing.most_recurring_indicators)
+          : most_indicators_beside_effects;
   network.inputs = input_terms(schema, Layer::grown, survey.tail_scales, most_indicators);
   fill_indicators(survey, network.inputs);
 

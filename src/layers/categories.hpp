@@ -9,6 +9,12 @@
 
 namespace gprelm::detail {
 
+/// Hold-outs and cross-fitting keep the rows of equal inputs together, and so ask how well unseen
+/// inputs are predicted. That is the wrong question where most rows repeat others' inputs with
+/// another target, or where a row's category all but gives its inputs. This says whether the table
+/// is such.
+bool inputs_recur(const Survey& survey);
+
 /// Sets the network's inputs and effects. A column with few categories gets an indicator for each,
 /// and any other gets effects. If `thorough`, so do columns with few, and the combinations of
 /// columns that explain more than their parts.

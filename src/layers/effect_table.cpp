@@ -66,8 +66,24 @@ EffectTable::EffectTable(const EffectRows& rows, const Columns& columns, Index n
       }
     }
   }
+  if (columns[1] < 0) keep_whole_categories();
   choose_shrinkage();
   standardise();
+}
+
+/// Where a category's rows all have the same inputs, they share a fold, and cross-fitting would
+/// leave it no effect. If most rows are in such categories, those with several observations keep
+/// their own.
+void EffectTable::keep_whole_categories() {
+  constexpr double fewest_observations = 3.5;
+  double staying = 0;
+  for (Index cell = 0; cell < cell_sums_.cols; ++cell) {
+    const bool whole = sum_without(cell, count_sum) == 0;
+    cells_[cell].stays = whole && cell_sums_(weight_sum, cell) >= fewest_observations;
+    staying += cells_[cell].stays ? cell_sums_(count_sum, cell) : 0;
+  }
+  if (2 * staying > static_cast<double>(cell_of_row_.size())) return;
+  for (Cell& cell : cells_) cell.stays = false;
 }
 
 /// The power of 2 at which the cross-fitted effects predict best.

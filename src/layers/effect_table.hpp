@@ -42,12 +42,15 @@ class EffectTable {
   struct Cell {
     Index level;
     Index fold;
+    bool stays = false;  ///< Whether its rows see their own targets; see `keep_whole_categories`.
   };
 
   /// The number of rows, their weight, and their weighted outputs, of one category without a cell.
   [[nodiscard]] double sum_without(Index cell, Index what) const {
-    return level_sums_(what, cells_[cell].level) - cell_sums_(what, cell);
+    return level_sums_(what, cells_[cell].level) -
+           (cells_[cell].stays ? 0 : cell_sums_(what, cell));
   }
+  void keep_whole_categories();
   void choose_shrinkage();
   void standardise();
   /// sum(what) gives such sums.

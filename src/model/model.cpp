@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <cmath>
 #include "base/fail.hpp"
 #include "base/method.hpp"
 #include "posterior/rounding.hpp"
@@ -30,6 +31,13 @@ void describe(const Predictor& predictor, Info& info) {
   info.local_nodes = layer.size(NodeKind::local);
   info.likelihood = likelihood_name(predictor.posterior);
   info.sigma = predictor.sigma;
+  info.target_sigmas.clear();
+  const Posterior& posterior = predictor.posterior;
+  for (Index target = 0; target < std::ssize(predictor.schema.targets); ++target) {
+    info.target_sigmas.push_back(posterior.noise_number(target) == 0
+                                     ? predictor.sigma
+                                     : std::sqrt(posterior.noise_of(target)));
+  }
   info.has_variance = predictor.has_variance();
   info.solver = predictor.posterior.form == Posterior::Form::primal ? "primal" : "dual";
   info.degree = predictor.has_kernel() ? predictor.posterior.kernel.degree : 0;

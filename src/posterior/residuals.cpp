@@ -35,7 +35,7 @@ void leave_out_logits(const Evaluation& fitted, const HostMatrix& weights, Resid
 }  // namespace
 
 Residuals residuals_of(Job& job, const Network& network, const Posterior& posterior,
-                       const Rows& rows, std::span<const double> counts) {
+                       const Rows& rows, std::span<const double> counts, double most_copies) {
   const HostMatrix weights = job.fetch_weights(rows);
   const auto copies = [&](Index row) { return counts.empty() ? 1 : counts[row]; };
   // The fit saw each copy of a row by itself.
@@ -55,8 +55,8 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
   const HostMatrix y = job.fetch(rows.y);
   job.cpu().encode(y.table(), network.targets.data(), {}, result.values.view());
   if (posterior.logistic) {
-    // A few repeats may be copies of one observation, and many are not.
-    for (Index row = 0; row < each.cols; ++row) each(0, row) *= std::min(copies(row), 16.0);
+    // One observation is left out, with its copies.
+    for (Index row = 0; row < each.cols; ++row) each(0, row) *= std::min(copies(row), most_copies);
     leave_out_logits(fitted, each, result);
     return result;
   }

@@ -19,9 +19,11 @@ struct Residuals {
 
 inline constexpr double least_divisor = 1e-12;
 
-/// A row may stand for several copies, as many as `counts` says, with their summed weight.
+/// A row may stand for several copies, as many as `counts` says, with their summed weight. For
+/// `most_copies`, see `Sample`.
 Residuals residuals_of(Job& job, const Network& network, const Posterior& posterior,
-                       const Rows& rows, std::span<const double> counts = {});
+                       const Rows& rows, std::span<const double> counts = {},
+                       double most_copies = 1);
 
 /// With fewer rows than nodes and a tiny sigma, the fit passes through its rows, and their
 /// residuals and divisors are lost in rounding. This recomputes those of the first rows of `all`,

@@ -71,6 +71,24 @@ TEST_F(Mpi, RanksAgreeOnClassesAndCategories) {
                  {"p_ant", "p_cat", "p_dog", "p_eel"}, 1e-6);
 }
 
+TEST_F(Mpi, BoxesEffectsAndALogisticLikelihoodGiveOneFit) {
+  for (const int shard : {0, 1, 2}) {
+    std::string text = "a,b,town,size,kind\n";
+    for (int row = 400 * shard; row < (shard < 2 ? 400 * (shard + 1) : 0); ++row) {
+      const int a = row * 37 % 101;
+      const int b = row * 53 % 97;
+      const int size = ((a > 30) == (b > 60) ? 9 : 0) + row % 41 % 5 + row * 7 % 3;
+      text += fmt::format("{},{},t{},{},k{}\n", a, b, row % 41, size, size / 6);
+    }
+    write_file(fmt::format("s{}.csv", shard), text);
+  }
+  expect_one_fit(3, "s*.csv --ignore size --hidden 48", {"p_k0", "p_k1", "p_k2"}, 1e-4);
+  EXPECT_GT(json_number("gprelm info many.gprelm --json", "box_nodes"), 1);
+  expect_one_fit(3, "s*.csv --ignore kind --target size --hidden 48", {"prediction", "upper"},
+                 1e-4);
+  EXPECT_GT(json_number("gprelm info many.gprelm --json", "box_nodes"), 1);
+}
+
 TEST_F(Mpi, ColumnsThatARankWouldLeaveOutArePooled) {
   std::string first = "p,q,s,tag,y\n";
   std::string second = first;

@@ -58,8 +58,8 @@ endfunction()
 
 add_double_module(double ${cuda_folder}/features.cu)
 foreach(suite Accuracy Agreement Choice ColdStart DeviceOutputs DeviceSurvey Errors Fast Faults
-    Inputs Journeys Lean LeanFits Matrices Methods NodeGroups Operations Posterior Queueing RefusedGrams
-    Rounding SeveralGpus TableUploads Updates Validating WholeGrams)
+    Inputs Journeys Lean LeanFits Logistic Matrices Methods MixedLayer NodeGroups Operations Posterior
+    Queueing RefusedGrams Rounding SeveralGpus TableUploads TargetNoise Updates Validating WholeGrams)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
 set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda:Queueing.*cuda")

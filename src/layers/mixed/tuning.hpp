@@ -24,6 +24,8 @@ struct MixingTuning {
   Index effect_rows = Index{1} << 18;
   /// Up to so many categories, their indicators already tell how common each is.
   Index few_categories = 12;
+  /// The most categories that get indicators where the inputs recur; see `inputs_recur`.
+  Index most_recurring_indicators = 1024;
   /// Only the columns whose own effects are strongest are combined, for the pairs grow as their
   /// square.
   Index most_combined_columns = 12;

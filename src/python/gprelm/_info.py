@@ -18,6 +18,7 @@ class Info(TypedDict):
     layers: list[int]
     likelihood: str
     sigma: float
+    target_sigmas: list[float]
     lambda2: float
     degree: int
     jitter: float
