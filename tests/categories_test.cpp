@@ -43,6 +43,32 @@ TEST(Categories, NoRowsOwnTargetReachesItsCalibration) {
   }
 }
 
+/// Trees can tell such categories apart, and so could read a fold's targets from what its effect
+/// lacks.
+TEST(Categories, NoiseOnCommonOnesIsNotTakenForSignal) {
+  for (const Index count : {30, 60}) {
+    const auto draw = [&](Index rows, std::uint64_t seed) {
+      Table table = make_table(rows, 6, seed,
+                               [](const double* /*x*/, Random& random) { return random.normal(); });
+      for (Index row = 0; row < rows; ++row) {
+        for (Index col = 0; col < 3; ++col) {
+          table.x(col, row) = std::floor(static_cast<double>(count) * table.x(col, row));
+          if (col < 2) table.x(3 + col, row) = table.x(col, row);  // As a postcode has a latitude.
+        }
+      }
+      return table;
+    };
+    const Column column = categories(count);
+    const Model model =
+        fit(draw(2500, 1).rows(),
+            {.schema = {.inputs = {column, column, column, {}, {}, {}}}, .hidden = 64});
+    const Scores scores = score(model, draw(5000, 2).rows());
+    EXPECT_LT(scores.rmse.value(), 1.04) << count;
+    EXPECT_NEAR(model.info().estimated_error.at(0), scores.rmse.value(), 0.07) << count;
+    EXPECT_NEAR(scores.coverage.value(), 0.95, 0.025) << count;
+  }
+}
+
 TEST(Categories, AMissingOrUnknownOneIsPredictedAmongTheKnown) {
   for (const Index count : {2, 5, 200}) {
     const Model model = fit(categorised(3000, count, 5, 1).rows(), with_categories(count));
@@ -65,8 +91,8 @@ TEST(Categories, BeingMissingIsInformation) {
   for (const Index count : {3, 200}) {
     Table table = categorised(2000, count, 1, 1);
     for (Index row = 0; row < table.size(); row += 10) {
+      table.y(0, row) += 8 - effect_of(static_cast<Index>(table.x(0, row)));
       table.x(0, row) = NAN;
-      table.y(0, row) += 8;
     }
     HostMatrix x(2, 1, 0.5);
     x(0, 0) = NAN;

@@ -139,6 +139,14 @@ TEST(Probabilities, ManyClassesAreToldApart) {
   EXPECT_GT(score(model, draw(2).rows()).accuracy.value(), 0.85);
 }
 
+TEST(Probabilities, AVastSigmaLeavesThemEven) {
+  const Table table = sectors(200);
+  const Model model = fit(
+      table.rows(),
+      {.schema = class_schema(), .hidden = 8, .sigma = 0x1p50, .likelihood = Likelihood::logistic});
+  EXPECT_LE(largest_difference(model.predict(table.x.table()), Values(600, 1.0 / 3)), 1e-12);
+}
+
 TEST(Probabilities, ThePapersSettingsKeepLeastSquares) {
   const Table table = sectors(200);
   const FitOptions open{.schema = class_schema(), .hidden = 16};

@@ -159,6 +159,18 @@ TEST(NodeKinds, HiddenCountsEveryKindAndOnlyThoseAskedForAreUsed) {
   }
 }
 
+TEST(NodeKinds, AnUnscaledTargetMayLieFarFromZero) {
+  const auto raised = [](Table table) {
+    for (double& y : table.y.values) y += 1e4;
+    return table;
+  };
+  FitOptions options = small_mixed_layer();
+  const double expected = rmse(fit(steps(900).rows(), options), steps(500, 2));
+  options.scale = Scale::none;
+  EXPECT_NEAR(rmse(fit(raised(steps(900)).rows(), options), raised(steps(500, 2))), expected,
+              0.1 * expected);
+}
+
 TEST(NodeKinds, OneRowEqualsItsBatch) {
   const Model model = fit(steps(900).rows(), small_mixed_layer());
   const Table test = steps(70, 2);

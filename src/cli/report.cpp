@@ -100,6 +100,11 @@ std::string nodes_text(const Info& info) {
   return fmt::format("{} nodes", fmt::join(info.layers, "x"));
 }
 
+std::string sigma_text(const Info& info) {
+  if (std::ranges::max(info.target_sigmas) == info.sigma) return fmt::format("{:.4g}", info.sigma);
+  return fmt::format("{:.4g} (one for each target)", fmt::join(info.target_sigmas, ", "));
+}
+
 std::string precision_text(const Info& info) {
   if (info.bits == 0) return info.precision;
   return fmt::format("{} ({} bits, which act like {:.2g} more on sigma^2)", info.precision,
@@ -111,7 +116,7 @@ std::string overview(const Model& model) {
   return line("rows", fmt::to_string(info.rows)) + line("inputs", inputs_text(model.schema())) +
          line("task", task_text(model.schema())) + line("method", method_text(info)) +
          line("layer", fmt::format("{}, {}", info.layer, nodes_text(info))) +
-         line("sigma", fmt::format("{:.4g}", info.sigma)) +
+         line("sigma", sigma_text(info)) +
          line("solver", fmt::format("{} ({})", info.solver, info.route)) +
          line("precision", precision_text(info)) + line("device", info.device) +
          line("error", error_text(model));

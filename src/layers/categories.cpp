@@ -94,7 +94,7 @@ class CombinationSearch {
   }
 
   [[nodiscard]] HostMatrix effects_of(const Columns& columns) const {
-    return weighted(EffectTable(rows_, columns, 0).values_at_rows());
+    return weighted(EffectTable(rows_, columns, 0, EffectTable::Use::trial).values_at_rows());
   }
 
   static double product_in(const HostMatrix& a, const HostMatrix& b, Index output) {
@@ -180,21 +180,36 @@ Index categories_in(const Schema& schema, Index column) {
   return std::ssize(schema.inputs[column].categories);
 }
 
-void add_effects(Job& job, const Survey& survey, std::span<const Columns> tables,
-                 std::uint64_t seed, Network& network) {
-  const EffectRows rows = effect_rows(survey, survey.largest_sample(), seed);
+/// The largest sample, less the rows that have a held-out row's inputs.
+Sample without_held_out(const Survey& survey) {
+  const auto key = [](const Sample& of, Index row) {
+    return keyed_row({.x = of.x.table()}, row, 0).key;
+  };
+  std::unordered_set<std::uint64_t> held;
+  for (Index row = 0; row < survey.held_out; ++row) held.insert(key(survey.sample, row));
+  const Sample& all = survey.largest_sample();
+  std::vector<Index> others;
+  for (Index row = 0; row < all.size(); ++row) {
+    if (!held.contains(key(all, row))) others.push_back(row);
+  }
+  return all.take(others);
+}
+
+void add_effects(Job& job, const Survey& survey, const Sample& sample,
+                 std::span<const Columns> tables, std::uint64_t seed, Network& network) {
+  const EffectRows rows = effect_rows(survey, sample, seed);
   std::vector<std::optional<EffectTable>> learnt(tables.size());
-  parallel_for(job.threads(), std::ssize(tables),
-               [&](Index number) { learnt[number].emplace(rows, tables[number], number); });
+  parallel_for(job.threads(), std::ssize(tables), [&](Index number) {
+    learnt[number].emplace(rows, tables[number], number, EffectTable::Use::model);
+  });
   std::vector<double> keys;
   HostMatrix values;
   for (Index number = 0; number < std::ssize(tables); ++number) {
     const EffectTable& table = learnt[number].value();
     const auto column = static_cast<Index>(tables[number].front());
-    const bool counts =
-        tables[number][1] >= 0 || categories_in(survey.schema, column) > mixing.few_categories;
+
     const std::size_t before = network.inputs.size();
-    for (Index value = 0; value < rows.outputs.rows + (counts ? 1 : 0); ++value) {
+    for (Index value = 0; value <= rows.outputs.rows; ++value) {
       if (!table.varies(value)) continue;
       network.inputs.push_back({.kind = Term::Kind::effect,
                                 .column = column,
@@ -256,15 +271,14 @@ void encode_with_effects(Job& job, const Survey& survey, bool thorough, std::uin
   network.inputs = input_terms(schema, Layer::grown, survey.tail_scales, most_indicators);
   fill_indicators(survey, network.inputs);
 
-  // With several outputs, a few categories' effects would be more terms than their indicators.
   const bool one_output = std::ssize(target_terms(schema)) <= (schema.classifies() ? 2 : 1);
-  const Index most_without = !thorough ? most_indicators : (one_output ? 2 : mixing.few_categories);
+
   std::vector<Index> categorical;
   std::vector<Columns> tables;
   for (Index column = 0; column < network.columns; ++column) {
     const Index categories = categories_in(schema, column);
     if (categories > 1) categorical.push_back(column);
-    if (categories > most_without) tables.push_back(one_column(column));
+    if (categories > most_indicators) tables.push_back(one_column(column));
     if (categories > 0 && categories <= most_indicators && schema.inputs[column].missing > 0) {
       network.inputs.push_back({.kind = Term::Kind::missing, .column = column});
     }
@@ -281,7 +295,11 @@ void encode_with_effects(Job& job, const Survey& survey, bool thorough, std::uin
     for (const Columns& columns : CombinationSearch(job, rows, categorical).run())
       tables.push_back(columns);
   }
-  if (!tables.empty()) add_effects(job, survey, tables, seed, network);
+  // Trees can find a trace of a row's target in the other rows' effects. So where there will be
+  // trees, the rows that judge and calibrate the model give nothing to any effect.
+  if (!tables.empty())
+    add_effects(job, survey, thorough ? without_held_out(survey) : survey.largest_sample(), tables,
+                seed, network);
   // A table of nothing but identifiers leaves no term, and a layer needs one.
   if (network.inputs.empty()) network.inputs.push_back({.gain = 0});
 }

@@ -16,8 +16,8 @@ namespace gprelm::detail {
 bool inputs_recur(const Survey& survey);
 
 /// Sets the network's inputs and effects. A column with few categories gets an indicator for each,
-/// and any other gets effects. If `thorough`, so do columns with few, and the combinations of
-/// columns that explain more than their parts.
+/// and any other gets effects. If `thorough`, so do the combinations of columns that explain more
+/// than their parts.
 void encode_with_effects(Job& job, const Survey& survey, bool thorough, std::uint64_t seed,
                          Network& network);
 

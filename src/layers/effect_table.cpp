@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "backend/steps.hpp"
+#include "layers/mixed/tuning.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -34,7 +35,7 @@ EffectRows::EffectRows(const Sample& sample, HostMatrix uncentred)
   }
 }
 
-EffectTable::EffectTable(const EffectRows& rows, const Columns& columns, Index number)
+EffectTable::EffectTable(const EffectRows& rows, const Columns& columns, Index number, Use use)
     : rows_(rows), number_(number) {
   std::unordered_map<std::uint64_t, Index> levels;
   std::vector<Index> cell_numbers;  // For each level and fold, or -1.
@@ -66,24 +67,33 @@ EffectTable::EffectTable(const EffectRows& rows, const Columns& columns, Index n
       }
     }
   }
-  if (columns[1] < 0) keep_whole_categories();
   choose_shrinkage();
+  if (use == Use::model) keep_own_folds(columns[1] < 0);
   standardise();
 }
 
-/// Where a category's rows all have the same inputs, they share a fold, and cross-fitting would
-/// leave it no effect. If most rows are in such categories, those with several observations keep
-/// their own.
-void EffectTable::keep_whole_categories() {
-  constexpr double fewest_observations = 3.5;
-  double staying = 0;
+/// Cross-fitting has two failures, in which a category is better off with one value for all its
+/// rows.
+/// - A common category can be told from other inputs. Its effect then falls just where its own
+/// fold's
+///   targets are high, and trees learn that. One row among so many moves it far less.
+/// - Where a category's rows all have the same inputs they share a fold, which would leave it no
+///   effect at all. That matters if most rows are in such categories.
+void EffectTable::keep_own_folds(bool one_column) {
+  const auto is_whole = [&](Index cell) {
+    return one_column &&
+           level_sums_(count_sum, cells_[cell].level) == cell_sums_(count_sum, cell) &&
+           cell_sums_(weight_sum, cell) >= mixing.fewest_recurring_rows;
+  };
+  double in_whole = 0;
+  for (Index cell = 0; cell < cell_sums_.cols; ++cell)
+    in_whole += is_whole(cell) ? cell_sums_(count_sum, cell) : 0;
+  const bool recurring = 2 * in_whole > static_cast<double>(cell_of_row_.size());
   for (Index cell = 0; cell < cell_sums_.cols; ++cell) {
-    const bool whole = sum_without(cell, count_sum) == 0;
-    cells_[cell].stays = whole && cell_sums_(weight_sum, cell) >= fewest_observations;
-    staying += cells_[cell].stays ? cell_sums_(count_sum, cell) : 0;
+    cells_[cell].stays =
+        level_sums_(count_sum, cells_[cell].level) >= mixing.common_category_rows ||
+        (recurring && is_whole(cell));
   }
-  if (2 * staying > static_cast<double>(cell_of_row_.size())) return;
-  for (Cell& cell : cells_) cell.stays = false;
 }
 
 /// The power of 2 at which the cross-fitted effects predict best.
@@ -165,6 +175,7 @@ void EffectTable::add_entries(std::vector<double>& keys, HostMatrix& values) con
     add(level_hashes_[level], [&](Index what) { return level_sums_(what, level); });
   }
   for (Index cell = 0; cell < cell_sums_.cols; ++cell) {
+    if (cells_[cell].stays) continue;
     add(effect_hash::without_fold(level_hashes_[cells_[cell].level], cells_[cell].fold),
         [&](Index what) { return sum_without(cell, what); });
   }

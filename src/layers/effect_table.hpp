@@ -26,8 +26,11 @@ class EffectTable {
   /// As a column of `Effects::columns`.
   using Columns = std::array<double, Effects::most_columns>;
 
+  /// A table that is on trial is cross-fitted throughout, so that noise cannot look like a gain.
+  enum class Use { model, trial };
+
   /// `rows` must outlive it. `number` is the table's place in its `Effects`.
-  EffectTable(const EffectRows& rows, const Columns& columns, Index number);
+  EffectTable(const EffectRows& rows, const Columns& columns, Index number, Use use);
 
   /// Each row's cross-fitted effects, and then its count. They are standardised, or are all 0 if
   /// they do not vary.
@@ -42,7 +45,7 @@ class EffectTable {
   struct Cell {
     Index level;
     Index fold;
-    bool stays = false;  ///< Whether its rows see their own targets; see `keep_whole_categories`.
+    bool stays = false;  ///< Whether its rows see their own targets; see `keep_own_folds`.
   };
 
   /// The number of rows, their weight, and their weighted outputs, of one category without a cell.
@@ -50,7 +53,7 @@ class EffectTable {
     return level_sums_(what, cells_[cell].level) -
            (cells_[cell].stays ? 0 : cell_sums_(what, cell));
   }
-  void keep_whole_categories();
+  void keep_own_folds(bool one_column);
   void choose_shrinkage();
   void standardise();
   /// sum(what) gives such sums.

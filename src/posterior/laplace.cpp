@@ -170,7 +170,8 @@ GramFactor laplace_factor(Job& job, LogLoss& rows, const GramFactor& earlier, do
 
   // The curvature is taken where a search starts. It is taken again only if that was far off.
   constexpr int most_rounds = 3;
-  const ModeSearch search{.most_passes = 16, .tolerance = 5e-4};
+  // A rare class is a small part of the objective, and settles last.
+  const ModeSearch search{.most_passes = 16, .tolerance = 2e-5};
   Mode mode{logit_form(start)};
   GramFactor result{.ridge = noise};
   for (int round = 0;

@@ -95,14 +95,15 @@ std::vector<double> BoxSearch::squared_errors(const FoundBoxes& found, bool held
   return errors;
 }
 
-std::vector<Index> BoxSearch::useful_inputs() const {
+BoxSearch::Cut BoxSearch::useful_inputs() const {
   const Index all_inputs = data_.bins.inputs;
-  std::vector<Index> best = all_up_to(all_inputs);
+  Cut best{all_up_to(all_inputs)};
   if (all_inputs < mixing.fewest_screened_inputs) return best;
   const BoostingPlan plan{mixing.screening_leaves, mixing.screening_rate, mixing.screening_trees};
-  FoundBoxes last = run(best, plan, 0);
+  FoundBoxes last = run(best.inputs, plan, 0);
   const std::vector<double> errors = squared_errors(last, true);
-  double lowest = last.held_loss * (1 - mixing.screening_gain);
+  const double clear_loss = last.held_loss * (1 - mixing.screening_gain);
+  double lowest = last.held_loss;
   for (Index count = all_inputs / 2; count >= 4 && last.held_loss < mixing.screening_harm * lowest;
        count /= 2) {
     job_.report("screening inputs", all_inputs - count, all_inputs);
@@ -110,9 +111,9 @@ std::vector<Index> BoxSearch::useful_inputs() const {
     inputs.resize(static_cast<std::size_t>(count));
     std::ranges::sort(inputs);
     last = run(inputs, plan, 0);
-    if (last.held_loss >= lowest || !clearly_lower(squared_errors(last, true), errors, 1)) continue;
+    if (last.held_loss >= lowest * (1 - 1e-6)) continue;
     lowest = last.held_loss;
-    best = inputs;
+    best = {inputs, lowest < clear_loss && clearly_lower(squared_errors(last, true), errors, 1)};
   }
   return best;
 }

@@ -29,12 +29,17 @@ struct FoundBoxes {
 
 class BoxSearch {
  public:
+  struct Cut {
+    std::vector<Index> inputs;
+    bool clear = false;  ///< Whether it is clearly better than all the inputs.
+  };
+
   /// Some rows must be held out.
   BoxSearch(Job& job, const ShapingRows& shaping, std::uint64_t seed);
 
   /// Ranks the inputs by what a quick boosting gains from them, and halves them again and again.
-  /// Returns the cut that helps the held-out rows most, or all the inputs unless one clearly helps.
-  [[nodiscard]] std::vector<Index> useful_inputs() const;
+  /// Returns the cut that predicts the held-out rows best, which may be all the inputs.
+  [[nodiscard]] Cut useful_inputs() const;
 
   /// Boosts with shallow trees and with deep ones, and pools what they find.
   [[nodiscard]] FoundBoxes find_boxes() const;

@@ -82,10 +82,11 @@ class Mixer {
 
   /// Trees overlook many weak inputs that add up, so a cut must not harm the ridge nodes either.
   void screen() {
-    const std::vector<Index> useful = search_->useful_inputs();
+    const auto [useful, clear] = search_->useful_inputs();
     if (useful.size() == network_.inputs.size()) return;
     ShapingRows cut = shaping_.with_inputs(useful);
-    if (pilot_loss(job_, cut, seed_) > pilot_loss(job_, shaping_, seed_)) return;
+    const double fraction = clear ? 1 : mixing.screening_ridge_fraction;
+    if (pilot_loss(job_, cut, seed_) > fraction * pilot_loss(job_, shaping_, seed_)) return;
     shaping_ = std::move(cut);
     search_.emplace(job_, shaping_, seed_);
     std::vector<Term> kept;
@@ -122,6 +123,18 @@ class Mixer {
     if (!forests_) return;
     network_ = std::move(with_fold);
     shaping_ = shaping_rows(job_, survey_, network_, survey_.held_out, options_.logistic, seed_);
+  }
+
+  /// Targets that were left unscaled may lie many deviations from 0, and the constant must reach
+  /// them.
+  [[nodiscard]] double constant_exponent() const {
+    double farthest = 1;
+    for (std::size_t at = 0; at < survey_.targets.size() && shaping_.classes == 0; ++at) {
+      const Moments& target = survey_.targets[at];
+      farthest = std::max(farthest, std::abs(target.mean - survey_.schema.targets[at].offset) /
+                                        (deviation(target) + 1e-300));
+    }
+    return mixing.constant_exponent - 2 * std::ilogb(std::min(farthest, 0x1p20));
   }
 
   [[nodiscard]] Index most_boxes() const {
@@ -168,7 +181,7 @@ class Mixer {
         ridge_layer(shared_array(std::move(nodes)), RidgeGroup::Features::correlation)
             .groups.front(),
         result_.ridges.exponent, options_.logistic);
-    if (!allows(NodeKind::ridge)) return {proposal.make, mixing.constant_exponent, false};
+    if (!allows(NodeKind::ridge)) return {proposal.make, constant_exponent(), false};
     proposal.optional = forests_ && !options_.growth.nodes;
     return proposal;
   }
@@ -182,7 +195,7 @@ class Mixer {
                  : std::round(std::log2(found_.held_loss / static_cast<double>(found_.fitted.rows) +
                                         1e-6));
     std::vector<GroupProposal> groups{ridge_proposal(budget.ridges)};
-    if (budget.boxes > 0) groups.push_back({constant_node(), mixing.constant_exponent, false});
+    if (budget.boxes > 0) groups.push_back({constant_node(), constant_exponent(), false});
     // Held-out rows see one forest each, and so underrate the mean of all. It is never left out.
     if (forests_)
       groups.push_back({[&](double gain) { return std::make_shared<TreeGroup>(*forests_, gain); },

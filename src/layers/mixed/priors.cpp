@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "backend/steps.hpp"
+#include "base/fail.hpp"
 #include "data/encoding.hpp"
 #include "data/whole_table.hpp"
 #include "layers/mixed/tuning.hpp"
@@ -16,8 +17,10 @@
 namespace gprelm::detail {
 namespace {
 
-/// A group with this exponent is left out.
-constexpr double left_out = 100;
+/// A group with this exponent, which no sigma can reach, is left out.
+constexpr double left_out = 1e4;
+/// Its features then get this precision.
+constexpr double left_out_precision = 0x1p100;
 
 struct PriorTrial {
   std::vector<double> exponents;
@@ -213,7 +216,10 @@ class PriorSearch {
   PriorTrial run(bool thorough) {
     for (const GroupProposal& group : groups_) best_.exponents.push_back(group.exponent);
     best_ = trial_at(best_.exponents);
-    while (best_.loss == HUGE_VAL) {  // Rounding errors have swamped so small a ridge.
+    // Rounding errors may have swamped so small a ridge.
+    for (int attempt = 0; best_.loss == HUGE_VAL; ++attempt) {
+      if (attempt == 64) fail(Code::numerical, "the sample's Gram matrix has no Cholesky factor");
+
       for (double& exponent : best_.exponents) exponent += 8;
       best_ = trial_at(best_.exponents);
     }
@@ -243,8 +249,9 @@ class PriorSearch {
         fill(job_.cpu(), start.view().row_range(std::ssize(precisions), width), 0);
         trial.mode.loss.reset();
       }
-      precisions.insert(precisions.end(), static_cast<std::size_t>(width),
-                        std::exp2(exponents[group]));
+      precisions.insert(
+          precisions.end(), static_cast<std::size_t>(width),
+          exponents[group] == left_out ? left_out_precision : std::exp2(exponents[group]));
     }
     judge_.judge(precisions, trial);
 

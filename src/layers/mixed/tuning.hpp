@@ -22,8 +22,10 @@ struct MixingTuning {
 
   /// The rows from which the effects of many categories are learnt.
   Index effect_rows = Index{1} << 18;
-  /// Up to so many categories, their indicators already tell how common each is.
-  Index few_categories = 12;
+  /// From so many rows a category is common, and from so many observations one whose inputs recur
+  /// keeps its effect. See `EffectTable::keep_own_folds`.
+  double common_category_rows = 64;
+  double fewest_recurring_rows = 3.5;
   /// The most categories that get indicators where the inputs recur; see `inputs_recur`.
   Index most_recurring_indicators = 1024;
   /// Only the columns whose own effects are strongest are combined, for the pairs grow as their
@@ -63,6 +65,10 @@ struct MixingTuning {
   Index screening_trees = 64;
   /// A dropped input is lost to all later rows, so a cut must lower the loss by this fraction.
   double screening_gain = 0.03;
+  /// Trees lose little to useless inputs. So a cut that does them no harm is also taken if it
+  /// leaves this
+  /// fraction of the error of a few ridge nodes.
+  double screening_ridge_fraction = 0.8;
   /// The halving ends once the loss is this many times the best.
   double screening_harm = 1.25;
   /// One fit is *clearly* better than another if the held-out rows show it by so many standard

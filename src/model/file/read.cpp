@@ -152,6 +152,9 @@ class ModelReader {
       terms.push_back({stored::term_kinds[static_cast<std::size_t>(kinds[at])],
                        static_cast<Index>(columns[at]), values(0, at), values(1, at),
                        values(2, at)});
+      require_consistent(
+          terms.back().kind != Term::Kind::category || Rule{0, 1}.allows(values(2, at)),
+          "terms.values");
     }
     return terms;
   }
