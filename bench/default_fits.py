@@ -52,15 +52,15 @@ def in_float64(fit: Fit) -> Fit:
     return replace(fit, model=exact, info=info)
 
 
-def measure(ours: Gprelm, earlier: Gprelm, data: DataSet, rounds: int) -> Row:
+def measure(ours: Gprelm, earlier: Gprelm, data: DataSet, rounds: int, options: list[str]) -> Row:
     held = np.arange(len(data.y)) % 5 == 4
     train, test = data.take(~held), data.take(held)
     loss = "log_loss" if data.classifies else "rmse"
     times = []
     for _ in range(rounds - 1):
-        with earlier.fit(train, test) as old, ours.fit(train, test) as new:
+        with earlier.fit(train, test) as old, ours.fit(train, test, *options) as new:
             times.append((new.seconds, old.seconds))
-    with earlier.fit(train, test) as old, ours.fit(train, test) as new:
+    with earlier.fit(train, test) as old, ours.fit(train, test, *options) as new:
         times.append((new.seconds, old.seconds))
         exact = in_float64(new)
         expected = outputs(exact, data)
@@ -104,13 +104,15 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, choices=range(1, 100), default=3, metavar="N")
     parser.add_argument("--sets", nargs="+", default=[], metavar="NAME", help="only these sets")
     parser.add_argument("--gprelm", type=Path, default=BUILT_PROGRAM, help="(build/bin/gprelm)")
+    parser.add_argument("--ridge", action="store_true", help="keep ours to release 0.1's model")
     arguments = parser.parse_args()
     ours, earlier = Gprelm(arguments.gprelm, threads=2), Gprelm(arguments.earlier, threads=2)
     print(f"Ours: {ours.describe_cpu()}\nEarlier: {earlier.describe_cpu()}\n")
+    options = ["--nodes", "ridge", "--likelihood", "gaussian"] if arguments.ridge else []
     folder = arguments.data_dir / "bench"
     sets = read_sets(folder, read_tasks(folder), arguments.sets)
-    rows = [measure(ours, earlier, data, arguments.rounds) for data in sets]
-    print(report(rows, measure(ours, earlier, noiseless(), 1)), end="")
+    rows = [measure(ours, earlier, data, arguments.rounds, options) for data in sets]
+    print(report(rows, measure(ours, earlier, noiseless(), 1, options)), end="")
 
 
 if __name__ == "__main__":

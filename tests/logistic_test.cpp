@@ -139,6 +139,23 @@ TEST(Probabilities, ManyClassesAreToldApart) {
   EXPECT_GT(score(model, draw(2).rows()).accuracy.value(), 0.85);
 }
 
+TEST(Probabilities, TwoRowsForEachOfManyClassesSaySomething) {
+  constexpr Index classes = 400;
+  const HostMatrix centres = uniform(6, classes, 9);
+  const auto draw = [&](std::uint64_t seed) {
+    Table table{uniform(6, 2 * classes, seed, -0.05, 0.05), {1, 2 * classes}};
+    for (Index row = 0; row < table.size(); ++row) {
+      table.y(0, row) = static_cast<double>(row % classes);
+      for (Index input = 0; input < 6; ++input)
+        table.x(input, row) += centres(input, row % classes);
+    }
+    return table;
+  };
+  const Model model =
+      fit(draw(1).rows(), {.schema = {.targets = {categories(classes)}}, .hidden = 32});
+  EXPECT_LT(log_loss(model, draw(2)), 2);  // Even probabilities give 6.
+}
+
 TEST(Probabilities, AVastSigmaLeavesThemEven) {
   const Table table = sectors(200);
   const Model model = fit(

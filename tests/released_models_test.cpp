@@ -57,6 +57,24 @@ TEST_P(PinnedFormat, PredictsAsItDid) {
   }
 }
 
+/// These two have every kind of node, effects, a sigma for each target and the logistic likelihood.
+TEST(PinnedMixedLayers, PredictAsTheyDid) {
+  HostMatrix x(3, 2);
+  x.values = {0.4, 0.7, 5, 0.2, std::nan(""), -1};
+  const std::filesystem::path folder = GPRELM_MODELS;
+  const Prediction p = predict(Model::load(folder / "v2-mixed.gprelm"), x);
+  EXPECT_LE(largest_relative_difference(p.mean, Values{1.8181873255759786, 1.755536363470875,
+                                                       0.29830542185975284, 1.7962260019379324}),
+            1e-8);
+  EXPECT_LE(largest_relative_difference(p.lower, Values{0.2985635339926065, -77.5859950010965,
+                                                        -1.2257265568163667, -77.53369912153413}),
+            1e-8);
+  EXPECT_LE(largest_difference(Model::load(folder / "v2-logistic.gprelm").predict(x.table()),
+                               Values{0.9392453846979631, 0.060754615302036775, 0.5232150924376581,
+                                      0.47678490756234193}),
+            1e-8);
+}
+
 /// Release 0.1 wrote tests/models/v1-updates from a made-up table with a long tail, gaps and a
 /// category. For each case it saved a first model, and a part fitted like that one to more rows.
 /// results.json has those rows, and what 0.1 reported of both models, their merge and the update.

@@ -118,13 +118,13 @@ GPRELM_API gprelm_status gprelm_model_save(const gprelm_model* model, const char
 
 /* What `gprelm_predict` can compute, in the targets' own units. */
 enum {
-  GPRELM_MEAN = 1,               /* N x M. For classes, the one-hot outputs. */
-  GPRELM_DEVIATION = 2,          /* N x M. The standard deviation of a new observation. */
-  GPRELM_LOWER = 3,              /* N x M. The interval's lower bound. */
-  GPRELM_UPPER = 4,              /* N x M. Its upper bound. */
-  GPRELM_LABEL = 5,              /* N class codes. */
-  GPRELM_PROBABILITY = 6,        /* N x M, for classes. */
-  GPRELM_NOVEL = 7,              /* N flags: 1 for a row unlike the training rows, else 0. */
+  GPRELM_MEAN = 1,        /* N x M. For classes, one-hot outputs (logistic: probabilities). */
+  GPRELM_DEVIATION = 2,   /* N x M. The standard deviation of a new observation. */
+  GPRELM_LOWER = 3,       /* N x M. The interval's lower bound. */
+  GPRELM_UPPER = 4,       /* N x M. Its upper bound. */
+  GPRELM_LABEL = 5,       /* N class codes. */
+  GPRELM_PROBABILITY = 6, /* N x M, for classes. */
+  GPRELM_NOVEL = 7,       /* N flags: 1 for a row unlike the training rows, else 0. */
   GPRELM_FUNCTION_DEVIATION = 8, /* N x M. The function's own deviation, without the noise. */
   GPRELM_COVARIANCE = 9,         /* M x N x N. The function's covariance, for each output. */
   GPRELM_GRADIENT = 10           /* N x M x D. The mean's derivatives. */

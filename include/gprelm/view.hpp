@@ -69,8 +69,9 @@ struct Rows {
 /// Rows that come a chunk at a time, for data that is not in memory whole. The library calls a
 /// source only from the calling thread. Chunks of 10,000 rows or more keep its threads busy.
 ///
-/// `fit` makes two passes as a rule, and sometimes more. Every pass must give the same rows, which
-/// the library does not verify. `update`, `fit_like` and `score` make one pass.
+/// `fit` makes two passes as a rule, and for the logistic likelihood up to about 50. Every pass
+/// must give the same rows, which the library does not verify. `update`, `fit_like` and `score`
+/// make one pass.
 class GPRELM_API Source {
  public:
   virtual ~Source() = default;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include <span>
 #include "backend/matrix.hpp"
 
 namespace gprelm::detail {
@@ -20,6 +21,18 @@ GPRELM_ANYWHERE inline double element(const View& view, Index row, Index col) {
 GPRELM_ANYWHERE inline double clip(double value, double low, double high) {
   const double raised = value < low ? low : value;
   return raised > high ? high : raised;
+}
+
+/// How many of `count` rising values are at most `value`.
+GPRELM_ANYWHERE inline Index count_up_to(const double* rising, Index count, double value) {
+  Index low = 0;
+  while (count > 0) {
+    const Index half = count / 2;
+    const bool beyond = rising[low + half] <= value;
+    low = beyond ? low + half + 1 : low;
+    count = beyond ? count - half - 1 : half;
+  }
+  return low;
 }
 
 /// Squares of values up to this, and their sums over any number of rows, stay finite.
@@ -152,6 +165,12 @@ GPRELM_ANYWHERE inline Moments summarise(const View& view, const View& weights, 
   if (count == 0) return {};
   const auto n = static_cast<double>(count);
   return {n, origin + sum / n, clip(squares - sum * (sum / n), 0, DBL_MAX), low, high};
+}
+
+/// The same of a list in host memory.
+inline Moments moments_of(std::span<const double> values) {
+  const Index count = std::ssize(values);
+  return summarise(View::row_major(values.data(), count, 1), {}, 0, 0, count, 1);
 }
 
 /// Pre-activations are clipped to this, so that squares of sigmoids do not underflow.

@@ -61,7 +61,7 @@ void make_robust(Column& column, const HostMatrix& sample, Index col) {
   const double low = values[tail];
   const double high = values[count - 1 - tail];
   for (double& value : values) value = std::clamp(value, low, high);
-  const Moments core = summarise(View::row_major(values.data(), count, 1), {}, 0, 0, count, 1);
+  const Moments core = moments_of(values);
   if (!varies(core)) return;
   column.offset = core.mean;
   column.scale = deviation(core);

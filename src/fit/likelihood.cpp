@@ -26,7 +26,7 @@ Solution solve_layer(Job& job, const ChosenLayer& chosen, Source& source, const 
     const Sample& sample = survey.largest_sample();
     if (sample.total_count() == survey.weights.count) {
       WholeTable whole(sample.rows());
-      const Moments weights = summarise(sample.rows().weights, {}, 0, 0, sample.size(), 1);
+      const Moments weights = moments_of(sample.weights);
       SourceLogLoss rows(job, network, whole,
                          {sample.size(), weights, prefers_fast(options), "fitting"});
       return solve_logistic(job, rows, chosen, settings);

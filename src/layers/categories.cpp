@@ -1,28 +1,22 @@
 #include "layers/categories.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <optional>
-#include <set>
 #include <span>
 #include <vector>
 
 #include <unordered_map>
 #include <unordered_set>
-#include "backend/outputs.hpp"
 #include "backend/parallel.hpp"
 #include "data/encoding.hpp"
+#include "layers/combinations.hpp"
 #include "layers/effect_table.hpp"
 #include "layers/mixed/tuning.hpp"
 #include "layers/shaping_rows.hpp"
 
 namespace gprelm::detail {
 namespace {
-
-using Columns = EffectTable::Columns;
-
-Columns one_column(Index column) { return {static_cast<double>(column), -1, -1}; }
 
 EffectRows effect_rows(const Survey& survey, const Sample& sample, std::uint64_t seed) {
   HostMatrix outputs = shaping_outputs(survey, sample.y, mixing.most_effect_outputs, seed);
@@ -31,135 +25,6 @@ EffectRows effect_rows(const Survey& survey, const Sample& sample, std::uint64_t
   }
   return {sample, std::move(outputs)};
 }
-
-/// Chooses combinations of columns one at a time, each for what its effects add to a linear fit on
-/// those chosen so far. Every output has a fit of its own.
-class CombinationSearch {
- public:
-  CombinationSearch(Job& job, const EffectRows& rows, std::span<const Index> columns)
-      : job_(job), rows_(rows), residuals_(weighted(rows.outputs)) {
-    std::vector<std::pair<double, Index>> ranked;
-    std::vector<HostMatrix> singles;
-    for (const Index column : columns) {
-      singles.push_back(effects_of(one_column(column)));
-      ranked.emplace_back(-gain_of(singles.back()), column);
-    }
-    for (HostMatrix& single : singles) take(std::move(single));
-    std::ranges::sort(ranked);
-    ranked.resize(std::min<std::size_t>(ranked.size(), mixing.most_combined_columns));
-    for (const auto& [gain, column] : ranked) columns_.push_back(column);
-  }
-
-  std::vector<Columns> run() {
-    for (const Index column : columns_) propose_with(one_column(column));
-    std::vector<Columns> chosen;
-    while (std::ssize(chosen) < mixing.most_combinations && !candidates_.empty()) {
-      job_.report("learning categories", std::ssize(chosen), mixing.most_combinations);
-      std::vector<double> gains;
-      for (const Candidate& each : candidates_) gains.push_back(gain_of(each.effects));
-      // The first of those that differ only by rounding errors.
-      const double most = std::ranges::max(gains);
-      const auto best =
-          candidates_.begin() +
-          (std::ranges::find_if(gains, [&](double gain) { return gain >= most * (1 - 1e-6); }) -
-           gains.begin());
-      const double left = sum_of_squared(residuals_.values.data(), residuals_.view().size());
-      const double by_chance = mixing.combination_margin / static_cast<double>(residuals_.rows);
-      if (most <= left * std::max(by_chance, mixing.least_combination_gain) + 1e-9) break;
-      Candidate winner = std::move(*best);
-      candidates_.erase(best);
-      chosen.push_back(winner.columns);
-      take(std::move(winner.effects));
-      if (winner.columns.back() < 0) propose_with(winner.columns);
-    }
-    return chosen;
-  }
-
- private:
-  /// `effects` are what the fit so far cannot imitate of them.
-  struct Candidate {
-    Columns columns;
-    HostMatrix effects{};
-  };
-
-  /// A column for each output, times the square roots of the rows' weights.
-  [[nodiscard]] HostMatrix weighted(const HostMatrix& values) const {
-    HostMatrix result(values.cols, rows_.outputs.rows);
-    for (Index row = 0; row < result.rows; ++row) {
-      for (Index output = 0; output < result.cols; ++output) {
-        result(row, output) = std::sqrt(rows_.weights[row]) * values(output, row);
-      }
-    }
-    return result;
-  }
-
-  [[nodiscard]] HostMatrix effects_of(const Columns& columns) const {
-    return weighted(EffectTable(rows_, columns, 0, EffectTable::Use::trial).values_at_rows());
-  }
-
-  static double product_in(const HostMatrix& a, const HostMatrix& b, Index output) {
-    const auto own = column_of(a, output);
-    return std::transform_reduce(own.begin(), own.end(), column_of(b, output).begin(), 0.0);
-  }
-
-  /// Standardised effects have squares of about 1 a row, so these are as good as none.
-  static double squares_in(const HostMatrix& effects, Index output) {
-    return product_in(effects, effects, output) + 1e-6 * static_cast<double>(effects.rows);
-  }
-
-  /// Cross-fitting makes an effect fall where its own fold's targets are high. That is no signal,
-  /// so only a positive correlation counts.
-  [[nodiscard]] double gain_of(const HostMatrix& effects) const {
-    double gain = 0;
-    for (Index output = 0; output < effects.cols; ++output) {
-      gain += std::pow(std::max(product_in(effects, residuals_, output), 0.0), 2) /
-              squares_in(effects, output);
-    }
-    return gain;
-  }
-
-  static void project_out(const HostMatrix& direction, HostMatrix& values) {
-    for (Index output = 0; output < values.cols; ++output) {
-      const double part = product_in(direction, values, output) / squares_in(direction, output);
-      for (Index row = 0; row < values.rows; ++row)
-        values(row, output) -= part * direction(row, output);
-    }
-  }
-
-  void take(HostMatrix effects) {
-    for (const HostMatrix& direction : taken_) project_out(direction, effects);
-    project_out(effects, residuals_);
-    for (Candidate& each : candidates_) project_out(effects, each.effects);
-    taken_.push_back(std::move(effects));
-  }
-
-  /// Adds as candidates these columns with each other one.
-  void propose_with(const Columns& base) {
-    const Index first = std::ssize(candidates_);
-    const Index size = std::ranges::find(base, -1) - base.begin();
-    for (const Index column : columns_) {
-      if (std::ranges::count(base, static_cast<double>(column)) > 0) continue;
-      Columns columns = base;
-      columns[size] = static_cast<double>(column);
-      std::ranges::inplace_merge(std::span(columns).first(size + 1),
-                                 std::span(columns).first(size + 1).end() - 1);
-      if (proposed_.insert(columns).second) candidates_.push_back({columns});
-    }
-    parallel_for(job_.threads(), std::ssize(candidates_) - first, [&](Index number) {
-      Candidate& candidate = candidates_[first + number];
-      candidate.effects = effects_of(candidate.columns);
-      for (const HostMatrix& direction : taken_) project_out(direction, candidate.effects);
-    });
-  }
-
-  Job& job_;
-  const EffectRows& rows_;
-  HostMatrix residuals_;
-  std::vector<Index> columns_;
-  std::vector<HostMatrix> taken_;
-  std::vector<Candidate> candidates_;
-  std::set<Columns> proposed_;
-};
 
 /// A missing or unknown category gets each indicator's mean, which puts it among the known ones.
 void fill_indicators(const Survey& survey, std::vector<Term>& terms) {
@@ -196,7 +61,7 @@ Sample without_held_out(const Survey& survey) {
 }
 
 void add_effects(Job& job, const Survey& survey, const Sample& sample,
-                 std::span<const Columns> tables, std::uint64_t seed, Network& network) {
+                 std::span<const EffectColumns> tables, std::uint64_t seed, Network& network) {
   const EffectRows rows = effect_rows(survey, sample, seed);
   std::vector<std::optional<EffectTable>> learnt(tables.size());
   parallel_for(job.threads(), std::ssize(tables), [&](Index number) {
@@ -274,7 +139,7 @@ void encode_with_effects(Job& job, const Survey& survey, bool thorough, std::uin
   const bool one_output = std::ssize(target_terms(schema)) <= (schema.classifies() ? 2 : 1);
 
   std::vector<Index> categorical;
-  std::vector<Columns> tables;
+  std::vector<EffectColumns> tables;
   for (Index column = 0; column < network.columns; ++column) {
     const Index categories = categories_in(schema, column);
     if (categories > 1) categorical.push_back(column);
@@ -292,7 +157,7 @@ void encode_with_effects(Job& job, const Survey& survey, bool thorough, std::uin
     std::iota(shaping.begin(), shaping.end(), survey.held_out);
     const Sample sample = survey.sample.take(shaping);
     const EffectRows rows = effect_rows(survey, sample, seed);
-    for (const Columns& columns : CombinationSearch(job, rows, categorical).run())
+    for (const EffectColumns& columns : useful_combinations(job, rows, categorical))
       tables.push_back(columns);
   }
   // Trees can find a trace of a row's target in the other rows' effects. So where there will be

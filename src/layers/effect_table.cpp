@@ -35,7 +35,8 @@ EffectRows::EffectRows(const Sample& sample, HostMatrix uncentred)
   }
 }
 
-EffectTable::EffectTable(const EffectRows& rows, const Columns& columns, Index number, Use use)
+EffectTable::EffectTable(const EffectRows& rows, const EffectColumns& columns, Index number,
+                         Use use)
     : rows_(rows), number_(number) {
   std::unordered_map<std::uint64_t, Index> levels;
   std::vector<Index> cell_numbers;  // For each level and fold, or -1.

@@ -21,16 +21,18 @@ struct EffectRows {
   std::vector<Index> folds;
 };
 
+/// As a column of `Effects::columns`.
+using EffectColumns = std::array<double, Effects::most_columns>;
+
+inline EffectColumns one_column(Index column) { return {static_cast<double>(column), -1, -1}; }
+
 class EffectTable {
  public:
-  /// As a column of `Effects::columns`.
-  using Columns = std::array<double, Effects::most_columns>;
-
   /// A table that is on trial is cross-fitted throughout, so that noise cannot look like a gain.
   enum class Use { model, trial };
 
   /// `rows` must outlive it. `number` is the table's place in its `Effects`.
-  EffectTable(const EffectRows& rows, const Columns& columns, Index number, Use use);
+  EffectTable(const EffectRows& rows, const EffectColumns& columns, Index number, Use use);
 
   /// Each row's cross-fitted effects, and then its count. They are standardised, or are all 0 if
   /// they do not vary.

@@ -119,10 +119,11 @@ def test_a_model_with_categories_needs_no_pandas(model, tmp_path):
     assert_allclose(np.array(printed.split(), float), expected)
 
 
-def test_an_unseen_category_counts_as_none_with_a_warning(model):
+def test_an_unseen_category_is_predicted_among_the_known_with_a_warning(model):
     with pytest.warns(GPRELMWarning, match="column 'town' of X .* never saw, such as 'Oban'"):
         unseen = model.predict(frame.assign(town="Oban"))
-    assert_array_equal(unseen, model.predict(frame.assign(town=None)))
+    known = [model.predict(frame.assign(town=town)).mean() for town in frame.town.dropna().unique()]
+    assert min(known) < unseen.mean() < max(known)
 
 
 def test_a_refit_forgets_the_names():

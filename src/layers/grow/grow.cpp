@@ -106,8 +106,7 @@ class EarlyStopping {
   static bool beats(const Vector& loss, const Vector& other, double errors) {
     Vector gain(loss.size());
     std::ranges::transform(other, loss, gain.begin(), std::minus());
-    const Index count = std::ssize(gain);
-    const Moments moments = summarise(View::row_major(gain.data(), count, 1), {}, 0, 0, count, 1);
+    const Moments moments = moments_of(gain);
     return moments.mean > tuning.least_relative_gain * mean(loss) +
                               errors * std::sqrt(moments.squared_deviations) / moments.count +
                               1e-12;

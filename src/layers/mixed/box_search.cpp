@@ -45,8 +45,7 @@ bool clearly_lower(std::vector<double> errors, const std::vector<double>& others
   if (errors.size() != others.size()) return false;
   std::ranges::transform(others, errors, errors.begin(),
                          [&](double other, double own) { return fraction * other - own; });
-  const Index count = std::ssize(errors);
-  const Moments gain = summarise(View::row_major(errors.data(), count, 1), {}, 0, 0, count, 1);
+  const Moments gain = moments_of(errors);
   return gain.mean * gain.count > mixing.clear_margin * std::sqrt(gain.squared_deviations) + 1e-9;
 }
 

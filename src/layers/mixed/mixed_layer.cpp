@@ -233,8 +233,12 @@ GroupProposal propose_ridges(const ShapingRows& shaping, std::shared_ptr<const N
                              std::optional<int> exponent, bool logistic) {
   const double alone =
       exponent.value_or(tuning.pilot_exponent) + std::round(std::log2(shaping.rows.total_weight()));
-  return {[group = std::move(group)](double /*gain*/) { return group; },
-          std::max(alone + start_for(logistic).ridge, start_for(logistic).least_ridge)};
+  const MixingTuning::Start& start = start_for(logistic);
+  // With few rows for each of many classes, a narrow prior leaves all the probabilities even, and
+  // the search would find no slope to follow.
+  const double first =
+      shaping.compressed ? start.least_ridge : std::max(alone + start.ridge, start.least_ridge);
+  return {[group = std::move(group)](double /*gain*/) { return group; }, first};
 }
 
 MixedLayer grow_mixed(Job& job, const Survey& survey, const MixingOptions& options,

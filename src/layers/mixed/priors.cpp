@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <numeric>
 #include <utility>
 
-#include "backend/steps.hpp"
 #include "base/fail.hpp"
 #include "data/encoding.hpp"
-#include "data/whole_table.hpp"
+#include "layers/mixed/prior_judge.hpp"
 #include "layers/mixed/tuning.hpp"
-#include "posterior/laplace.hpp"
-#include "posterior/rounded_gram.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -21,179 +17,6 @@ namespace {
 constexpr double left_out = 1e4;
 /// Its features then get this precision.
 constexpr double left_out_precision = 0x1p100;
-
-struct PriorTrial {
-  std::vector<double> exponents;
-  /// The logarithm of the held-out rows' loss, so that a difference is a relative one.
-  double loss = HUGE_VAL;
-  /// Each held-out row's part of that loss, relative to the mean.
-  std::vector<double> row_losses{};
-  Mode mode{};
-};
-
-/// Fits the shaping rows under some prior, and judges the fit.
-class Judge {
- public:
-  virtual ~Judge() = default;
-  /// `precisions` are the features'. Sets the trial's loss, unless the system has no solution.
-  virtual void judge(const std::vector<double>& precisions, PriorTrial& trial) = 0;
-};
-
-/// The Cholesky factor of the first rows and columns of `gram` plus a diagonal. Empty if there is
-/// none.
-Array factor_with(Backend& backend, ConstMatrix gram, const std::vector<double>& diagonal) {
-  const Index width = std::ssize(diagonal);
-  const Array factor = clone(backend, gram.block(0, 0, width, width));
-  backend.add(1, Op::plain, borrow(backend, {diagonal.data(), 1, width, 1}), 1, factor.diagonal());
-  return backend.cholesky(factor) ? factor : Array{};
-}
-
-/// A much-repeated row would otherwise decide alone.
-Sample without_repeats(Sample held) {
-  std::ranges::transform(held.weights, held.counts, held.weights.begin(), std::divides());
-  return held;
-}
-
-class GaussianJudge final : public Judge {
- public:
-  GaussianJudge(Job& job, const ShapingRows& shaping, const Network& network, bool fast,
-                double least_precision)
-      : job_(job), width_(network.width()), apart_(shaping.has_several_targets()) {
-    const Sample& rows = shaping.rows;
-    WholeTable source(rows.rows());
-    if (fast) {
-      Rounding rounding = measure_rounding(job, network, rows.rows());
-      for (const int bits : {12, 14, 16}) {
-        rounding.bits = bits;
-        const double added =
-            static_cast<double>(rows.size()) * rounding.row_ridge(rounded_features(network));
-        if (16 * added > least_precision) continue;
-        gram_ = rounded_gram(job, network, rounding, source, rows.size()).matrix;
-
-        break;
-      }
-    }
-    if (gram_.empty()) {
-      gram_ = zeros(job.backend(), width_ + network.outputs(), width_ + network.outputs());
-      add_to_gram(job, network, source, rows.size(), gram_);
-    }
-    const Sample held = without_repeats(shaping.held);
-    WholeTable held_source(held.rows());
-    held_ = collect(job, network, held_source, held.size());
-  }
-
-  void judge(const std::vector<double>& precisions, PriorTrial& trial) override {
-    Backend& backend = job_.backend();
-    const Array factor = factor_with(backend, gram_, precisions);
-    if (factor.empty()) return;
-    const Index outputs = gram_.rows - width_;
-    const Array coefficients = transposed(backend, gram_.block(width_, 0, outputs, width_));
-    backend.cholesky_solve(factor, coefficients);
-    const Array errors = transposed(backend, held_.row_range(width_, outputs));
-    backend.gemm(-1, Op::transposed, held_.row_range(0, width_), Op::plain, coefficients, 1,
-                 errors);
-    std::vector<double> squares = squares_of(backend, errors);
-    const auto rows = static_cast<double>(errors.rows);
-    if (!apart_)
-      std::ranges::fill(squares, std::accumulate(squares.begin(), squares.end(), 0.0) /
-                                     static_cast<double>(outputs));
-    const HostMatrix each = download(backend, errors);
-    trial.loss = 0;
-    trial.row_losses.resize(static_cast<std::size_t>(each.rows));
-    for (Index output = 0; output < outputs; ++output) {
-      const double mean = squares[output] / rows + 1e-12;
-      trial.loss += std::log(mean) / static_cast<double>(outputs);
-      for (Index row = 0; row < each.rows; ++row)
-        trial.row_losses[row] +=
-            each(row, output) * each(row, output) / mean / static_cast<double>(outputs);
-    }
-  }
-
- private:
-  Job& job_;
-  Index width_;
-  bool apart_;  ///< Whether each output counts by its relative error.
-  Array gram_;
-  Array held_;
-};
-
-Moments moments_of(const std::vector<double>& values) {
-  return summarise(View::row_major(values.data(), std::ssize(values), 1), {}, 0, 0,
-                   std::ssize(values), 1);
-}
-
-class LogisticJudge final : public Judge {
- public:
-  LogisticJudge(Job& job, const ShapingRows& shaping, const Network& network,
-                const PriorSetting& setting, double least_precision)
-      : job_(job),
-        classes_(shaping.classes),
-        least_precision_(least_precision),
-        held_(without_repeats(shaping.held)),
-        source_({shaping.rows.x.table(), shaping.codes.table(), shaping.rows.rows().weights}),
-        held_source_({held_.x.table(), shaping.held_codes.table(), held_.rows().weights}),
-        rows_(job, network, source_,
-              {shaping.rows.size(), moments_of(shaping.rows.weights), setting.fast}) {
-    if (held_.size() > 0)
-      held_rows_.emplace(job, network, held_source_, SourceLogLoss::Setting{held_.size()});
-    if (setting.probabilities.empty()) return;
-    std::vector<double> sqrt_curvatures = shaping.rows.weights;
-    for (Index row = 0; row < shaping.rows.size(); ++row) {
-      const double squares = sum_of_squared(&setting.probabilities(0, row), classes_);
-      sqrt_curvatures[row] =
-          std::sqrt(sqrt_curvatures[row]) * LogLossStep::sqrt_curvature(squares, classes_);
-    }
-    curvature_ = rows_.curvature(sqrt_curvatures, least_precision).matrix;
-  }
-
-  void judge(const std::vector<double>& precisions, PriorTrial& trial) override {
-    Backend& backend = job_.backend();
-    constexpr int most_renewals = 4;
-    const bool cold = trial.mode.coefficients.values.empty();
-    if (cold) trial.mode.coefficients = {std::ssize(precisions), logit_columns(classes_)};
-    Array factor;
-    // The marginal likelihood needs the curvature at the mode. A preconditioner can do with less,
-    // so it is renewed only a few times, when a search does not settle.
-    const auto renews = [&] {
-      return !held_rows_ || (!trial.mode.settled && renewals_++ < most_renewals);
-    };
-    for (int round = 0; round == 0 || (round == 1 && renews()); ++round) {
-      if (round > 0 || curvature_.empty())
-        curvature_ = rows_.curvature(trial.mode.coefficients, least_precision_).matrix;
-      factor = factor_with(backend, curvature_, precisions);
-      if (factor.empty()) return;
-      const ModeSearch search{.most_passes = cold ? 14 : 8, .tolerance = 2e-3};
-      trial.mode = find_mode(job_, rows_, {precisions}, to_host(backend, factor),
-                             std::move(trial.mode), search);
-    }
-    if (held_rows_) {
-      trial.row_losses = held_rows_->row_losses(trial.mode.coefficients);
-      const double mean = moments_of(trial.row_losses).mean + 1e-4;
-      for (double& each : trial.row_losses) each /= mean;
-      trial.loss = std::log(mean);
-      return;
-    }
-    const HostMatrix pivots = download(backend, factor.diagonal());
-    double cost = trial.mode.objective;
-    for (Index at = 0; at < pivots.cols; ++at) {
-      cost +=
-          static_cast<double>(classes_ - 1) * std::log(pivots(0, at) / std::sqrt(precisions[at]));
-    }
-    trial.loss = std::log(cost + 1e-4);
-  }
-
- private:
-  Job& job_;
-  Index classes_;
-  double least_precision_;
-  Sample held_;
-  WholeTable source_;
-  WholeTable held_source_;
-  SourceLogLoss rows_;
-  std::optional<SourceLogLoss> held_rows_;
-  Array curvature_;
-  int renewals_ = 0;
-};
 
 /// That of the difference between two trials' losses. 0 where no rows are held out.
 double standard_error(const PriorTrial& a, const PriorTrial& b) {
@@ -208,7 +31,7 @@ double standard_error(const PriorTrial& a, const PriorTrial& b) {
 /// could, make every device take the same path.
 class PriorSearch {
  public:
-  PriorSearch(Job& job, Judge& judge, std::span<const GroupProposal> groups,
+  PriorSearch(Job& job, PriorJudge& judge, std::span<const GroupProposal> groups,
               const HiddenLayer& layer, Index held)
       : job_(job), judge_(judge), groups_(groups), layer_(layer), held_(held) {}
 
@@ -306,7 +129,7 @@ class PriorSearch {
   }
 
   Job& job_;
-  Judge& judge_;
+  PriorJudge& judge_;
   std::span<const GroupProposal> groups_;
   const HiddenLayer& layer_;
   Index held_;
@@ -328,14 +151,7 @@ WeighedLayer weigh_groups(Job& job, const ShapingRows& shaping,
                         identity_terms(inputs),
                         {layer},
                         identity_terms(setting.logistic ? shaping.classes : shaping.rows.y.rows)};
-  const double least_precision = std::exp2(least_exponent);
-  std::unique_ptr<Judge> judge;
-  if (setting.logistic) {
-    judge = std::make_unique<LogisticJudge>(job, shaping, network, setting, least_precision);
-  } else {
-    judge = std::make_unique<GaussianJudge>(job, shaping, network, setting.fast, least_precision);
-  }
-
+  const auto judge = make_judge(job, shaping, network, setting, std::exp2(least_exponent));
   const PriorTrial best =
       PriorSearch(job, *judge, groups, layer, shaping.held.size()).run(!shaping.compressed);
 

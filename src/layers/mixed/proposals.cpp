@@ -28,8 +28,7 @@ void set_axis(std::vector<double> values, double stretch, std::span<double> knot
     heights[knot] =
         static_cast<double>((same.begin() - values.begin()) + (same.end() - values.begin())) / last;
   }
-  const Index count = std::ssize(heights);
-  const Moments ranks = summarise(View::row_major(heights.data(), count, 1), {}, 0, 0, count, 1);
+  const Moments ranks = moments_of(heights);
   // These ranks run from 0 to 2. A rare value must not be put far from every other row.
   const double spread = std::max(deviation(ranks), 0.2);
   for (double& height : heights) height = (height - ranks.mean) * stretch / spread;

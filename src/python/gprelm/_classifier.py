@@ -64,7 +64,10 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return take(self._predict(X, ["probability"], like)[0], self._class_codes(), axis=1)
 
     def predict_gradient(self, X: Data, *, like: Data | None = None) -> Result:
-        """The derivatives of each class's one-hot output, of shape (rows, classes, inputs)."""
+        """The derivatives of each class's probability, of shape (rows, classes, inputs).
+
+        Under the "gaussian" likelihood they are those of its one-hot output.
+        """
         return take(self._predict(X, ["gradient"], like)[0], self._class_codes(), axis=1)
 
     def _fit_classes(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
