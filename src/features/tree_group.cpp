@@ -9,8 +9,8 @@ namespace {
 
 class TreeMap final : public GroupMap {
  public:
-  TreeMap(Backend& backend, const TreeGroup::Forests& forests, double gain)
-      : forests_(forests), gain_(gain) {
+  TreeMap(Backend& backend, TreeGroup::Forests forests, double gain)
+      : forests_(std::move(forests)), gain_(gain) {
     for (ConstArray* array : {&forests_.nodes, &forests_.values, &forests_.trees})
       *array = share(backend, *array);
   }

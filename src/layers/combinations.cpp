@@ -37,6 +37,7 @@ class CombinationSearch {
     while (std::ssize(chosen) < mixing.most_combinations && !candidates_.empty()) {
       job_.report("learning categories", std::ssize(chosen), mixing.most_combinations);
       std::vector<double> gains;
+      gains.reserve(candidates_.size());
       for (const Candidate& each : candidates_) gains.push_back(gain_of(each.effects));
       // The first of those that differ only by rounding errors.
       const double most = std::ranges::max(gains);

@@ -46,7 +46,6 @@ class NoiseLadder {
 }  // namespace
 
 Posterior with_target_noises(Job& job, Posterior posterior, double observations, double trace) {
-  constexpr double step = 8;
   // In units of `Posterior::cost`. A smaller gain is not worth another factor.
   constexpr double least_cost_gain = 4;
   Backend& backend = job.backend();
@@ -64,7 +63,9 @@ Posterior with_target_noises(Job& job, Posterior posterior, double observations,
   std::vector<Posterior::Noisier> noisier;
 
   bool rising = true;
-  for (double noise = step * posterior.noise; rising && noise <= 16 * trace; noise *= step) {
+  for (int rung = 1; rising; ++rung) {
+    const double noise = std::ldexp(posterior.noise, 3 * rung);
+    if (noise > 16 * trace) break;
     job.report("solving", 0, 1);
     const Posterior other = ladder.at(noise);
     rising = false;
