@@ -63,9 +63,32 @@ TEST_P(Logistic, UpdatesAndMergesComeNearOneFitOfTheSameLayer) {
     const Model updated = update(first, once, how);
     EXPECT_EQ(once.passes, 1);
     EXPECT_EQ(updated.info().rows, 2400);
-    EXPECT_NEAR(log_loss(updated, test), expected, 0.02 * expected);
+    // So small a model has kept all its rows, and fits them again.
+    EXPECT_NEAR(log_loss(updated, test), expected, 1e-6 * expected);
     EXPECT_NEAR(log_loss(merge(std::vector{first, fit_like(first, rest.rows(), how)}, how), test),
                 expected, 0.03 * expected);
+  }
+}
+
+TEST_P(Logistic, AModelThatHasNotKeptItsRowsIsThePriorOfItsUpdate) {
+  for (const Index classes : {2, 3}) {
+    const Table table = step_classes(9000, classes);
+    const Table test = step_classes(1500, classes, 2);
+    const UpdateOptions how{.compute = compute()};
+    const Model layer = fit(table.first(600).rows(), small_mixed_layer(classes, on_cpu));
+    const Model first = fit_like(layer, table.first(8500).rows(), how);
+    const Model all = fit_like(layer, table.rows(), how);
+    const Table rest = rows_from(table, 8500, 500);
+    const Values expected = all.predict(test.x.table());
+    const auto distance = [&](const Model& model) {
+      const Values found = model.predict(test.x.table());
+      double sum = 0;
+      for (std::size_t at = 0; at < found.size(); ++at) sum += std::abs(found[at] - expected[at]);
+      return sum;
+    };
+    // The shared curvature is exact only for two classes.
+    EXPECT_LT(distance(update(first, rest.rows(), how)),
+              (classes == 2 ? 0.3 : 0.7) * distance(first));
   }
 }
 

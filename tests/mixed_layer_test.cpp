@@ -129,6 +129,29 @@ TEST(NodeKinds, StepsAreFittedFarBetterThanByRidgeNodesAndIntervalsHold) {
   for (const double fraction : mixed.info().importance) EXPECT_GT(fraction, 0.1);
 }
 
+/// The estimated error over the calibration rows' own leave-one-out error.
+double allowance_for_averaging(const Model& model) {
+  EditedFile file(model);
+  const Table kept{file.tensors.at("training.kept.x").values,
+                   file.tensors.at("training.kept.y").values};
+  const Values residuals = model.leave_one_out(kept.first(model.info().calibration_rows).rows());
+  const double squares =
+      std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
+  return model.info().estimated_error.front() /
+         std::sqrt(squares / static_cast<double>(residuals.size()));
+}
+
+TEST(NodeKinds, ErrorBarsAllowForTheMeanOfTheForests) {
+  const Table table = steps(1500);
+  FitOptions options = small_mixed_layer();
+  options.precision = Precision::float64;
+  const double with_forests = allowance_for_averaging(fit(table.rows(), options));
+  EXPECT_LT(with_forests, 0.995);
+  EXPECT_GT(with_forests, 0.9);
+  options.nodes = {ridge, local};
+  EXPECT_NEAR(allowance_for_averaging(fit(table.rows(), options)), 1, 1e-9);
+}
+
 TEST(NodeKinds, ASmoothTargetKeepsToRidgeNodes) {
   const Table table = friedman(1500, 1, 0.3);
   const Model model = fit(table.rows());

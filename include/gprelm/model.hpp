@@ -37,7 +37,7 @@ struct Info {
   /// weight, at the most likely kernel scale. 0 where sigma is 0.
   double log_marginal_likelihood = 0;
   /// The leave-one-out error on the calibration rows: an RMSE for each target, in its own units, or
-  /// for classes a single error rate.
+  /// for classes a single error rate. An RMSE allows for the gain from averaging any forests.
   std::vector<double> estimated_error{};
   /// The number of distinct training rows behind that estimate and the intervals. They are rows for
   /// which no node of the layer was selected.

@@ -1,5 +1,6 @@
 #include "features/tree_group.hpp"
 
+#include <cmath>
 #include <string>
 
 #include "backend/steps.hpp"
@@ -63,6 +64,19 @@ std::shared_ptr<const NodeGroup> TreeGroup::bare() const {
 
 std::shared_ptr<const GroupMap> TreeGroup::on(Backend& backend) const {
   return std::make_shared<TreeMap>(backend, forests_, gain_);
+}
+
+bool TreeGroup::has_seen(Index forest, ConstMatrix rows, Index row) const {
+  return std::fmod(rows(forests_.fold_input, row), static_cast<double>(forests_.count)) !=
+         static_cast<double>(forest);
+}
+
+HostMatrix TreeGroup::features_of(Backend& cpu, Index forest, ConstMatrix rows) const {
+  HostMatrix inputs = host_copy(rows);
+  fill(cpu, inputs.view().row_range(forests_.fold_input, 1), static_cast<double>(forest));
+  HostMatrix features(width(), rows.cols);
+  on(cpu)->evaluate({cpu, inputs.view(), features.view(), {}}, {});
+  return features;
 }
 
 StoredGroup TreeGroup::store() const {

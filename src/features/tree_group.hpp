@@ -45,6 +45,12 @@ class TreeGroup final : public NodeGroup {
   [[nodiscard]] std::shared_ptr<const GroupMap> on(Backend& backend) const override;
   [[nodiscard]] StoredGroup store() const override;
 
+  [[nodiscard]] Index forests() const { return forests_.count; }
+  /// Whether a forest was grown on the fold of one of some encoded training rows.
+  [[nodiscard]] bool has_seen(Index forest, ConstMatrix rows, Index row) const;
+  /// The features that one forest alone gives some encoded rows.
+  [[nodiscard]] HostMatrix features_of(Backend& cpu, Index forest, ConstMatrix rows) const;
+
  private:
   Forests forests_;
   double gain_;

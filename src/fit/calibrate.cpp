@@ -6,6 +6,7 @@
 
 #include "base/bisect.hpp"
 #include "features/ridge_group.hpp"
+#include "fit/averaging.hpp"
 #include "posterior/noise.hpp"
 #include "posterior/primal.hpp"
 #include "posterior/residuals.hpp"
@@ -19,6 +20,7 @@ struct LeftOut {
   HostMatrix outputs;
   std::vector<std::vector<double>> leverages;  ///< For each of the posterior's noises.
   std::vector<Index> noise_numbers{};          ///< As the posterior's.
+  HostMatrix gains{};                          ///< See `averaging_gains`.
 
   [[nodiscard]] double leverage(Index output, Index row) const {
     return leverages[noise_numbers.empty() ? 0 : noise_numbers[output]][row];
@@ -81,6 +83,21 @@ double weighted_mean(const std::vector<double>& weights, const Value& value) {
   double sum = 0;
   for (Index row = 0; row < std::ssize(weights); ++row) sum += weights[row] * value(row);
   return sum / std::reduce(weights.begin(), weights.end());
+}
+
+/// The size of new rows' errors over that of the calibration rows', where each of those is divided
+/// by unit(row).
+template <class Unit>
+double averaging_factor(const LeftOut& left_out, Index output, const Unit& unit) {
+  // Forests that disagree more than this do so at a few wild rows, which say little of the others.
+  constexpr double most_gain = 0.25;
+  double gains = 0;
+  double squares = 0;
+  for (Index row = 0; row < left_out.gains.cols; ++row) {
+    gains += left_out.gains(output, row) / (unit(row) * unit(row));
+    squares += std::pow(left_out.residual(output, row) / unit(row), 2);
+  }
+  return squares > 0 ? std::sqrt(1 - std::min(gains / squares, most_gain)) : 1;
 }
 
 /// The inverse temperature of least log loss. The loss is convex in it, so bisection on its slope
@@ -173,10 +190,13 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     for (Index i = 0; i < coefficients.rows; ++i) coefficients(i, output) *= contrast;
     result.noise_range(0, output) = contrast * low;
     result.noise_range(1, output) = contrast * high;
+    const auto scale_at = [&](Index row) {
+      return result.error_scale(output, contrast * all[row], variance(output, row));
+    };
+    const double factor = averaging_factor(left_out, output, scale_at);
     for (Index row = 0; row < result.rows(); ++row) {
       result.normalized_residuals(output, row) =
-          left_out.residual(output, row) /
-          result.error_scale(output, contrast * all[row], variance(output, row));
+          factor * left_out.residual(output, row) / scale_at(row);
     }
   }
   result.noise_model = shared_array(std::move(coefficients));
@@ -262,12 +282,15 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
     })};
     return result;
   }
+  left_out.gains =
+      averaging_gains(job, network, posterior, all.x.view().col_range(0, calibration.rows()));
   if (has_variance) fit_noise(job, network, left_out, calibration);
   for (Index output = 0; output < network.outputs(); ++output) {
     const double squares = weighted_mean(weights, [&](Index row) {
       return left_out.residual(output, row) * left_out.residual(output, row);
     });
-    result.estimated_error.push_back(schema.targets[output].scale * std::sqrt(squares));
+    const double factor = averaging_factor(left_out, output, [](Index /*row*/) { return 1.0; });
+    result.estimated_error.push_back(schema.targets[output].scale * factor * std::sqrt(squares));
   }
   return result;
 }

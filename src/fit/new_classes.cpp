@@ -1,7 +1,6 @@
 #include "fit/new_classes.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "data/whole_table.hpp"
 #include "posterior/gram_factor.hpp"
@@ -10,7 +9,7 @@
 namespace gprelm::detail {
 
 NewClassRows::NewClassRows(Job& job, const Predictor& predictor, const TrainingState& training,
-                           Precision precision, GramFactor earlier)
+                           Precision precision)
     : job_(job),
       predictor_(predictor),
       may_round_(precision == Precision::fast ||
@@ -18,8 +17,18 @@ NewClassRows::NewClassRows(Job& job, const Predictor& predictor, const TrainingS
       // Larger batches come nearer to one fit. These keep their features, and the rows within 128
       // MiB.
       batch_rows_(std::min(SourceLogLoss::most_kept_rows(predictor.network),
-                           (Index{1} << 24) / (predictor.inputs() + 2))),
-      so_far_(std::move(earlier)) {}
+                           (Index{1} << 24) / (predictor.inputs() + 2))) {}
+
+/// A Gaussian is furthest from the true posterior where the rows are few. But then the model has
+/// kept them all, and they can join the first batch in its place.
+void NewClassRows::add_earlier(const TrainingState& model) {
+  const Sample& kept = model.rows.kept.rows;
+  if (kept.total_count() == static_cast<double>(model.rows.count)) {
+    add(kept.rows(), {});
+  } else {
+    so_far_ = model.gram_factor;
+  }
+}
 
 void NewClassRows::add(const Rows& rows, const Moments& /*weights*/) {
   for (Index first = 0; first < rows.x.rows;) {

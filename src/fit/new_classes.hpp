@@ -13,9 +13,11 @@ namespace gprelm::detail {
 /// each batch's posterior is the prior of the next. `NewRows` has the same functions.
 class NewClassRows {
  public:
-  /// `earlier` is the Gram factor of the rows that these are added to. It may be empty.
   NewClassRows(Job& job, const Predictor& predictor, const TrainingState& training,
-               Precision precision, GramFactor earlier);
+               Precision precision);
+
+  /// Starts from a model's own rows. It must come before `add`.
+  void add_earlier(const TrainingState& model);
 
   [[nodiscard]] Index step() const { return batch_rows_; }
   void add(const Rows& rows, const Moments& weights);

@@ -90,7 +90,8 @@ Survey read_rows_into(Job& job, const Predictor& predictor, const Recipe& recipe
   return survey;
 }
 
-/// Adds the rows of `source` as a model would see them. Returns their survey.
+/// Adds the rows of `source` as a model would see them. `totals` is empty or has that model's own
+/// rows. Returns the survey of the source's.
 Survey read_rows(Job& job, const Predictor& predictor, const TrainingState& training,
                  Source& source, Precision precision, Totals& totals) {
   check_precision(precision);
@@ -99,11 +100,10 @@ Survey read_rows(Job& job, const Predictor& predictor, const TrainingState& trai
                           NewRows(job, predictor, training, precision, totals.rows, totals.weight),
                           totals);
   }
-  const GramFactor earlier =
-      totals.gram_factors.empty() ? GramFactor{} : totals.gram_factors.front();
+  NewClassRows sums(job, predictor, training, precision);
+  if (totals.rows > 0) sums.add_earlier(training);
   totals.gram_factors.clear();
-  return read_rows_into(job, predictor, training.recipe, source,
-                        NewClassRows(job, predictor, training, precision, earlier), totals);
+  return read_rows_into(job, predictor, training.recipe, source, std::move(sums), totals);
 }
 
 RowSummary summarise_totals(Job& job, const Recipe& recipe, const Totals& totals) {
