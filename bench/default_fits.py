@@ -3,7 +3,8 @@
 
 DATA_DIR is as for compare.py. Every fifth row is held out. The two programs take turns, and each
 time is the median of the whole command's. "Moved" is the root mean square by which the predictions
-differ from those of the same layer and sigma in float64, over that model's test error.
+differ from those of the same layer and sigma in float64, over that model's test error. Under
+the logistic likelihood it also holds the difference between --like's batches and one fit.
 """
 
 import argparse

@@ -40,7 +40,10 @@ def update_losses(gprelm: Gprelm, data: DataSet, folder: Path) -> list[float]:
         first[rows[~np.isin(values, labels[quarter]) & ~np.isnan(values)]] = True
     train.take(first).write(folder / "first.csv", weight=quarter[first].astype(int))
     train.take(~quarter).write(folder / "rest.csv")
-    train.write(folder / "all.csv")
+    # --like also takes its rows in batches. With repeats as weights, these tables need only one.
+    table = np.column_stack([np.nan_to_num(train.x, nan=np.inf), train.y])
+    _, distinct, counts = np.unique(table, axis=0, return_index=True, return_counts=True)
+    train.take(distinct).write(folder / "all.csv", weight=counts)
     test.write(folder / "test.csv")
 
     def loss(name: str, *command: object) -> float:
@@ -48,11 +51,11 @@ def update_losses(gprelm: Gprelm, data: DataSet, folder: Path) -> list[float]:
         fit = Fit(gprelm, folder / name, folder / "test.csv", info, info["seconds"])
         return Errors.of(test, fit.probabilities(data.classes)).value
 
-    options = ("--task", "classification", "--weight-column", "weight")
+    weights = ("--weight-column", "weight")
     return [
-        loss("first.gprelm", "fit", folder / "first.csv", *options),
+        loss("first.gprelm", "fit", folder / "first.csv", "--task", "classification", *weights),
         loss("updated.gprelm", "update", folder / "first.gprelm", folder / "rest.csv"),
-        loss("all.gprelm", "fit", folder / "all.csv", "--like", folder / "first.gprelm"),
+        loss("all.gprelm", "fit", folder / "all.csv", "--like", folder / "first.gprelm", *weights),
     ]
 
 
