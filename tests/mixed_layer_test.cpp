@@ -152,9 +152,9 @@ TEST(NodeKinds, ErrorBarsAllowForTheMeanOfTheForests) {
   EXPECT_NEAR(allowance_for_averaging(fit(table.rows(), options)), 1, 1e-9);
 }
 
-TEST(NodeKinds, ASmoothTargetKeepsToRidgeNodes) {
+TEST(NodeKinds, ASmoothTargetTakesNoBoxes) {
   const Table table = friedman(1500, 1, 0.3);
-  const Model model = fit(table.rows());
+  const Model model = fit(table.rows(), {.nodes = {ridge, box}});
   EXPECT_EQ(model.info().ridge_nodes, model.info().hidden);
 }
 

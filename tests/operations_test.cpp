@@ -115,11 +115,13 @@ TEST_P(Operations, KernelsInEitherPart) {
     if (kernel.degree > 0) {
       return std::pow(std::min(kernel.gain * (products(i, j) + 1), kernel.limit), kernel.degree);
     }
-    const double exponent =
-        kernel.gain * std::max(squares(0, i) + squares(0, j) - 2 * products(i, j), 0.0);
-    return exponent > kernel.limit ? 0 : std::exp(-exponent);
+    const double gap = std::max(squares(0, i) + squares(0, j) - 2 * products(i, j), 0.0);
+    const double t = kernel.gain * (kernel.matern_terms > 0 ? std::sqrt(gap) : gap);
+    const std::array factors{1.0, 1.0, 1 + t, 1 + t + t * t / 3};
+    return t > kernel.limit ? 0 : factors.at(kernel.matern_terms) * std::exp(-t);
   };
-  for (const Kernel kernel : {Kernel{0, 0.5}, Kernel{0, 600}, Kernel{1, 3}, Kernel{99, 0.9, 1.5}}) {
+  for (const Kernel kernel : {Kernel{0, 0.5}, Kernel{0, 600}, Kernel{1, 3}, Kernel{99, 0.9, 1.5},
+                              Kernel{0, 2, 700, 1}, Kernel{0, 2, 700, 2}, Kernel{0, 9, 10, 3}}) {
     for (const Part part : {Part::whole, Part::lower}) {
       const Array out = put(products);
       const ConstArray norms = borrow(backend(), squares.view());

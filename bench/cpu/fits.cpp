@@ -65,6 +65,22 @@ void dual(benchmark::State& state, Index rows, const FitOptions& options) {
   state.counters["matrices"] = peak / static_cast<double>(8 * rows * rows);
 }
 
+/// Beside the fastest bare SYRK. `mebibytes` is what the fit adds to the process's resident peak.
+void centres(benchmark::State& state, Index rows, const FitOptions& options) {
+  const Table table(rows, 1);
+  const SyrkFloor floor(rows, static_cast<int>(options.centres.value()), threads);
+  double peak = 0;
+  const auto work = [&] {
+    take_peak_bytes();
+    const double before = take_peak_bytes();
+    const double elapsed = seconds_of([&] { fit(table.rows(rows), options); });
+    peak = std::max(peak, take_peak_bytes() - before);
+    return elapsed;
+  };
+  race(state, work, {{"syrk", [&] { return floor.seconds(floor.best()); }}});
+  state.counters["mebibytes"] = peak * 0x1p-20;
+}
+
 /// The 2023 paper's grid in one call. The rivals take its points one at a time: "fits" only fits
 /// each fold, and "validations" does all that the one call does.
 void grid(benchmark::State& state, Index rows, Index hidden_step) {
@@ -117,6 +133,13 @@ void add_fits(Index shrink) {
   add("dual/" + layer.name(few), 3, [=](auto& state) { dual(state, few, by_dual); });
   add("rbf/" + layer.name(few), 3,
       [=](auto& state) { dual(state, few, layer.rbf_options(on_cpu)); });
+
+  FitOptions given = layer.rbf_options(on_cpu);
+  given.centres = std::max<Index>(2048 / shrink, 16);
+  const FitOptions chosen{.method = Method::rbf, .compute = on_cpu, .centres = given.centres};
+  const std::string shape = fmt::format("centres/rows:{}/centres:{}", many, *given.centres);
+  add(shape + "/given", 1, [=](auto& state) { centres(state, many, given); });
+  add(shape + "/chosen", 1, [=](auto& state) { centres(state, many, chosen); });
 
   const Index rows = std::max<Index>(1000 / shrink, 20);
   add(fmt::format("grid/rows:{}", rows), 3, [=](auto& state) { grid(state, rows, 10 * shrink); });

@@ -95,7 +95,7 @@ GPRELM_API void gprelm_model_free(gprelm_model* model); /* NULL is allowed. */
 GPRELM_API gprelm_status gprelm_fit(const gprelm_rows* rows, const gprelm_options* options,
                                     gprelm_model** result);
 
-/* The next three functions apply to the methods correlation and elm. */
+/* The next three functions apply to the methods correlation and elm, and to models with centres. */
 
 /* A new model of the rows of `model` and these rows together. */
 GPRELM_API gprelm_status gprelm_update(const gprelm_model* model, const gprelm_rows* rows,
@@ -125,9 +125,11 @@ enum {
   GPRELM_LABEL = 5,       /* N class codes. */
   GPRELM_PROBABILITY = 6, /* N x M, for classes. */
   GPRELM_NOVEL = 7,       /* N flags: 1 for a row unlike the training rows, else 0. */
-  GPRELM_FUNCTION_DEVIATION = 8, /* N x M. The function's own deviation, without the noise. */
-  GPRELM_COVARIANCE = 9,         /* M x N x N. The function's covariance, for each output. */
-  GPRELM_GRADIENT = 10           /* N x M x D. The mean's derivatives. */
+  GPRELM_FUNCTION_DEVIATION = 8,  /* N x M. The function's own deviation, without the noise. */
+  GPRELM_COVARIANCE = 9,          /* M x N x N. The function's covariance, for each output. */
+  GPRELM_GRADIENT = 10,           /* N x M x D. The mean's derivatives. */
+  GPRELM_DEVIATION_GRADIENT = 11, /* N x M x D. The derivatives of the function's deviation. */
+  GPRELM_DRAWS = 12 /* M x S x N, for any S. Joint draws of the function, by the option seed. */
 };
 
 typedef struct gprelm_output {

@@ -21,10 +21,11 @@ namespace gprelm {
 GPRELM_API Model fit(const Rows& rows, const FitOptions& options = {});
 GPRELM_API Model fit(Source& source, const FitOptions& options = {});
 
-// `update`, `fit_like` and `merge` apply to the methods `correlation` and `elm`. Each returns the
-// posterior that one fit of all its rows would give with the same scaling and layer (and, in fast
-// precision, the same number of bits), and calibrates its intervals again. Where the first fit
-// chose sigma itself, `update` and `merge` choose it again.
+// `update`, `fit_like` and `merge` apply to `correlation`, `elm` and models with centres. Each
+// returns the posterior that one fit of all its rows would give with the same scaling and layer
+// (and, in fast precision, the same number of bits), and calibrates its intervals again. Where the
+// first fit chose sigma itself, `update` and `merge` choose it again. An exact process keeps its
+// kernel, and gains a node for each new row; see docs/small-designs.md.
 
 /// A new model of the rows of `model` and these rows together. It reads these once.
 GPRELM_API Model update(const Model& model, const Rows& rows, const UpdateOptions& options = {});

@@ -69,12 +69,13 @@ struct Info {
   /// One for each target. They differ only where a default fit finds some noisier than others, and
   /// `sigma` is then that of the most precise.
   std::vector<double> target_sigmas{};
+  Index centres = 0;  ///< For `rbf` and `polynomial` with `FitOptions::centres`, else 0.
 };
 
 /// The arrays that `Model::predict` fills: row-major, and in the targets' own units. A field that
 /// is left empty is not computed. The mean costs O(DL) a row. Deviations, bounds and `novel` need
 /// the variance, which costs O(L^2) a row, or for `rbf` and `polynomial` the square of the number
-/// of training rows.
+/// of training rows. With centres, or local nodes, the mean also costs the square of their number.
 struct Outputs {
   std::span<double> mean{};  ///< N x M (Eq. 14). For classes, the one-hot outputs, which under
   ///< the logistic likelihood are the probabilities.
@@ -99,6 +100,13 @@ struct Outputs {
   /// arrays must be finished, or be queued on the legacy default stream. The results are complete
   /// when the call returns.
   int device = host;
+
+  /// N x M x D, for regression. The derivatives of `function_deviation`, as `gradient` is the
+  /// mean's.
+  std::span<double> deviation_gradient{};
+  /// M x S x N, for regression and any S. Each output's S joint draws of the function at the rows,
+  /// from the normal distribution of `mean` and `covariance`. They take O(N^3) time.
+  std::span<double> draws{};
 };
 
 namespace detail {
@@ -126,14 +134,14 @@ class GPRELM_API Model {
   /// The mean at each row of `x` (N x D), as N x M values in row-major order.
   [[nodiscard]] std::vector<double> predict(const View& x) const;
 
-  /// Fills `outputs` for the rows of `x`, and returns any warnings. Except for the covariance,
-  /// working memory does not grow with N.
+  /// Fills `outputs` for the rows of `x`, and returns any warnings. Except for the covariance and
+  /// draws, working memory does not grow with N.
   ///
   /// A single row in host memory takes the one-row path, which starts no thread, uses about 70 KB
   /// of stack, and allocates nothing for a layer of up to about 3,000 nodes. That path does not
-  /// serve the covariance, a GPU, `rbf` or `polynomial`. A file of those two methods lacks the
-  /// factor of their kernel matrix, so a loaded model computes it when first asked for a variance,
-  /// and keeps it.
+  /// serve the covariance, draws, a GPU, or `rbf` or `polynomial` without centres. A file of such a
+  /// model lacks the factor of its kernel matrix, so a loaded model computes it when first asked
+  /// for a variance, and keeps it.
   std::vector<std::string> predict(  // NOLINT(modernize-use-nodiscard)
       const View& x, const Outputs& outputs, const PredictOptions& options = {}) const;
 

@@ -19,7 +19,7 @@ namespace gprelm {
 /// each row of the table, and u and v are two of its rows.
 enum class Method {
   correlation,  ///< (1 + the correlation of u and v) / 2 (Eq. 29).
-  rbf,          ///< exp(-|u - v|^2 / (2 lambda2)). O(N^3) time, O(N^2) memory.
+  rbf,          ///< exp(-|u - v|^2 / (2 lambda2)). O(N^3) time, unless it has centres.
   polynomial,   ///< (u'v + 1)^degree, at the same cost as `rbf`.
   elm,          ///< u'v: ridge regression on H, or its pseudo-inverse where sigma is 0.
   multilayer,   ///< As `elm`, on the last layer of a stack of ELM autoencoders.
@@ -119,6 +119,10 @@ struct FitOptions {
   /// `automatic` is `logistic` for a classifier with `correlation`, a grown layer, an automatic
   /// sigma and a solver other than `dual`; otherwise `gaussian`.
   Likelihood likelihood = Likelihood::automatic;
+
+  /// For `rbf` and `polynomial`: so many of the rows become inducing points, and the fit streams in
+  /// O(N centres^2) time and O(centres^2) memory. Default: none, and the exact N x N matrix.
+  std::optional<Index> centres{};
 };
 
 /// For `update`, `fit_like` and `merge`, which take every other setting from their models.
@@ -136,6 +140,7 @@ struct PredictOptions {
   Compute compute{};
   /// As for a fit. It is not called for a row that takes the one-row path of `Model::predict`.
   std::function<bool(const Progress&)> progress{};
+  std::uint64_t seed = 0;  ///< For `Outputs::draws`.
 };
 
 }  // namespace gprelm

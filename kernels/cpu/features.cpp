@@ -61,12 +61,18 @@ HWY_INLINE hn::Vec<Tag> kernel_value(Tag tag, const Kernel& kernel, hn::Vec<Tag>
   const auto limit = hn::Set(tag, kernel.limit);
   if (kernel.degree == 0) {
     auto distance = hn::Max(hn::NegMulAdd(hn::Set(tag, 2), product, squares), hn::Zero(tag));
-    if (kernel.softening > 0)
+    if (kernel.matern_terms > 0)
       distance = hn::Sqrt(hn::Add(distance, hn::Set(tag, kernel.softening)));
     const auto exponent = hn::Mul(gain, distance);
     hn::Vec<Tag> above;
     hn::Vec<Tag> below;
-    const auto power = exp_parts(tag, hn::Neg(hn::Min(exponent, limit)), above, below);
+    const auto t = hn::Min(exponent, limit);
+    const auto power = exp_parts(tag, hn::Neg(t), above, below);
+    if (kernel.matern_terms > 1) {
+      const auto one = hn::Set(tag, 1);
+      const auto third = hn::Set(tag, kernel.matern_terms == 3 ? 1.0 / 3 : 0);
+      above = hn::Mul(above, hn::MulAdd(t, hn::MulAdd(t, third, one), one));
+    }
     return hn::IfThenZeroElse(hn::Gt(exponent, limit), hn::Mul(power, hn::Div(above, below)));
   }
   auto base = hn::Min(hn::Max(hn::MulAdd(gain, product, gain), hn::Zero(tag)), limit);

@@ -198,22 +198,38 @@ GPRELM_ANYWHERE inline double node_slope(double centred, double dot, double phi,
   return (centred - 2 * phi * dot) * gain * h * (1 - h);
 }
 
-/// A kernel between two rows of H, from their product and their squared norms.
+/// A kernel between two points, from their product and their squared norms.
 struct Kernel {
-  /// Above 0 for (gain * (product + 1))^degree, and 0 for exp(-gain * squared distance).
+  /// Above 0 for (gain * (product + 1))^degree, and 0 for a function of the distance. Without
+  /// `matern_terms`, that is exp(-gain * squared distance).
   Index degree = 0;
   double gain = 1;
   /// The power's base is clipped to this. An exponential is 0 below exp(-limit); at most 700.
   double limit = 700;
-  /// Above 0 for the local nodes' exp(-gain * sqrt(squared distance + softening)). It rounds off
-  /// the cusp at a centre, where the root would magnify rounding errors and have no derivative.
+  /// From 1 to 3 for Matern's kernels of smoothness 1/2, 3/2 and 5/2: with t = gain * distance,
+  /// exp(-t) times so many terms of 1 + t + t^2 / 3.
+  Index matern_terms = 0;
+  /// Added to a Matern kernel's squared distance. It rounds off the cusp that a single term has at
+  /// a centre, where the root would magnify rounding errors and have no derivative.
   double softening = 0;
+
+  /// The gradient with respect to a point is `derivative_gain` times this kernel, times the other
+  /// point less this one (for a power, times the other point). Neither a single Matern term nor
+  /// degree 1 has such a kernel.
+  [[nodiscard]] GPRELM_ANYWHERE Kernel derivative() const {
+    return {degree > 0 ? degree - 1 : 0, gain, limit, matern_terms > 0 ? matern_terms - 1 : 0};
+  }
+  [[nodiscard]] GPRELM_ANYWHERE double derivative_gain() const {
+    if (degree > 0) return gain * static_cast<double>(degree);
+    return matern_terms == 0 ? 2 * gain : gain * gain / (matern_terms == 3 ? 3 : 1);
+  }
 
   GPRELM_ANYWHERE double operator()(double product, double both_squares) const {
     if (degree == 0) {
       const double squares = clip(both_squares - 2 * product, 0, DBL_MAX);
-      const double exponent = gain * (softening > 0 ? std::sqrt(squares + softening) : squares);
-      return exponent > limit ? 0 : std::exp(-exponent);
+      const double t = gain * (matern_terms > 0 ? std::sqrt(squares + softening) : squares);
+      if (t > limit) return 0;
+      return std::exp(-t) * (matern_terms < 2 ? 1 : 1 + t * (matern_terms == 3 ? 1 + t / 3 : 1));
     }
     double base = clip(gain * (product + 1), 0, limit);
     double power = 1;

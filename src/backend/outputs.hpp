@@ -126,6 +126,7 @@ struct Results {
   Matrix probability{};
   Matrix function_deviation{};
   Matrix gradient{};
+  Matrix deviation_gradient{};
   MatrixOf<Index> label{};
   MatrixOf<std::uint8_t> novel{};
   /// The last two as doubles, which is how the C API gives them.
@@ -134,13 +135,14 @@ struct Results {
 
   [[nodiscard]] Results col_range(Index first, Index count) const {
     const auto part = [&](auto matrix) { return matrix.col_range(first, count); };
-    return {part(mean),        part(deviation),          part(lower),     part(upper),
-            part(probability), part(function_deviation), part(gradient),  part(label),
-            part(novel),       part(real_label),         part(real_novel)};
+    return {part(mean),     part(deviation),          part(lower),
+            part(upper),    part(probability),        part(function_deviation),
+            part(gradient), part(deviation_gradient), part(label),
+            part(novel),    part(real_label),         part(real_novel)};
   }
 };
 
-/// From the posterior's values at some rows to all their results but the gradient.
+/// From the posterior's values at some rows to all their results but the gradients.
 struct ValueStep {
   ConstMatrix means;         ///< M for each row, in scaled units.
   ConstMatrix leverage;      ///< One for each sigma, or empty if no result needs it.
@@ -234,13 +236,18 @@ struct GradientStep {
   double scale;  ///< The target's.
   View x;        ///< The rows as the caller gave them, on this device.
   Matrix out;    ///< D for each row.
+  /// Unless this is empty, the slopes are its own, and those of its square root are wanted.
+  ConstMatrix radicands{};
 
   GPRELM_ANYWHERE void write(Index row) const {
+    double factor = scale;
+    if (!radicands.empty())
+      factor *= radicands(0, row) > 0 ? 0.5 / std::sqrt(radicands(0, row)) : 0;
     for (Index col = 0; col < out.rows; ++col) out(col, row) = 0;
     for (Index input = 0; input < slopes.rows; ++input) {
       const Term& term = terms[input];
       out(term.column, row) +=
-          scale * slopes(input, row) * term.slope(element(x, row, term.column));
+          factor * slopes(input, row) * term.slope(element(x, row, term.column));
     }
   }
 };

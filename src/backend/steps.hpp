@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "backend/steps/effects.hpp"
+#include "backend/steps/kernels.hpp"
 #include "backend/steps/nodes.hpp"
 #include "backend/steps/softmax.hpp"
 
@@ -13,7 +14,7 @@ namespace gprelm::detail {
 
 struct Step {
   std::variant<EffectStep, BoxStep, TreeStep, WarpStep, LocalSlopeStep, LogLossStep, SoftmaxStep,
-               ProbabilitySlopeStep>
+               ProbabilitySlopeStep, PointStep, KernelSlopeStep>
       step;
 };
 

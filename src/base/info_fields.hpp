@@ -25,6 +25,7 @@ void for_each_field(const Info& info, const Visit& visit) {
   visit("target_sigmas", info.target_sigmas);
   visit("lambda2", info.lambda2);
   visit("degree", info.degree);
+  visit("centres", info.centres);
   visit("layers", info.layers);
   visit("jitter", info.jitter);
   visit("condition", info.condition);

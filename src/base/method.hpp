@@ -34,9 +34,14 @@ inline bool encodes_effects(const FitOptions& options) {
          options.layer_weights.data == nullptr;
 }
 
-/// Whether the method has no finite features, and so needs the N x N matrix.
+/// Whether the method is a kernel on the hidden layer's outputs.
 inline bool uses_kernel(Method method) {
   return method == Method::rbf || method == Method::polynomial;
+}
+
+/// Whether a fit has no finite features, and so needs that kernel's N x N matrix.
+inline bool needs_kernel_matrix(const FitOptions& options) {
+  return uses_kernel(options.method) && !options.centres;
 }
 
 }  // namespace gprelm::detail

@@ -73,6 +73,8 @@ void for_each_option(FitOptions& fit, const Visit& visit) {
   visit(fit.lambda2, or_auto<parse_number>,
         {"lambda2", model, "X|auto", "The squared width of rbf [auto]"});
   visit(fit.degree, parse_whole<Index>, {"degree", model, "B", "Of polynomial, 1 to 100 [5]"});
+  visit(fit.centres, parse_whole<Index>,
+        {"centres", model, "M", "Inducing points, so that rbf or polynomial streams [none]"});
   visit(fit.range, parse_range, {"range", model, "LO,HI", "Of a random layer's weights [0,1]"});
   visit(fit.normalize, parse_switch,
         {"normalize", model, "on|off", "Keep a random layer from saturating [on for correlation]"});
@@ -100,6 +102,8 @@ void for_each_option(PredictOptions& predict, const Visit& visit) {
         {"interval", general, "", "For a new row, or without noise [calibrated]"});
   visit(predict.level, parse_number,
         {"level", general, "P", "The fraction that intervals should hold [0.95]"});
+  // The command line makes no draws.
+  visit(predict.seed, parse_seed, {"seed"});
   for_each_option(predict.compute, visit);
 }
 

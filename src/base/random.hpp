@@ -24,7 +24,8 @@ class Random {
     compression,
     boxes,
     forests,
-    centres
+    centres,
+    draws
   };
 
   Random(std::uint64_t seed, Purpose purpose, std::uint32_t series = 0)

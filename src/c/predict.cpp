@@ -12,7 +12,7 @@ namespace gprelm::detail::c {
 namespace {
 
 /// The caller's array for each quantity, or an empty one.
-using Arrays = std::array<std::span<double>, GPRELM_GRADIENT + 1>;
+using Arrays = std::array<std::span<double>, GPRELM_DRAWS + 1>;
 
 Arrays arrays_of(std::span<const gprelm_output> outputs, Index rows) {
   Arrays arrays;
@@ -41,7 +41,9 @@ AllOutputs outputs_of(const Arrays& arrays, int device) {
            .function_deviation = arrays[GPRELM_FUNCTION_DEVIATION],
            .covariance = arrays[GPRELM_COVARIANCE],
            .gradient = arrays[GPRELM_GRADIENT],
-           .device = device},
+           .device = device,
+           .deviation_gradient = arrays[GPRELM_DEVIATION_GRADIENT],
+           .draws = arrays[GPRELM_DRAWS]},
           arrays[GPRELM_LABEL],
           arrays[GPRELM_NOVEL]};
 }

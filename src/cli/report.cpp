@@ -77,8 +77,10 @@ std::string setting_text(double value) {
 }
 
 std::string method_text(const Info& info) {
-  if (info.lambda2 > 0) return fmt::format("{}, lambda2 {:.4g}", info.method, info.lambda2);
-  if (info.degree > 0) return fmt::format("{}, degree {}", info.method, info.degree);
+  const std::string kernel =
+      info.method + (info.centres > 0 ? " with " + count_of(info.centres, "centre") : "");
+  if (info.lambda2 > 0) return fmt::format("{}, lambda2 {:.4g}", kernel, info.lambda2);
+  if (info.degree > 0) return fmt::format("{}, degree {}", kernel, info.degree);
   if (info.likelihood == "logistic") return info.method + ", logistic likelihood";
   return info.method;
 }
@@ -172,6 +174,7 @@ Json fit_json(const Model& model) {
   // These belong to one method each.
   if (info.lambda2 <= 0) json.erase("lambda2");
   if (info.degree <= 0) json.erase("degree");
+  if (info.centres <= 0) json.erase("centres");
   if (info.layers.empty()) json.erase("layers");
   json["task"] = schema.classifies() ? "classification" : "regression";
   json["schema"] = {{"inputs", columns_json(schema.inputs)},

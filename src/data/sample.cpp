@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "data/whole_table.hpp"
@@ -56,6 +57,21 @@ double most_copies_in(const Sample& sample) {
     mixed += group.targets > 1 ? 1 : 0;
   }
   return 20 * mixed > repeated ? std::min(static_cast<double>(common), a_few) : a_few;
+}
+
+Sample with_distinct_inputs(const Sample& sample, Index most) {
+  std::unordered_set<std::uint64_t> seen;
+  std::vector<Index> chosen;
+  for (Index row = 0; row < sample.size() && std::ssize(chosen) < most; ++row) {
+    if (seen.insert(keyed_row({.x = sample.x.table()}, row, 0).key).second) chosen.push_back(row);
+  }
+  return sample.take(chosen);
+}
+
+Sample Sample::reversed() const {
+  std::vector<Index> order(counts.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  return take(order);
 }
 
 Sample Sample::take(std::span<const Index> chosen) const {

@@ -25,6 +25,7 @@ struct Sample {
   }
   [[nodiscard]] Sample take(std::span<const Index> chosen) const;
   [[nodiscard]] Sample first(Index count) const;
+  [[nodiscard]] Sample reversed() const;
   void append(const Sample& other, Index row);
   [[nodiscard]] Sample encoded(Backend& cpu, const std::vector<Term>& inputs,
                                const std::vector<Term>& targets, const Effects& effects = {}) const;
@@ -35,6 +36,9 @@ struct Sample {
   [[nodiscard]] double observations(Index row) const;
   [[nodiscard]] double total_observations() const;
 };
+
+/// The first rows, up to `most`, whose inputs no earlier row has.
+Sample with_distinct_inputs(const Sample& sample, Index most);
 
 /// What `Sample::most_copies` should be.
 double most_copies_in(const Sample& sample);

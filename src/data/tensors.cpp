@@ -39,6 +39,13 @@ void Tensors::put(const std::string& name, ConstArray values, Tensor::Type type)
   if (!values.empty()) by_name[name] = {std::move(values), type};
 }
 
+void Tensors::put_triangle(const std::string& name, ConstMatrix square) {
+  HostMatrix list(square.rows * (square.rows + 1) / 2, 1);
+  double* next = list.values.data();
+  for (Index j = 0; j < square.cols; ++j) next = std::copy_n(&square(j, j), square.rows - j, next);
+  put(name, shared_array(std::move(list)));
+}
+
 void Tensors::put_all(const std::string& prefix, const Tensors& others) {
   for (const auto& [name, tensor] : others.by_name) by_name[prefix + name] = tensor;
 }
@@ -64,6 +71,14 @@ ConstArray Tensors::take(const std::string& name, Index rows, Index cols) {
 
 std::vector<double> Tensors::take_list(const std::string& name, Index size) {
   return host_copy(take(name, size, 1)).values;
+}
+
+ConstArray Tensors::take_triangle(const std::string& name, Index order) {
+  const ConstArray list = take(name, order * (order + 1) / 2, 1);
+  HostMatrix square(order, order);
+  const double* next = list.data;
+  for (Index j = 0; j < order; next += order - j, ++j) std::copy_n(next, order - j, &square(j, j));
+  return shared_array(std::move(square));
 }
 
 Tensors Tensors::take_all(const std::string& prefix) {

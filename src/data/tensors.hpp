@@ -27,6 +27,8 @@ struct Tensors {
 
   /// An empty array is left out.
   void put(const std::string& name, ConstArray values, Tensor::Type type = Tensor::Type::float64);
+  /// Only the lower triangle, column by column.
+  void put_triangle(const std::string& name, ConstMatrix square);
   /// Adds all of `others`, with `prefix` before their names.
   void put_all(const std::string& prefix, const Tensors& others);
 
@@ -38,6 +40,8 @@ struct Tensors {
   ConstArray take_unchecked(const std::string& name, Index rows, Index cols);
   /// The same for a single column.
   std::vector<double> take_list(const std::string& name, Index size);
+  /// Undoes `put_triangle`, with zeros above the diagonal.
+  ConstArray take_triangle(const std::string& name, Index order);
   /// Undoes `put_all`.
   Tensors take_all(const std::string& prefix);
 

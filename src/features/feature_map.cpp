@@ -1,8 +1,9 @@
 #include "features/feature_map.hpp"
 
-#include "data/encoding.hpp"
-
 #include <utility>
+
+#include "data/encoding.hpp"
+#include "features/kernel_group.hpp"
 
 namespace gprelm::detail {
 
@@ -10,7 +11,9 @@ FeatureMap::FeatureMap(Backend& backend, const Network& network)
     : inputs_(std::ssize(network.inputs)),
       outputs_(network.outputs()),
       copied_(network.effects.empty() ? 0 : network.columns),
-      effects_(network.effects.on(backend)) {
+      effects_(network.effects.on(backend)),
+      misses_variance_(kernel_group(network) != nullptr),
+      hidden_layer_(network.layers.size() - (has_centres(network) ? 2 : 1)) {
   std::vector<Term> terms = network.inputs;
   terms.insert(terms.end(), network.targets.begin(), network.targets.end());
   terms.push_back({.kind = Term::Kind::sqrt});
@@ -68,7 +71,8 @@ void FeatureMap::fill(const Rows& rows, Block& block, Depth depth) const {
   block.both = block.take(width + outputs_);
   block.phi = block.both.row_range(0, width);
   block.memo = block.take(memo_height_);
-  block.centring = last.groups.front().memo.of(block.memo);
+  block.centring = hidden_layer().groups.front().memo.of(block.memo);
+  block.missed = misses_variance_ ? block.memo.row_range(memo_height_ - 1, 1) : Matrix{};
   block.sqrt_weights = rows.weights.data == nullptr ? Matrix{} : block.take(1);
 
   const Term* targets = terms_.get() + inputs_;
@@ -98,15 +102,17 @@ void FeatureMap::activate(const Block& block, ConstMatrix sqrt_weights) const {
   evaluate(block, layers_.size() - 1, sqrt_weights);
 }
 
-void FeatureMap::pull_back(Block block, Matrix slopes, Matrix out) const {
+void FeatureMap::pull_back(Block block, Matrix slopes, Matrix out,
+                           ConstMatrix missed_slopes) const {
   const Matrix earlier_slopes = block.take(block.earlier.rows);
   for (std::size_t layer = layers_.size(); layer-- > 0;) {
     const Matrix next = layer == 0 ? out : layers_[layer - 1].features.of(earlier_slopes);
     // The first group overwrites what was there, and the others add to it.
     double keep = 0;
     for (const PlacedGroup& group : layers_[layer].groups) {
-      group.map->differentiate(part_of(block, layer, group), group.features.of(slopes),
-                               std::exchange(keep, 1), next);
+      GroupBlock part = part_of(block, layer, group);
+      part.missed_slopes = missed_slopes;
+      group.map->differentiate(part, group.features.of(slopes), std::exchange(keep, 1), next);
     }
     slopes = next;
   }

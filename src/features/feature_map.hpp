@@ -21,6 +21,8 @@ struct Block {
   Matrix memo{};  ///< The memos of all the groups, layer by layer; see `NodeGroup::memo_height`.
   /// The last layer's first group's part of `memo`. It is empty unless that group correlates.
   Matrix centring{};
+  /// The prior variance that the features miss; see `KernelGroup`. Empty without such a group.
+  Matrix missed{};
   Matrix encoded{};       ///< What the first layer takes in.
   Matrix earlier{};       ///< The features of the layers before the last, one above the other.
   Matrix inputs{};        ///< What the last layer takes in.
@@ -60,11 +62,15 @@ class FeatureMap {
   void activate(const Block& block, ConstMatrix sqrt_weights) const;
 
   /// Takes derivatives with respect to the features of unweighted rows, which it destroys, to
-  /// derivatives with respect to the network's inputs.
-  void pull_back(Block block, Matrix slopes, Matrix out) const;
+  /// derivatives with respect to the network's inputs. The function may depend on `Block::missed`
+  /// too.
+  void pull_back(Block block, Matrix slopes, Matrix out, ConstMatrix missed_slopes = {}) const;
 
-  /// The first group of the last layer.
-  [[nodiscard]] const GroupMap& leading_group() const { return *layers_.back().groups.front().map; }
+  /// The map of `leading_ridges`, and its part of a block.
+  [[nodiscard]] const GroupMap& leading_group() const { return *hidden_layer().groups.front().map; }
+  [[nodiscard]] GroupBlock leading_part(const Block& block) const {
+    return part_of(block, hidden_layer_, hidden_layer().groups.front());
+  }
 
  private:
   /// Some consecutive rows of a matrix.
@@ -83,6 +89,7 @@ class FeatureMap {
     Band features;  ///< Within `Block::earlier`, unless it is the last layer.
   };
 
+  [[nodiscard]] const PlacedLayer& hidden_layer() const { return layers_[hidden_layer_]; }
   [[nodiscard]] GroupBlock part_of(const Block& block, std::size_t layer,
                                    const PlacedGroup& group) const;
   void evaluate(const Block& block, std::size_t layer, ConstMatrix sqrt_weights) const;
@@ -91,6 +98,8 @@ class FeatureMap {
   Index outputs_;
   Index copied_;  ///< The columns that effects need a copy of: all, or none.
   Effects effects_;
+  bool misses_variance_;
+  std::size_t hidden_layer_;
   Index memo_height_ = 0;
   std::shared_ptr<const Term> terms_;  ///< The inputs', the targets', the weights', the copy's.
   std::vector<PlacedLayer> layers_;

@@ -12,7 +12,7 @@ namespace gprelm::detail {
 namespace {
 
 // A saved model is read with these, so they must never change.
-constexpr Kernel local_kernel{.softening = 1e-4};
+constexpr Kernel local_kernel{.matern_terms = 1, .softening = 1e-4};
 /// Added to the diagonal of the centres' kernel matrix, which is singular where centres coincide.
 constexpr double centre_jitter = 2e-3;
 

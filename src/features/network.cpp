@@ -4,6 +4,7 @@
 
 #include "base/limits.hpp"
 #include "data/encoding.hpp"
+#include "features/kernel_group.hpp"
 #include "features/node_kinds.hpp"
 #include "features/ridge_group.hpp"
 
@@ -52,14 +53,19 @@ StoredLayers store_layers(const std::vector<HiddenLayer>& layers) {
 }
 
 std::vector<HiddenLayer> restore_layers(StoredLayers stored, Index inputs) {
-  // For the first group's kind, see `leading_ridges`.
-  require_consistent(!stored.empty() && std::ssize(stored) <= most_layers &&
-                         !stored.back().empty() && stored.back().front().kind == RidgeGroup::kind,
+  require_consistent(!stored.empty() && std::ssize(stored) <= most_layers && !stored.back().empty(),
                      "list of layers");
+  // For the places of these two kinds, see `leading_ridges` and `KernelGroup`.
+  const bool centres = stored.size() == 2 && stored.front().size() == 1 &&
+                       stored.back().front().kind == KernelGroup::kind;
+  require_consistent((centres ? stored.front() : stored.back()).front().kind == RidgeGroup::kind,
+                     "list of layers");
+  const StoredGroup* last = &stored.back().back();
   std::vector<HiddenLayer> layers;
   for (std::vector<StoredGroup>& groups : stored) {
     HiddenLayer& layer = layers.emplace_back();
     for (StoredGroup& group : groups) {
+      require_consistent(group.kind != KernelGroup::kind || &group == last, "list of layers");
       layer.groups.push_back(restore_group(std::move(group), inputs));
     }
     require_consistent(layer.size() > 0 && layer.size() <= most_nodes, "number of nodes");

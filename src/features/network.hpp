@@ -34,7 +34,8 @@ struct HiddenLayer {
 struct Network {
   Index columns = 0;         ///< Of the table's inputs.
   std::vector<Term> inputs;  ///< From those columns to what the first layer takes in.
-  /// Each takes in the features of the one before. Only `multilayer` has more than one.
+  /// Each takes in the features of the one before. Only `multilayer` and centres make more than
+  /// one.
   std::vector<HiddenLayer> layers{};
   std::vector<Term> targets{};
   Effects effects{};  ///< For the inputs of that kind.

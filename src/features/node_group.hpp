@@ -21,6 +21,8 @@ struct GroupBlock {
   ConstMatrix inputs;  ///< What the group's layer takes in.
   Matrix features;     ///< `NodeGroup::width` for each row.
   Matrix memo;         ///< `NodeGroup::memo_height` for each row.
+  /// For `differentiate`: empty, or the derivative with respect to each row's `Block::missed`.
+  ConstMatrix missed_slopes{};
 };
 
 /// A group in a back end's memory. Its functions neither allocate nor wait, and several lanes may

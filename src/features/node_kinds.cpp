@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "features/box_group.hpp"
+#include "features/kernel_group.hpp"
 #include "features/local_group.hpp"
 #include "features/ridge_group.hpp"
 #include "features/tree_group.hpp"
@@ -20,7 +21,8 @@ struct KnownKind {
 constexpr std::array node_kinds{KnownKind{RidgeGroup::kind, RidgeGroup::restore},
                                 KnownKind{BoxGroup::kind, BoxGroup::restore},
                                 KnownKind{LocalGroup::kind, LocalGroup::restore},
-                                KnownKind{TreeGroup::kind, TreeGroup::restore}};
+                                KnownKind{TreeGroup::kind, TreeGroup::restore},
+                                KnownKind{KernelGroup::kind, KernelGroup::restore}};
 
 }  // namespace
 

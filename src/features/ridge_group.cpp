@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include "features/kernel_group.hpp"
+
 namespace gprelm::detail {
 
 double RidgeGroup::row_trace() const { return correlates() ? 1 : static_cast<double>(size()); }
@@ -68,7 +70,8 @@ HiddenLayer ridge_layer(ConstArray nodes, RidgeGroup::Features features) {
 }
 
 const RidgeGroup& leading_ridges(const Network& network) {
-  return dynamic_cast<const RidgeGroup&>(*network.last().groups.front());
+  const HiddenLayer& hidden = network.layers.end()[has_centres(network) ? -2 : -1];
+  return dynamic_cast<const RidgeGroup&>(*hidden.groups.front());
 }
 
 }  // namespace gprelm::detail

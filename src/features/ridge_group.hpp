@@ -66,8 +66,8 @@ class RidgeMap final : public GroupMap {
 /// A layer of one such group.
 HiddenLayer ridge_layer(ConstArray nodes, RidgeGroup::Features features);
 
-/// The first group of the network's last layer. The noise model and fast precision are built on
-/// ridge nodes, so that group is always of this kind.
+/// The first group of the network's last hidden layer. The noise model and fast precision are built
+/// on ridge nodes, so that group is always of this kind.
 const RidgeGroup& leading_ridges(const Network& network);
 
 }  // namespace gprelm::detail

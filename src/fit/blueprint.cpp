@@ -1,13 +1,15 @@
 #include "fit/blueprint.hpp"
 
 #include <algorithm>
-#include <utility>
-
 #include <array>
 #include <cmath>
+#include <utility>
+
 #include "base/method.hpp"
 #include "data/encoding.hpp"
 #include "features/ridge_group.hpp"
+#include "fit/centres.hpp"
+#include "fit/exact_process.hpp"
 #include "fit/kept_rows.hpp"
 #include "fit/precision.hpp"
 #include "fit/settings.hpp"
@@ -50,22 +52,23 @@ void weigh_logits(Job& job, const Survey& survey, const ShapingRows& shaping,
 
 /// Whether boxes or local nodes will be tried. They are chosen for the rows, so some must be held
 /// out.
-bool mixes(Job& job, const Survey& survey, const FitOptions& options) {
+bool mixes(const Survey& survey, const FitOptions& options) {
   const auto ridges = std::ranges::count(options.nodes, NodeKind::ridge);
-  if (ridges == 0 && survey.held_out == 0) {
-    job.warn(
-        "the distinct rows are too few to choose box or local nodes, so the layer has ridge nodes");
-  }
   return ridges < std::ssize(options.nodes) && survey.held_out > 0 &&
          (ridges == 0 || !inputs_recur(survey));
 }
 
-void grow_layer(Job& job, const Survey& survey, const FitOptions& options, bool logistic,
-                ChosenLayer& chosen) {
+/// Returns the held-out rows' mean squared error, over the targets' variance. It is infinite if
+/// there are none.
+double grow_nodes(Job& job, const Survey& survey, const FitOptions& options, bool mixed,
+                  ChosenLayer& chosen) {
   Blueprint& blueprint = chosen.blueprint;
   Network& network = blueprint.network;
-  const bool mixed = mixes(job, survey, options);
-  if (encodes_effects(options)) encode_with_effects(job, survey, mixed, options.seed, network);
+  const bool logistic = takes_logistic(options, survey.schema);
+  if (std::ranges::count(options.nodes, NodeKind::ridge) == 0 && survey.held_out == 0) {
+    job.warn(
+        "the distinct rows are too few to choose box or local nodes, so the layer has ridge nodes");
+  }
   require_primal_room(job, options.hidden.value_or(tuning.most_first_nodes),
                       std::ssize(network.inputs), logistic ? 1 : network.outputs());
   const GrowthOptions growth{options.hidden, options.seed, prefers_fast(options)};
@@ -74,6 +77,11 @@ void grow_layer(Job& job, const Survey& survey, const FitOptions& options, bool 
             : shaping_rows(job, survey, network, survey.held_out, logistic, options.seed);
   MixedLayer layer = mixed ? grow_mixed(job, survey, {growth, options.nodes, logistic}, network)
                            : MixedLayer{grow(job, shaping, growth)};
+  const std::vector<double>& errors = layer.ridges.held_errors;
+  const double loss = layer.weighed ? std::exp(layer.weighed->loss)
+                      : errors.empty()
+                          ? HUGE_VAL
+                          : moments_of(errors).mean / static_cast<double>(network.outputs());
   // Growth fits correlation features, so its noise says nothing of another method's.
   if (options.method == Method::correlation) chosen.exponent = layer.ridges.exponent;
   if (layer.weighed) {
@@ -88,12 +96,22 @@ void grow_layer(Job& job, const Survey& survey, const FitOptions& options, bool 
                                         : shaping,
                    options, chosen);
   }
-  if (!layer.selected && !layer.ridges.selected && (!mixed || network.effects.empty())) return;
+  if (!layer.selected && !layer.ridges.selected && (!mixed || network.effects.empty())) return loss;
   chosen.held_out = survey.held_out;
-  if (uses_kernel(options.method)) return;  // No rows will come later.
+  if (needs_kernel_matrix(options)) return loss;  // No rows will come later.
   const std::vector<double> keys = keys_of(survey.sample, options.seed);
   blueprint.recipe.shaping_keys.assign(keys.begin() + survey.held_out, keys.end());
   std::ranges::sort(blueprint.recipe.shaping_keys);
+  return loss;
+}
+
+void grow_layer(Job& job, const Survey& survey, const FitOptions& options, ChosenLayer& chosen) {
+  Network& network = chosen.blueprint.network;
+  const bool mixed = mixes(survey, options);
+  if (encodes_effects(options)) encode_with_effects(job, survey, mixed, options.seed, network);
+  ExactProcess process(job, survey, options, network);
+  if (process.suffices()) return process.take_alone(chosen);
+  process.contest(grow_nodes(job, survey, options, mixed, chosen), chosen);
 }
 
 }  // namespace
@@ -119,14 +137,14 @@ ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& optio
   if (options.precision == Precision::fast && needs_dual(options)) {
     job.warn("fast precision does not apply to the N x N matrix, which took float64");
   }
-  if (uses_kernel(options.method)) {
+  if (needs_kernel_matrix(options)) {
     // A fit that has no room for its matrix should not first spend time on its layer.
     const auto rows = static_cast<Index>(survey.weights.count);
     KernelSystem::require_room(job, survey.sampled_whole() ? survey.sample.size() : rows, 0,
                                network.outputs());
   }
   if (options.layer == Layer::grown) {
-    grow_layer(job, survey, options, logistic, chosen);
+    grow_layer(job, survey, options, chosen);
   } else if (options.method == Method::multilayer) {
     const Sample rows = survey.sample.first(most_calibration_rows)
                             .encoded(job.cpu(), network.inputs, network.targets);
@@ -141,6 +159,7 @@ ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& optio
       weigh_logits(job, survey, shaping_rows(job, survey, network, 0, true, options.seed), options,
                    chosen);
   }
+  if (options.centres) add_centres(job, survey, options, chosen);
   return chosen;
 }
 

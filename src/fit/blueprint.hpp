@@ -23,7 +23,8 @@ struct ChosenLayer {
   /// How many of the sample's rows, from the first, did not shape the layer. That is all of them
   /// unless nodes were selected.
   Index held_out = 0;
-  /// Where the sample has chosen it. The marginal likelihood of all the rows then does not.
+  /// Where the sample has chosen it. The marginal likelihood of all the rows then does not, in this
+  /// fit.
   std::optional<double> sigma{};
   /// Only for the logistic likelihood: the sample's mode, with a column for each class.
   HostMatrix mode{};

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/bisect.hpp"
+#include "features/kernel_group.hpp"
 #include "features/ridge_group.hpp"
 #include "fit/averaging.hpp"
 #include "posterior/noise.hpp"
@@ -26,6 +27,11 @@ struct LeftOut {
     return leverages[noise_numbers.empty() ? 0 : noise_numbers[output]][row];
   }
 
+  /// Of the residual, over that of the noise, were the noise even.
+  [[nodiscard]] double variance(Index output, Index row) const {
+    return rows.counts[row] / rows.weights[row] + leverage(output, row);
+  }
+
   [[nodiscard]] double residual(Index output, Index row) const {
     return rows.y(output, row) - outputs(output, row);
   }
@@ -35,7 +41,9 @@ LeftOut leave_out(Sample rows, const Residuals& residuals) {
   LeftOut result{{}, rows.y, {{}}};
   for (Index row = 0; row < rows.size(); ++row) {
     const double divisor = divisor_for_one(rows, row, residuals);
-    result.leverages.front().push_back(residuals.leverage[row] / divisor);
+    result.leverages.front().push_back(
+        residuals.leverage[row] / divisor +
+        (residuals.missed_leverage.empty() ? 0 : residuals.missed_leverage[row]));
     for (Index output = 0; output < rows.y.rows; ++output) {
       result.outputs(output, row) -= residuals.values(output, row) / divisor;
     }
@@ -138,20 +146,40 @@ double fit_contrast(const std::vector<double>& values, const std::vector<double>
   });
 }
 
+/// For each output, the factor on its normalized residuals. A few leave-one-out errors of a process
+/// are strongly correlated, and can all be small by chance. So where they are smaller than its
+/// marginal likelihood expects, that has a say too, which fades as the rows grow.
+std::vector<double> process_factors(const Network& network, const LeftOut& left_out,
+                                    const std::vector<double>& misfit, double observations) {
+  constexpr double likelihood_rows = 200;
+  std::vector<double> factors(misfit.size(), 1);
+  if (!has_process(network)) return factors;
+  const Sample& rows = left_out.rows;
+  for (Index output = 0; output < std::ssize(factors); ++output) {
+    const double seen = weighted_mean(rows.counts, [&](Index row) {
+      return std::pow(left_out.residual(output, row), 2) / left_out.variance(output, row);
+    });
+    const double shortfall = seen > 0 ? std::max(misfit[output] / observations / seen, 1.0) : 1;
+    factors[output] =
+        std::sqrt(widening_of(network, observations) *
+                  std::pow(shortfall, likelihood_rows / (likelihood_rows + observations)));
+  }
+  return factors;
+}
+
 /// Fits the noise model, to which every row contributes, and then normalizes the calibration rows'
 /// residuals by it.
-void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibration& result) {
+void fit_noise(Job& job, const Network& network, const LeftOut& left_out,
+               const std::vector<double>& factors, Calibration& result) {
   const Sample& rows = left_out.rows;
   const Index count = rows.size();
   const auto n = static_cast<double>(count);
   const Index outputs = rows.y.rows;
-  const auto variance = [&](Index output, Index row) {
-    return rows.counts[row] / rows.weights[row] + left_out.leverage(output, row);
-  };
   const auto sizes_of = [&](Index output) {
     std::vector<double> size(static_cast<std::size_t>(count));
     for (Index row = 0; row < count; ++row) {
-      size[row] = std::abs(left_out.residual(output, row)) / std::sqrt(variance(output, row));
+      size[row] =
+          std::abs(left_out.residual(output, row)) / std::sqrt(left_out.variance(output, row));
     }
     return size;
   };
@@ -191,9 +219,9 @@ void fit_noise(Job& job, const Network& network, const LeftOut& left_out, Calibr
     result.noise_range(0, output) = contrast * low;
     result.noise_range(1, output) = contrast * high;
     const auto scale_at = [&](Index row) {
-      return result.error_scale(output, contrast * all[row], variance(output, row));
+      return result.error_scale(output, contrast * all[row], left_out.variance(output, row));
     };
-    const double factor = averaging_factor(left_out, output, scale_at);
+    const double factor = factors[output] * averaging_factor(left_out, output, scale_at);
     for (Index row = 0; row < result.rows(); ++row) {
       result.normalized_residuals(output, row) =
           factor * left_out.residual(output, row) / scale_at(row);
@@ -284,7 +312,9 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
   }
   left_out.gains =
       averaging_gains(job, network, posterior, all.x.view().col_range(0, calibration.rows()));
-  if (has_variance) fit_noise(job, network, left_out, calibration);
+  if (has_variance)
+    fit_noise(job, network, left_out,
+              process_factors(network, left_out, result.misfit, summary.observations), calibration);
   for (Index output = 0; output < network.outputs(); ++output) {
     const double squares = weighted_mean(weights, [&](Index row) {
       return left_out.residual(output, row) * left_out.residual(output, row);

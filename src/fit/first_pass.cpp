@@ -12,18 +12,19 @@
 namespace gprelm::detail {
 
 SurveyPlan survey_plan(const FitOptions& options) {
-  const bool kernel = uses_kernel(options.method);
+  const bool kernel = needs_kernel_matrix(options);
   const Index for_layer = options.layer == Layer::grown
                               ? tuning.most_shaping_rows + tuning.most_held_out_rows
                               : most_calibration_rows;
   // The stable route whitens the features by a few rows for each node.
-  const Index for_whitening = 4 * options.hidden.value_or(0);
+  const Index for_whitening = 4 * options.centres.value_or(options.hidden.value_or(0));
   return {.schema = options.schema,
           .impute = options.impute,
           .seed = options.seed,
           .layer = *options.layer,
           .scale = options.scale.value_or(Scale::standard),
-          .sample_rows = kernel ? most_kernel_rows : std::max(for_layer, for_whitening),
+          .sample_rows = kernel ? most_kernel_rows
+                                : std::max(for_layer + options.centres.value_or(0), for_whitening),
           .needs_every_row = kernel,
           .effects = encodes_effects(options),
           .tree_rows =

@@ -29,7 +29,7 @@ Model fit_surveyed(Job& job, Source& source, const Survey& survey, const FitOpti
   ChosenLayer chosen = choose_layer(job, survey, options);
   Blueprint& blueprint = chosen.blueprint;
   const Network& network = blueprint.network;
-  const bool kernel = uses_kernel(options.method);
+  const bool kernel = needs_kernel_matrix(options);
   // For a kernel, leaving out a third of the rows in turn costs 1/27 of the factorisation.
   const Index most_kept =
       kernel ? std::clamp<Index>(survey.sample.size() / 3, 2048, most_calibration_rows)

@@ -127,7 +127,8 @@ KernelFit::KernelFit(Job& job, const Network& network, const Survey& survey, Met
       targets_(survey.sample.encoded(job.cpu(), {}, network.targets).y),
       group_of_(group_by_inputs(survey.sample.x)) {
   if (!survey.sampled_whole()) {
-    fail(Code::data, "a kernel method takes at most {} distinct rows", most_kernel_rows);
+    fail(Code::data, "a kernel method takes at most {} distinct rows, unless it has centres",
+         most_kernel_rows);
   }
   const Sample& rows = survey.sample;
   const Index count = group_of_.front() + 1;

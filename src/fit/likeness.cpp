@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "base/method.hpp"
+#include "features/kernel_group.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -55,15 +56,24 @@ bool same_encoding(const Term& a, const Term& b) {
          (a.fill == b.fill || a.kind == Term::Kind::number || a.kind == Term::Kind::squashed);
 }
 
+StoredLayers layers_of(const Network& network, bool without_centres) {
+  StoredLayers layers = store_layers(network.layers);
+  if (!without_centres) return layers;
+  for (const char* name : {"centres", "whitener"}) layers.back().back().tensors.by_name.erase(name);
+  return layers;
+}
+
 }  // namespace
 
 const TrainingState& additive_state(const Model& model, std::string_view action) {
   const TrainingState& training = training_of(model, action);
   const Method method = training.recipe.method;
-  if (method == Method::correlation || method == Method::elm) return training;
+  if (method == Method::correlation || method == Method::elm ||
+      has_centres(predictor_of(model).network))
+    return training;
   fail(Code::option,
-       "{} applies only to the methods correlation and elm, not to {}; fit all the rows", action,
-       name_of(method));
+       "{} applies only to the methods correlation and elm, not to {}{}; fit all the rows", action,
+       name_of(method), uses_kernel(method) ? " without centres" : "");
 }
 
 void require_alike(const Model& first, const Model& other, Index number) {
@@ -79,12 +89,20 @@ void require_alike(const Model& first, const Model& other, Index number) {
   compare.columns("target", a.schema.targets, b.schema.targets);
   compare.same("its layer", name_of(first_recipe.layer), name_of(other_recipe.layer));
   compare.same("its likelihood", likelihood_name(a.posterior), likelihood_name(b.posterior));
-  compare.same("its hidden nodes", a.network.nodes(), b.network.nodes());
+  // The nodes of a process follow its rows. A model that has kept them all can take other nodes.
+  const bool moves =
+      has_process(a.network) && has_process(b.network) &&
+      (training_of(first, "merge").rows.all_kept() || other_training.rows.all_kept());
+  if (!moves) {
+    compare.same("its hidden nodes", up_to_hidden_layer(a.network).nodes(),
+                 up_to_hidden_layer(b.network).nodes());
+    compare.same("its centres", a.network.nodes(), b.network.nodes());
+  }
   compare.same("its seed", first_recipe.seed, other_recipe.seed);
   compare.same("sigma", sigma_text(first_recipe, a), sigma_text(other_recipe, b));
   compare.scaling(a.schema.inputs, b.schema.inputs);
   compare.scaling(a.schema.targets, b.schema.targets);
-  compare.require(store_layers(a.network.layers) == store_layers(b.network.layers) &&
+  compare.require(layers_of(a.network, moves) == layers_of(b.network, moves) &&
                       std::ranges::equal(a.network.inputs, b.network.inputs, same_encoding),
                   "its layer's weights");
   compare.require(a.network.effects.store() == b.network.effects.store(),

@@ -3,20 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "features/kernel_group.hpp"
 #include "fit/precision.hpp"
 #include "posterior/gram_factor.hpp"
 #include "posterior/rounded_gram.hpp"
 
 namespace gprelm::detail {
-namespace {
-
-GramFactor on_host(Backend& backend, GramFactor gram_factor) {
-  gram_factor.factor = to_host(backend, gram_factor.factor);
-  gram_factor.projected = to_host(backend, gram_factor.projected);
-  return gram_factor;
-}
-
-}  // namespace
 
 NewRows::NewRows(Job& job, const Predictor& predictor, const TrainingState& training,
                  Precision precision, Index earlier_rows, double earlier_weight)
@@ -30,6 +22,8 @@ NewRows::NewRows(Job& job, const Predictor& predictor, const TrainingState& trai
   if (precision == Precision::float64) return;
   if (!predictor.has_variance()) {
     if (fast_asked_) warn_of_pseudo_inverse(job);
+  } else if (has_centres(network_)) {
+    if (fast_asked_) warn_of_centres(job);
   } else if (training.gram_factor.rounded.coarsest) {
     rounding_ = *training.gram_factor.rounded.coarsest;
   } else if (fast_asked_) {

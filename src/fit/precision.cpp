@@ -9,6 +9,7 @@
 
 #include "backend/cpu.hpp"
 #include "base/method.hpp"
+#include "features/kernel_group.hpp"
 #include "fit/calibrate.hpp"
 
 namespace gprelm::detail {
@@ -104,6 +105,12 @@ std::optional<Solution> solve_fast(Job& job, const Network& network, const Surve
     if (asked) warn_of_pseudo_inverse(job);
     return std::nullopt;
   }
+  if (has_centres(network)) {
+    if (asked) warn_of_centres(job);
+    return std::nullopt;
+  }
+  // A process's variance is a small difference, which rounding would swamp.
+  if (!asked && kernel_group(network) != nullptr) return std::nullopt;
   // So few rows take no time, and say little of the noise that an update will find.
   if (!asked && problem.rows < 256) return std::nullopt;
   // Left to itself, fast precision looks for sigma over the same range as float64 would.
@@ -136,6 +143,10 @@ std::optional<Solution> solve_fast(Job& job, const Network& network, const Surve
 
 void warn_of_pseudo_inverse(Job& job) {
   job.warn("fast precision does not apply to sigma 0, the pseudo-inverse, which took float64");
+}
+
+void warn_of_centres(Job& job) {
+  job.warn("fast precision does not apply to centres, which took float64");
 }
 
 void warn_of_rounding(Job& job, const Solution& solution) {

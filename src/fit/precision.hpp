@@ -38,6 +38,7 @@ std::optional<Solution> solve_fast(Job& job, const Network& network, const Surve
 
 /// For a fit that was asked for fast precision.
 void warn_of_pseudo_inverse(Job& job);
+void warn_of_centres(Job& job);
 /// Warns that the rounding of a solution's rows is not harmless.
 void warn_of_rounding(Job& job, const Solution& solution);
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "features/kernel_group.hpp"
+#include "fit/centres.hpp"
 #include "fit/precision.hpp"
 #include "posterior/rounded_gram.hpp"
 
@@ -52,6 +54,10 @@ Solution solve(Job& job, const Network& network, const Survey& survey, const Fit
 Solution solve(Job& job, const Network& network, Source& source, const Survey& survey,
                const FitOptions& options, std::optional<int> exponent, const Sample& left_out) {
   const Problem problem = problem_of(survey, network, options, exponent);
+  if (has_centres(network) && options.solver != Solver::dual) {
+    if (options.precision == Precision::fast) warn_of_centres(job);
+    if (auto solution = solve_centres(job, network, source, survey, problem)) return *solution;
+  }
   NoiseSolver solver(job, problem);
   const auto plain = [&](const Rounding* rounding, int lowest) {
     return solver.solve(plain_system(job, network, source, survey, rounding), lowest);

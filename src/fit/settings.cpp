@@ -68,6 +68,21 @@ void check_stack(FitOptions& options) {
   options.hidden = options.layers.back();
 }
 
+void check_centres(const FitOptions& options) {
+  const std::string_view method = name_of(options.method);
+  if (needs_kernel_matrix(options) && options.solver == Solver::primal) {
+    fail(Code::option,
+         "solver is primal, but the method {} has only the dual unless it has centres", method);
+  }
+  if (!options.centres) return;
+  if (!uses_kernel(options.method)) {
+    fail(Code::option, "centres applies only to the methods rbf and polynomial, not to {}", method);
+  }
+  if (*options.centres < 1 || *options.centres > most_nodes) {
+    fail(Code::option, "centres is {}; use 1 to {}", *options.centres, most_nodes);
+  }
+}
+
 /// The settings that belong to one method, and sigma, whose range depends on it.
 void check_method(FitOptions& options) {
   const Method method = options.method;
@@ -89,9 +104,7 @@ void check_method(FitOptions& options) {
   if (options.degree && (*options.degree < 1 || *options.degree > most_degree)) {
     fail(Code::option, "degree is {}; use 1 to {}", *options.degree, most_degree);
   }
-  if (uses_kernel(method) && options.solver == Solver::primal) {
-    fail(Code::option, "solver is primal, but the method {} has only the dual", name_of(method));
-  }
+  check_centres(options);
 
   if (!options.sigma) return;
   const double sigma = *options.sigma;
@@ -101,7 +114,7 @@ void check_method(FitOptions& options) {
     fail(Code::option, "solver is dual, but sigma 0, the pseudo-inverse, has only the primal");
   }
   // A polynomial of high degree is vast, and so is the sigma that suits it.
-  const double most = method == Method::polynomial ? 1e250 : 1e50;
+  const double most = method == Method::polynomial && !options.centres ? 1e250 : 1e50;
   if (!(sigma >= 1e-50 && sigma <= most)) {
     fail(Code::option, "sigma is {}; the {} method needs {}one from 1e-50 to {}", sigma,
          name_of(method), takes_zero ? "0, or " : "", most);
@@ -186,6 +199,11 @@ FitOptions with_defaults(FitOptions options) {
 
 bool takes_sigma_for_each_target(const FitOptions& options, const Schema& schema) {
   return leaves_model_open(options) && schema.targets.size() > 1;
+}
+
+bool allows_process(const FitOptions& options, const Schema& schema) {
+  return leaves_model_open(options) && !options.hidden && !schema.classifies() &&
+         std::ranges::count(options.nodes, NodeKind::local) > 0;
 }
 
 bool takes_logistic(const FitOptions& options, const Schema& schema) {

@@ -17,9 +17,12 @@ bool takes_logistic(const FitOptions& options, const Schema& schema);
 
 bool takes_sigma_for_each_target(const FitOptions& options, const Schema& schema);
 
+/// Whether an exact process may compete for the layer.
+bool allows_process(const FitOptions& options, const Schema& schema);
+
 /// Whether the options leave no choice but the N x N matrix.
 inline bool needs_dual(const FitOptions& options) {
-  return options.solver == Solver::dual || uses_kernel(options.method);
+  return options.solver == Solver::dual || needs_kernel_matrix(options);
 }
 
 }  // namespace gprelm::detail

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/fail.hpp"
+#include "features/kernel_group.hpp"
 #include "fit/precision.hpp"
 #include "fit/settings.hpp"
 #include "posterior/gram_factor.hpp"
@@ -21,6 +22,11 @@ bool Problem::suits_plain() const {
   return !sigma || *sigma * *sigma >= std::ldexp(trace, lowest_plain_exponent);
 }
 
+double least_noise_of(const Network& network, double mean_weight) {
+  const KernelGroup* group = kernel_group(network);
+  return group == nullptr ? 0 : group->prior().least_noise * mean_weight;
+}
+
 Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,
                    std::optional<int> exponent) {
   // An exponent is relative to the rows' weight, and growth saw only the sample's.
@@ -32,7 +38,8 @@ Problem problem_of(const Survey& survey, const Network& network, const FitOption
           network.outputs(),
           options.sigma,
           exponent,
-          takes_sigma_for_each_target(options, survey.schema)};
+          takes_sigma_for_each_target(options, survey.schema),
+          least_noise_of(network, survey.weights.mean)};
 }
 
 double NoiseSolver::at(int exponent) const { return std::ldexp(problem_.trace, exponent); }
@@ -97,11 +104,15 @@ Posterior NoiseSolver::choose(int lowest, const SolveAt& solve_at) {
     return solve_at.batch(noises);
   }));
   if (problem_.sigma) return reporting(asked());
+  if (problem_.least_noise > at(lowest))
+    lowest = std::min(std::ilogb(problem_.least_noise / problem_.trace), 0);
   const NoiseSearch search{problem_.trace, problem_.observations, problem_.outputs, lowest,
                            problem_.most_precise};
-  const NoiseChoice choice =
-      problem_.exponent ? walk_noise(search, *problem_.exponent, reporting, cut_short_ ? 4 : 1)
-                        : scan_noise(search, reporting);
+  // A process's hint is the noise of the rows that have nodes, which others may far exceed.
+  const int stride = cut_short_ || problem_.least_noise > 0 ? 4 : 1;
+  const NoiseChoice choice = problem_.exponent
+                                 ? walk_noise(search, *problem_.exponent, reporting, stride)
+                                 : scan_noise(search, reporting);
   problem_.exponent = choice.exponent;
   cut_short_ = choice.cut_short;
   return choice.posterior;

@@ -38,11 +38,15 @@ struct Problem {
   std::optional<double> sigma{};
   std::optional<int> exponent{};  ///< Where to start looking for an automatic sigma.
   bool most_precise = false;      ///< See `NoiseSearch`.
+  double least_noise = 0;         ///< For an automatic sigma; see `least_noise_of`.
 
   /// Whether a Gram matrix can be formed plainly, in either form. For an automatic sigma that is a
   /// guess, which was wrong if the solution is `cut_short`.
   [[nodiscard]] bool suits_plain() const;
 };
+
+/// What a kernel group allows, for rows of this mean weight. 0 without one.
+double least_noise_of(const Network& network, double mean_weight);
 
 /// `exponent` is the hint that the layer's growth has left, if any.
 Problem problem_of(const Survey& survey, const Network& network, const FitOptions& options,

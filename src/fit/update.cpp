@@ -9,7 +9,9 @@
 
 #include "base/fail.hpp"
 #include "base/limits.hpp"
+#include "features/kernel_group.hpp"
 #include "fit/calibrate.hpp"
+#include "fit/exact_process.hpp"
 #include "fit/finish.hpp"
 #include "fit/first_pass.hpp"
 #include "fit/kept_rows.hpp"
@@ -152,17 +154,36 @@ Solution solve_totals(Job& job, const Predictor& like, const Totals& totals, con
   return solution;
 }
 
+/// The Gram factor of rows that were all kept, in host memory.
+GramFactor sum_again(Job& job, const Network& network, const RowSummary& rows) {
+  const Sample& all = rows.kept.rows;
+  GramFactor result;
+  job.run({3 * static_cast<double>(all.size()) * std::pow(network.width(), 2)}, [&] {
+    require_primal_room(job, network);
+    result = on_host(job.backend(),
+                     with_rows(job, network, {}, all.rows(), moments_of(all.weights), true));
+  });
+  return result;
+}
+
 /// A model of all the rows, with the schema and layer of `like`.
-Model combine(Job& job, const Predictor& like, const Recipe& recipe, const Totals& totals,
-              bool choose_sigma) {
+Model combine(Job& job, Predictor like, const Recipe& recipe, Totals totals, bool choose_sigma) {
   const Network& network = like.network;
   const RowSummary rows = summarise_totals(job, recipe, totals);
+  // A process stays exact only if the new rows get nodes too.
+  if (has_process(network) && rows.all_kept()) {
+    like.network = recentred(job, network, rows.kept.rows, recipe.seed);
+    totals.gram_factors = {sum_again(job, network, rows)};
+    totals.stable = true;
+  }
   Problem problem{rows.count, totals.weight * network.row_trace(), rows.observations,
                   network.outputs()};
   problem.most_precise = recipe.sigma_for_each_target;
+  problem.least_noise = least_noise_of(network, rows.mean_weight);
   if (!choose_sigma) {
     problem.sigma = like.sigma;
-  } else if (recipe.layer == Layer::grown && recipe.method == Method::correlation) {
+  } else if ((recipe.layer == Layer::grown && recipe.method == Method::correlation) ||
+             has_centres(network)) {
     problem.exponent = std::ilogb(like.posterior.noise / problem.trace);
   }
   const double flops =
@@ -188,7 +209,8 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   totals.add(training);
   const Survey added = read_rows(job, predictor, training, source, options.precision, totals);
   if (added.weights.count == 0) return model;
-  return combine(job, predictor, training.recipe, totals, training.recipe.automatic_sigma);
+  return combine(job, predictor, training.recipe, std::move(totals),
+                 training.recipe.automatic_sigma);
 }
 
 Model fit_like(const Model& like, Source& source, const UpdateOptions& options) {
@@ -198,25 +220,40 @@ Model fit_like(const Model& like, Source& source, const UpdateOptions& options) 
   Job job(options.compute, options.progress);
   Totals totals;
   require_rows(read_rows(job, predictor, training, source, options.precision, totals));
-  return combine(job, predictor, training.recipe, totals, false);
+  return combine(job, predictor, training.recipe, std::move(totals), false);
 }
 
 Model merge(std::span<const Model> models, const UpdateOptions& options) {
   using namespace detail;
   if (models.empty()) fail(Code::data, "there are no models to merge");
   const Model& first = models.front();
+  // Processes may differ in their nodes. Those of a model that cannot be summed again serve all.
+  const Model& lead = *std::ranges::max_element(models, {}, [](const Model& model) {
+    const Network& network = predictor_of(model).network;
+    return has_process(network)
+               ? std::pair(!training_of(model, "merge").rows.all_kept(), network.nodes())
+               : std::pair(false, Index{0});
+  });
+  Predictor like = predictor_of(first);
+  like.network.layers = predictor_of(lead).network.layers;
   Job job(options.compute, options.progress);
+  for (Index number = 1; const Model& model : models) require_alike(first, model, number++);
   Totals totals;
   for (Index number = 1; const Model& model : models) {
-    require_alike(first, model, number++);
     const TrainingState& training = additive_state(model, "merge");
     if (training.rows.count > most_rows - totals.rows) {
       fail(Code::data, "together the models have more than {} rows", most_rows);
     }
-    totals.add(training);
+    if (has_process(like.network) && training.rows.all_kept()) {
+      totals.add(training.rows, {sum_again(job, like.network, training.rows)}, true);
+    } else {
+      if (has_process(like.network)) require_alike(lead, model, number);
+      totals.add(training);
+    }
+    ++number;
   }
   const Recipe& recipe = training_of(first, "merge").recipe;
-  return combine(job, predictor_of(first), recipe, totals, recipe.automatic_sigma);
+  return combine(job, std::move(like), recipe, std::move(totals), recipe.automatic_sigma);
 }
 
 Model update(const Model& model, const Rows& rows, const UpdateOptions& options) {

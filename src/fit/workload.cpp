@@ -13,8 +13,10 @@ Workload rough_workload(const Survey& survey, const FitOptions& options, Index f
   const auto times = static_cast<double>(fits);
   const auto rows = static_cast<double>(survey.all_rows);
   const auto sample = static_cast<double>(survey.sample.size());
-  const auto nodes = static_cast<double>(options.hidden.value_or(
-      std::min(tuning.most_nodes, tuning.most_nodes_per_row * survey.sample.size())));
+  const Index hidden = options.hidden.value_or(
+      std::min(tuning.most_nodes, tuning.most_nodes_per_row * survey.sample.size()));
+  const auto nodes = static_cast<double>(
+      options.centres ? std::min(*options.centres, survey.sample.size()) : hidden);
   const auto columns = static_cast<double>(survey.inputs.size() + survey.targets.size());
   const double bytes = times * rows * columns * bytes_per_value;
   if (needs_dual(options)) return {times * rows * rows * (rows / 3 + 2 * nodes), 0, bytes};

@@ -1,6 +1,7 @@
 #include "model/block_predictor.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "backend/steps.hpp"
 #include "features/ridge_group.hpp"
@@ -12,16 +13,40 @@ Index BlockPredictor::height() const {
   const Index outputs = network.outputs();
   const Index for_values =
       2 * outputs + posterior.noises() + evaluation_height(posterior, request.wanted());
-  if (request.outputs().gradient.empty()) return for_values;
-  return std::max(for_values,
-                  2 * outputs + std::ssize(network.inputs) + gradient_height(network, posterior));
+  const Outputs& out = request.outputs();
+  const Index for_slopes = 2 * outputs + std::ssize(network.inputs);
+  return std::max(
+      {for_values, out.gradient.empty() ? 0 : for_slopes + gradient_height(network, posterior),
+       out.deviation_gradient.empty() ? 0
+                                      : for_slopes + leverage_gradient_height(network, posterior)});
 }
 
 void BlockPredictor::run(const FeatureMap& map, const Block& block, const View& x,
                          const Results& out, Matrix novel_tally) const {
   // The values come last, because the leverage is solved for in place of the features.
   if (!out.gradient.empty()) write_gradients(map, block, x, out.gradient);
+  if (!out.deviation_gradient.empty())
+    write_deviation_gradients(map, block, x, out.deviation_gradient);
   if (request.wants_values()) write_values(map, block, x, out, novel_tally);
+}
+
+void BlockPredictor::write_deviation_gradients(const FeatureMap& map, Block block, const View& x,
+                                               Matrix out) const {
+  const Network& network = request.model().network;
+  const Matrix leverage = block.take(1);
+  const Matrix slopes = block.take(std::ssize(network.inputs));
+  for (Index number = 0; number < posterior.noises(); ++number) {
+    leverage_gradients(map, block, posterior, number, leverage, slopes);
+    for (Index output = 0; output < network.outputs(); ++output) {
+      if (posterior.noise_number(output) != number) continue;
+      block.lane.write_outputs({GradientStep{.slopes = slopes,
+                                             .terms = terms,
+                                             .scale = std::sqrt(request.unit_variance(output)),
+                                             .x = x,
+                                             .out = out.row_range(output * x.cols, x.cols),
+                                             .radicands = leverage}});
+    }
+  }
 }
 
 void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const View& x,
@@ -54,7 +79,8 @@ void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const V
 
 Matrix BlockPredictor::log_noise_sizes(const FeatureMap& map, Block& block) const {
   const Index nodes = noise_model.rows - 1;
-  const ConstMatrix features = block.phi.row_range(0, nodes);
+  const GroupBlock ridges = map.leading_part(block);
+  const ConstMatrix features = ridges.features.row_range(0, nodes);
   const Matrix values = block.take(noise_model.cols);
   block.lane.gemm(1, Op::transposed, noise_model.row_range(0, nodes), Op::plain, features, 0,
                   values);
@@ -64,7 +90,7 @@ Matrix BlockPredictor::log_noise_sizes(const FeatureMap& map, Block& block) cons
                           .coefficients = noise_model,
                           .values = values,
                           .layer = dynamic_cast<const RidgeMap&>(map.leading_group()).nodes(),
-                          .inputs = block.inputs});
+                          .inputs = ridges.inputs});
   return values;
 }
 
@@ -77,6 +103,10 @@ void BlockPredictor::write_values(const FeatureMap& map, Block block, const View
   const Matrix leverage =
       request.wanted() == Wanted::leverage ? block.take(posterior.noises()) : Matrix{};
   evaluate(block, posterior, means, leverage);
+  for (Index number = 0; number < leverage.rows && !block.missed.empty(); ++number) {
+    block.lane.add(1 / posterior.noise_numbered(number), Op::plain, block.missed, 1,
+                   leverage.row_range(number, 1));
+  }
   if (posterior.logistic)
     block.lane.apply({SoftmaxStep{means, model.calibration.inverse_temperature, false}});
   // A calibrated interval is for a new observation of average weight. The paper's is Eq. 15's.

@@ -27,6 +27,8 @@ struct BlockPredictor {
 
  private:
   void write_gradients(const FeatureMap& map, Block block, const View& x, Matrix out) const;
+  void write_deviation_gradients(const FeatureMap& map, Block block, const View& x,
+                                 Matrix out) const;
   [[nodiscard]] Matrix log_noise_sizes(const FeatureMap& map, Block& block) const;
   void write_values(const FeatureMap& map, Block block, const View& x, const Results& out,
                     Matrix novel_tally) const;

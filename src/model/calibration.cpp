@@ -5,12 +5,14 @@
 #include <utility>
 
 #include "backend/outputs.hpp"
+#include "features/kernel_group.hpp"
 #include "features/ridge_group.hpp"
 
 namespace gprelm::detail {
 
 Network noise_network(Network network, Index nodes) {
   const ConstArray all = leading_ridges(network).nodes();
+  network = up_to_hidden_layer(std::move(network));
   network.layers.back() =
       ridge_layer({all.col_range(0, nodes), all.memory}, RidgeGroup::Features::correlation);
   return network;

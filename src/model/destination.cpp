@@ -29,13 +29,13 @@ void check_on_gpu(Backend& backend, const void* data, Index count, Index element
   backend.write_outputs({ResidenceCheck{name, data, count * element_size}});
 }
 
-void deliver_square(Backend& backend, int device, std::span<double> array, Index order,
+void deliver_matrix(Backend& backend, int device, std::span<double> array, Index cols,
                     const std::function<void(Matrix)>& fill) {
   if (backend.device() == device) {
-    fill(row_to_a_column(array, order));
+    fill(row_to_a_column(array, cols));
     return backend.synchronize();
   }
-  const Array buffer = make_array(backend, order, order);
+  const Array buffer = make_array(backend, std::ssize(array) / cols, cols);
   fill(buffer);
   backend.download(buffer.data, array.data(), buffer.size() * bytes_per_value);
 }

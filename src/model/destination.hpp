@@ -39,9 +39,9 @@ MatrixOf<T> row_to_a_column(std::span<T> array, Index rows) {
   return {array.data(), height, rows, height};
 }
 
-/// Runs `fill` on a square matrix of the back end, and leaves the result in `array`, which is on
-/// `device`. That takes a second such matrix if a GPU computes for the host.
-void deliver_square(Backend& backend, int device, std::span<double> array, Index order,
+/// Runs `fill` on a matrix of the back end with so many columns, and leaves the result in `array`,
+/// which is on `device`. That takes a second such matrix if a GPU computes for the host.
+void deliver_matrix(Backend& backend, int device, std::span<double> array, Index cols,
                     const std::function<void(Matrix)>& fill);
 
 }  // namespace gprelm::detail

@@ -8,6 +8,8 @@
 #include "backend/outputs.hpp"
 #include "base/fail.hpp"
 #include "data/checks.hpp"
+#include "features/kernel_group.hpp"
+#include "features/whole_rows.hpp"
 #include "model/model.hpp"
 #include "model/parts.hpp"
 #include "posterior/kernel_basis.hpp"
@@ -33,9 +35,9 @@ bool same_view(const View& a, const View& b) {
 /// The kernel in the paper's units, where the posterior's polynomial is divided by its largest
 /// value. There is none where the covariance is just the features' product.
 std::optional<Kernel> paper_kernel(const Predictor& model) {
-  if (!model.has_kernel()) return std::nullopt;
-  const Kernel& kernel = model.posterior.kernel;
-  return kernel.degree == 0 ? kernel : Kernel{.degree = kernel.degree, .gain = 1, .limit = DBL_MAX};
+  const std::optional<Kernel> kernel = model.method_kernel();
+  if (!kernel || kernel->degree == 0) return kernel;
+  return Kernel{.degree = kernel->degree, .gain = 1, .limit = DBL_MAX};
 }
 
 /// One triangle is half the work, and leaves the matrix exactly symmetric.
@@ -56,17 +58,38 @@ void matrix_block(Block block, const KernelBasis& basis, const std::optional<Ker
   block.lane.gemm(1, Op::transposed, basis.rows, Op::plain, block.phi, 0, out);
 }
 
+/// For a layer with a kernel group, whose features miss some of its covariance.
+void fill_process_matrix(Job& job, const Network& network, const View& x, const View& y,
+                         std::span<double> out, int device) {
+  job.require_room(static_cast<double>(y.rows) * WholeRows::height(network),
+                   fmt::format("the hidden layer of {} rows", y.rows), "ask for fewer at a time");
+  const WholeRows others(job.backend(), network, y.rows);
+  const Network features = network.for_new_rows();
+  WholeTable source({.x = y});
+  Pass(job, features, y.rows, {}).run(source, {}, [&](const Block& block) { others.add(block); });
+  Parts parts(
+      job, x,
+      {.results_device = device,
+       .result_values = y.rows,
+       .row_flops = network.row_flops() + 2 * static_cast<double>(network.width() * y.rows)});
+  const Matrix result = parts.place(out);
+  parts.run(network, 0, [&](const FeatureMap& /*map*/, const Block& block) {
+    others.prior_covariance(block, result.col_range(parts.column_of(block), block.count));
+  });
+}
+
 void fill_kernel_matrix(Job& job, const Predictor& model, const View& x, const View& y,
                         std::span<double> out, int device) {
   Backend& backend = job.backend();
-  const Network& network = model.network;
+  const Network network = up_to_hidden_layer(model.network);
+  if (kernel_group(network) != nullptr) return fill_process_matrix(job, network, x, y, out, device);
   job.require_room(static_cast<double>(y.rows) * static_cast<double>(network.width() + 2),
                    fmt::format("the hidden layer of {} rows", y.rows), "ask for fewer at a time");
-  const KernelBasis basis(job, network, y, model.has_radial_kernel());
   const std::optional<Kernel> kernel = paper_kernel(model);
+  const KernelBasis basis(job, network, y, kernel && kernel->degree == 0);
   if (same_view(x, y) &&
       (backend.device() == device || job.has_room(2 * static_cast<double>(out.size())))) {
-    return deliver_square(backend, device, out, x.rows,
+    return deliver_matrix(backend, device, out, x.rows,
                           [&](Matrix whole) { symmetric_matrix(backend, basis, kernel, whole); });
   }
   const double products = 2 * static_cast<double>(network.width() * y.rows);
@@ -96,7 +119,7 @@ std::vector<std::string> Model::hidden_layer(const View& x, std::span<double> ou
   compute_for_results(job, compute, device);
   check_results(job, device, out, "the result");
   if (out.empty()) return {};
-  const Network network = model.network.bare();
+  const Network network = up_to_hidden_layer(model.network).bare();
   const Workload workload{.float64_flops = static_cast<double>(x.rows) * model.network.row_flops(),
                           .host_bytes = bytes_of(x) + static_cast<double>(out.size_bytes())};
   job.run(workload, [&] {

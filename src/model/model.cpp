@@ -1,10 +1,11 @@
 #include "model/model.hpp"
 
+#include <cmath>
 #include <utility>
 
-#include <cmath>
 #include "base/fail.hpp"
 #include "base/method.hpp"
+#include "features/kernel_group.hpp"
 #include "posterior/rounding.hpp"
 
 namespace gprelm {
@@ -24,8 +25,9 @@ namespace {
 void describe(const Predictor& predictor, Info& info) {
   info.inputs = predictor.inputs();
   info.outputs = predictor.outputs();
-  info.hidden = predictor.network.nodes();
-  const HiddenLayer& layer = predictor.network.last();
+  const HiddenLayer layer = up_to_hidden_layer(predictor.network).last();
+  info.hidden = layer.size();
+  info.centres = has_centres(predictor.network) ? predictor.network.nodes() : 0;
   info.ridge_nodes = layer.size(NodeKind::ridge);
   info.box_nodes = layer.size(NodeKind::box);
   info.local_nodes = layer.size(NodeKind::local);
@@ -40,7 +42,9 @@ void describe(const Predictor& predictor, Info& info) {
   }
   info.has_variance = predictor.has_variance();
   info.solver = predictor.posterior.form == Posterior::Form::primal ? "primal" : "dual";
-  info.degree = predictor.has_kernel() ? predictor.posterior.kernel.degree : 0;
+  const Kernel kernel = predictor.method_kernel().value_or(Kernel{});
+  info.degree = kernel.degree;
+  if (info.centres > 0 && kernel.degree == 0) info.lambda2 = 0.5 / kernel.gain;
   info.calibration_rows = predictor.calibration.rows();
 }
 

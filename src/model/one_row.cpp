@@ -28,7 +28,7 @@ bool suits(const Predictor& model, const View& x, const Compute& compute) {
 bool predict_one_row(const Request& request, const View& x, const Compute& compute) {
   const Predictor& model = request.model();
   const Outputs& out = request.outputs();
-  if (!out.covariance.empty() || out.device != host || !suits(model, x, compute)) return false;
+  if (request.wants_joint() || out.device != host || !suits(model, x, compute)) return false;
   const Predictor::Prepared& prepared = *model.prepared;
 
   // This holds a layer of 3,000 nodes. A larger one comes from the heap, at no cost to speak of.

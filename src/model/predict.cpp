@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
-#include "backend/steps.hpp"
 #include "base/fail.hpp"
 #include "data/checks.hpp"
 #include "model/block_predictor.hpp"
+#include "model/joint.hpp"
 #include "model/model.hpp"
 #include "model/one_row.hpp"
 #include "model/parts.hpp"
@@ -29,7 +30,7 @@ double rough_flops(const Predictor& model, Index rows, bool leverage) {
   return static_cast<double>(rows) * row_flops(model, leverage) + factorisation;
 }
 
-/// How many values each row has among the outputs, without the covariance.
+/// How many values each row has among the outputs, without the joint ones.
 Index result_values(const Request& request, Index rows) {
   Index values = 0;
   request.results([&](auto array, std::string_view /*name*/) {
@@ -37,43 +38,6 @@ Index result_values(const Request& request, Index rows) {
     return row_to_a_column(array, rows);
   });
   return values;
-}
-
-/// Room for all the rows' features, from which their covariance follows.
-Array covariance_features(Job& job, const Network& network, const Posterior& posterior,
-                          Index rows) {
-  const auto n = static_cast<double>(rows);
-  const Index height = 2 * network.width() + evaluation_height(posterior, Wanted::leverage);
-  job.require_room(n * (2 * n + static_cast<double>(height)),
-                   fmt::format("the covariance of {} rows", rows), "ask for fewer at a time");
-  return make_array(job.backend(), network.width(), rows);
-}
-
-void write_covariance(Backend& backend, const Request& request, const Posterior& posterior,
-                      Matrix features) {
-  const Outputs& out = request.outputs();
-  const Index outputs = request.model().outputs();
-  // To first order a probability moves with its logits, by a factor for each row.
-  const Array spreads = posterior.logistic
-                            ? product(backend, Op::transposed, posterior.coefficients, features)
-                            : Array{};
-  if (posterior.logistic)
-    backend.apply({SoftmaxStep{spreads, request.model().calibration.inverse_temperature, true}});
-  for (Index number = 0; number < posterior.noises(); ++number) {
-    const Array spare = number + 1 < posterior.noises() ? clone(backend, features) : Array{};
-    const Array joint = joint_leverage(backend, posterior.with_noise(number),
-                                       spare.empty() ? features : Matrix(spare));
-    const auto size = static_cast<std::size_t>(joint.size());
-    for (Index output = 0; output < outputs; ++output) {
-      if (posterior.noise_number(output) != number) continue;
-      const Matrix scales = posterior.logistic ? spreads.row_range(output, 1) : Matrix{};
-      deliver_square(backend, out.device, out.covariance.subspan(output * size, size), joint.rows,
-                     [&](Matrix square) {
-                       backend.write_outputs(
-                           {MirrorStep{joint, request.unit_variance(output), square, scales}});
-                     });
-    }
-  }
 }
 
 /// The entries of `tally` add up to the number of novel rows.
@@ -114,15 +78,14 @@ void predict_rows(Job& job, const Request& request, const View& x) {
   const Predictor& model = request.model();
   const Network& network = model.network;
   const Outputs& out = request.outputs();
-  const bool leverage = request.wanted() == Wanted::leverage;
   const bool novelty = request.wants_novelty();
 
   // Of the model, only what the request needs goes to the back end.
-  const Posterior posterior = model.posterior_on(job, leverage || !out.covariance.empty());
+  const Posterior posterior = model.posterior_on(job, request.needs_factor());
   std::vector<OutputUnits> host_units(static_cast<std::size_t>(model.outputs()));
   request.find_units(host_units);
   const auto units = upload<OutputUnits>(backend, host_units);
-  const auto terms = out.gradient.empty() ? nullptr : upload<Term>(backend, network.inputs);
+  const auto terms = request.wants_gradients() ? upload<Term>(backend, network.inputs) : nullptr;
   const ConstArray noise_model = request.needs_noise_model()
                                      ? borrow(backend, model.prepared->noise_model.view())
                                      : ConstArray{};
@@ -130,24 +93,23 @@ void predict_rows(Job& job, const Request& request, const View& x) {
       novelty ? borrow(backend, model.calibration.novelty_bounds.view()) : ConstArray{};
   const BlockPredictor predictor{request, posterior, units.get(), terms.get(), noise_model, bounds};
 
-  const Array features =
-      out.covariance.empty() ? Array{} : covariance_features(job, network, posterior, x.rows);
+  std::optional<JointPrediction> joint;
+  if (request.wants_joint()) joint.emplace(job, request, posterior, x.rows);
   Parts parts(job, x,
               {.results_device = out.device,
                .result_values = result_values(request, x.rows),
-               .row_flops = row_flops(model, leverage),
-               .reads_rows = novelty || !out.gradient.empty()});
+               .row_flops = row_flops(model, request.needs_factor()),
+               .reads_rows = novelty || request.wants_gradients()});
   const Results results =
       request.results([&](auto array, std::string_view /*name*/) { return parts.place(array); });
   const Array tally = novelty ? zeros(backend, 1, parts.size()) : Array{};
   parts.run(network, predictor.height(), [&](const FeatureMap& map, const Block& block) {
-    if (!features.empty())
-      copy(block.lane, block.phi, features.col_range(block.first, block.count));
+    if (joint) joint->add(block);
     predictor.run(map, block, parts.rows_of(block),
                   results.col_range(parts.column_of(block), block.count),
                   tally.col_range(block.first % parts.size(), block.count));
   });
-  if (!features.empty()) write_covariance(backend, request, posterior, features);
+  if (joint) joint->write();
   if (novelty) warn_of_novelty(job, tally, x.rows);
 }
 
@@ -174,8 +136,9 @@ std::vector<std::string> predict_all(const Model& model, const View& x, const Al
   };
   request.results(check);
   check(outputs.covariance, "outputs.covariance");
+  check(outputs.draws, "outputs.draws");
   if (warning) job.warn(*warning);
-  job.run({.float64_flops = rough_flops(predictor, x.rows, request.wanted() == Wanted::leverage),
+  job.run({.float64_flops = rough_flops(predictor, x.rows, request.needs_factor()),
            .host_bytes = bytes},
           [&] { predict_rows(job, request, x); });
   return job.warnings();

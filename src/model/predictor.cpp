@@ -5,6 +5,7 @@
 
 #include "backend/cpu.hpp"
 #include "data/checks.hpp"
+#include "features/kernel_group.hpp"
 #include "posterior/kernel_system.hpp"
 
 namespace gprelm::detail {
@@ -30,6 +31,11 @@ void Predictor::prepare() {
                                                 calibration.residual_distributions(),
                                                 {cpu::serial(), network.for_new_rows()},
                                                 centred_noise_model(calibration.noise_model)});
+}
+
+std::optional<Kernel> Predictor::method_kernel() const {
+  if (has_centres(network)) return kernel_group(network)->prior().kernel;
+  return has_kernel() ? std::optional(posterior.kernel) : std::nullopt;
 }
 
 void Predictor::check_inputs(Job& job, const View& x) const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "backend/job.hpp"
@@ -63,6 +64,9 @@ struct Predictor {
   [[nodiscard]] bool has_radial_kernel() const {
     return has_kernel() && posterior.kernel.degree == 0;
   }
+
+  /// That of `rbf` or `polynomial`, with centres or without.
+  [[nodiscard]] std::optional<Kernel> method_kernel() const;
 
   /// Throws unless the values of `x` are allowed as inputs.
   void check_inputs(Job& job, const View& x) const;

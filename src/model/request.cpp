@@ -5,6 +5,7 @@
 
 #include "base/bisect.hpp"
 #include "base/fail.hpp"
+#include "features/kernel_group.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -52,6 +53,10 @@ Request::Request(const Predictor& model, Index rows, const AllOutputs& out,
   check(out.function_deviation.size(), "function_deviation", outputs, variance);
   check(out.covariance.size(), "covariance", outputs * rows, variance);
   check(out.gradient.size(), "gradient", outputs * model.inputs());
+  const std::string_view numbers = classes ? "classes" : variance;
+  check(out.deviation_gradient.size(), "deviation_gradient", outputs * model.inputs(), numbers);
+  const Index draws = std::ssize(out.draws) / std::max<Index>(outputs * rows, 1);
+  check(out.draws.size(), "draws", outputs * std::max<Index>(draws, 1), numbers);
 }
 
 bool Request::wants_values() const {
@@ -76,7 +81,7 @@ std::optional<std::string> Request::warning() const {
 double Request::unit_variance(Index output) const {
   if (model_.posterior.logistic) return model_.calibration.mean_weight;
   return target(output).scale * target(output).scale * model_.posterior.misfit[output] /
-         model_.observations;
+         model_.observations * widening_of(model_.network, model_.observations);
 }
 
 void Request::find_units(std::span<OutputUnits> units) const {

@@ -19,9 +19,19 @@ class Request {
 
   [[nodiscard]] const Predictor& model() const { return model_; }
   [[nodiscard]] const AllOutputs& outputs() const { return out_; }
+  [[nodiscard]] const PredictOptions& options() const { return options_; }
 
-  /// Whether it asks for anything but the gradient and the covariance.
+  /// Whether it asks for anything but gradients and joint results.
   [[nodiscard]] bool wants_values() const;
+  [[nodiscard]] bool wants_gradients() const {
+    return !out_.gradient.empty() || !out_.deviation_gradient.empty();
+  }
+  /// Those that concern all the rows at once: the covariance, and draws.
+  [[nodiscard]] bool wants_joint() const { return !out_.covariance.empty() || !out_.draws.empty(); }
+  /// Whether each row takes a solve with the posterior's factor.
+  [[nodiscard]] bool needs_factor() const {
+    return wanted() == Wanted::leverage || wants_joint() || !out_.deviation_gradient.empty();
+  }
   [[nodiscard]] bool wants_novelty() const {
     return !out_.novel.empty() || !out_.real_novel.empty();
   }
@@ -52,6 +62,7 @@ class Request {
             .probability = place(out_.probability, "outputs.probability"),
             .function_deviation = place(out_.function_deviation, "outputs.function_deviation"),
             .gradient = place(out_.gradient, "outputs.gradient"),
+            .deviation_gradient = place(out_.deviation_gradient, "outputs.deviation_gradient"),
             .label = place(out_.label, "outputs.label"),
             .novel = place(out_.novel, "outputs.novel"),
             .real_label = place(out_.real_label, "outputs.label"),

@@ -46,6 +46,10 @@ struct RowSummary {
   double observations = 0;  ///< The rows, less the copies among them.
   bool had_gaps = false;    ///< Whether any input was missing, and so was filled in.
   KeptRows kept;
+
+  [[nodiscard]] bool all_kept() const {
+    return kept.rows.total_count() == static_cast<double>(count);
+  }
 };
 
 struct TrainingState {

@@ -44,26 +44,18 @@ void prior_covariance(Block block, const Posterior& posterior, Matrix out) {
   scale(lane, out.diagonal(), 1 + posterior.relative_jitter);
 }
 
-/// The derivatives of a sum of a kernel model's means with respect to the hidden outputs.
-void kernel_slopes(Block block, const Posterior& posterior, ConstMatrix mix, Matrix slopes) {
-  Backend& lane = block.lane;
+/// From derivatives with respect to a block's `regressors`, and to its rows' prior variances unless
+/// `own` is empty, to those with respect to the network's inputs. It destroys `pulls`.
+void pull_to_inputs(const FeatureMap& map, Block block, const Posterior& posterior, Matrix pulls,
+                    ConstMatrix own, Matrix out) {
+  if (posterior.form != Form::kernel) return map.pull_back(block, pulls, out, own);
   const KernelBasis& basis = *posterior.basis;
-  const Kernel& kernel = posterior.kernel;
+  const Matrix slopes = block.take(block.phi.rows);
   const KernelBasis::Comparison comparison = basis.compare(block);
-  const Matrix pulls = block.take(basis.size());
-  lane.gemm(1, Op::plain, posterior.coefficients, Op::plain, mix, 0, pulls);
-  if (kernel.degree != 1) {
-    // An exponential's derivative is itself, and a power's is the power below.
-    const Kernel derivative{std::max<Index>(kernel.degree - 1, 0), kernel.gain, kernel.limit};
-    basis.kernel_values(lane, derivative, comparison, comparison.products);
-    lane.multiply(comparison.products, pulls);
-  }
-  const double gain = kernel.gain * static_cast<double>(kernel.degree == 0 ? 2 : kernel.degree);
-  lane.gemm(gain, Op::plain, basis.rows, Op::plain, pulls, 0, slopes);
-  if (kernel.degree > 0) return;
-  lane.gemm(1, Op::plain, basis.ones, Op::plain, pulls, 0, comparison.squares);
-  lane.multiply(comparison.squares, comparison.rows);
-  lane.add(-gain, Op::plain, comparison.rows, 1, slopes);
+  pull_through_kernel(block.lane, posterior.kernel, {basis.rows, basis.squares},
+                      {comparison.rows, comparison.squares},
+                      {pulls, own, 1 + posterior.relative_jitter}, comparison.products, slopes);
+  map.pull_back(block, slopes, out);
 }
 
 }  // namespace
@@ -102,15 +94,19 @@ void evaluate(const Block& block, const Posterior& posterior, Wanted wanted, Mat
   } else {
     copy(block.lane, block.centring.row_range(1, 1), gains);
   }
-  evaluate(block, posterior, out.row_range(0, outputs),
-           wanted == Wanted::leverage ? out.row_range(outputs + 1, 1) : Matrix{});
+  if (wanted == Wanted::mean) return evaluate(block, posterior, out.row_range(0, outputs), {});
+  evaluate(block, posterior, out.row_range(0, outputs), out.row_range(outputs + 1, 1));
+  if (block.missed.empty()) {
+    fill(block.lane, out.row_range(outputs + 2, 1), 0);
+  } else {
+    copy(block.lane, block.missed, out.row_range(outputs + 2, 1));
+  }
 }
 
 Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior, const View& x,
                     Wanted wanted) {
   const Index outputs = posterior.coefficients.cols;
-  const Array values =
-      make_array(job.backend(), outputs + (wanted == Wanted::leverage ? 2 : 1), x.rows);
+  const Array values = make_array(job.backend(), evaluation_rows(outputs, wanted), x.rows);
   const Network features = network.with_targets({});
   WholeTable source({.x = x});
   Pass pass(job, features, x.rows, {.spare_rows = evaluation_height(posterior, wanted)});
@@ -142,13 +138,40 @@ Index gradient_height(const Network& network, const Posterior& posterior) {
 
 void gradients(const FeatureMap& map, Block block, const Posterior& posterior, ConstMatrix mix,
                Matrix out) {
-  const Matrix slopes = block.take(block.phi.rows);
-  if (posterior.form == Form::kernel) {
-    kernel_slopes(block, posterior, mix, slopes);
+  const Matrix pulls = block.take(posterior.coefficients.rows);
+  block.lane.gemm(1, Op::plain, posterior.coefficients, Op::plain, mix, 0, pulls);
+  pull_to_inputs(map, block, posterior, pulls, {}, out);
+}
+
+Index leverage_gradient_height(const Network& network, const Posterior& posterior) {
+  return gradient_height(network, posterior) + evaluation_height(posterior, Wanted::leverage) + 1;
+}
+
+void leverage_gradients(const FeatureMap& map, Block block, const Posterior& posterior,
+                        Index number, Matrix leverage, Matrix out) {
+  Backend& lane = block.lane;
+  const ConstMatrix factor = number == 0 ? posterior.factor : posterior.noisier[number - 1].factor;
+  const double precision = 1 / posterior.noise_numbered(number);
+  const Matrix own = block.take(1);
+  fill(lane, own, precision);
+  const Matrix pulls = block.take(posterior.coefficients.rows);
+  Block spare = block;
+  copy(lane, regressors(spare, posterior, leverage), pulls);
+  if (posterior.form == Form::dual) {
+    const Matrix known = whitened(spare, posterior, pulls);
+    lane.column_squares(-precision, known, precision, leverage);
+    lane.gemm(-2 * precision, Op::transposed, factor, Op::plain, known, 2 * precision, pulls);
   } else {
-    block.lane.gemm(1, Op::plain, posterior.coefficients, Op::plain, mix, 0, slopes);
+    const bool primal = posterior.form == Form::primal;
+    const double sign = primal ? 1 : -precision;
+    lane.trsm(Op::plain, factor, pulls);
+    lane.column_squares(sign, pulls, primal ? 0 : (1 + posterior.relative_jitter) * precision,
+                        leverage);
+    lane.trsm(Op::transposed, factor, pulls);
+    scale(lane, pulls, 2 * sign);
   }
-  map.pull_back(block, slopes, out);
+  if (!block.missed.empty()) lane.add(precision, Op::plain, block.missed, 1, leverage);
+  pull_to_inputs(map, block, posterior, pulls, own, out);
 }
 
 HostMatrix gradients(Job& job, const Network& network, const Posterior& posterior, const View& x,

@@ -21,11 +21,17 @@ struct Evaluation {
   }
   /// For correlation features: what the row's centred hidden outputs were multiplied by.
   [[nodiscard]] double gain(Index row) const { return values(outputs, row); }
-  /// Only if it was asked for.
+  /// These two only if the leverage was asked for. It leaves out the missed variance.
   [[nodiscard]] double leverage(Index row) const { return std::max(values(outputs + 1, row), 0.0); }
+  [[nodiscard]] double missed(Index row) const { return std::max(values(outputs + 2, row), 0.0); }
 };
 
 enum class Wanted { mean, leverage };
+
+/// The height of `Evaluation::values`.
+inline Index evaluation_rows(Index outputs, Wanted wanted) {
+  return outputs + (wanted == Wanted::leverage ? 3 : 1);
+}
 
 Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior, const View& x,
                     Wanted wanted);
@@ -47,6 +53,12 @@ Index evaluation_height(const Posterior& posterior, Wanted wanted);
 void gradients(const FeatureMap& map, Block block, const Posterior& posterior, ConstMatrix mix,
                Matrix out);
 Index gradient_height(const Network& network, const Posterior& posterior);
+
+/// Sets the rows' `leverage` for the noise of this number, with what the missed variance adds to
+/// it, and `out` to its gradients with respect to the network's inputs.
+void leverage_gradients(const FeatureMap& map, Block block, const Posterior& posterior,
+                        Index number, Matrix leverage, Matrix out);
+Index leverage_gradient_height(const Network& network, const Posterior& posterior);
 
 /// The lower triangle, on the back end, of the N x N matrix whose diagonal is the rows' leverages.
 /// It destroys their `features`.

@@ -52,6 +52,12 @@ GramFactor borrow(Backend& backend, GramFactor gram_factor) {
   return gram_factor;
 }
 
+GramFactor on_host(Backend& backend, GramFactor gram_factor) {
+  gram_factor.factor = to_host(backend, gram_factor.factor);
+  gram_factor.projected = to_host(backend, gram_factor.projected);
+  return gram_factor;
+}
+
 GramFactor join(Backend& backend, const GramFactor& a, const GramFactor& b) {
   const Index width = b.factor.rows;
   const Index outputs = b.projected.cols;

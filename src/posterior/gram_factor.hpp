@@ -13,6 +13,8 @@ GramFactor factor_of_rows(Backend& backend, const Array& both, Index width);
 
 /// A Gram factor in host memory, where `backend` can read it.
 GramFactor borrow(Backend& backend, GramFactor gram_factor);
+/// The other way.
+GramFactor on_host(Backend& backend, GramFactor gram_factor);
 
 /// The Gram factor of both sets of rows, triangular, by Householder QR. `a` may be empty.
 GramFactor join(Backend& backend, const GramFactor& a, const GramFactor& b);

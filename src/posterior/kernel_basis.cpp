@@ -43,17 +43,4 @@ KernelBasis::Comparison KernelBasis::compare(Block& block) const {
   return result;
 }
 
-void self_kernel(Backend& lane, const Kernel& kernel, ConstMatrix squares, Matrix out) {
-  if (kernel.degree == 0) return fill(lane, out, 1);
-  lane.kernel(kernel, squares, squares, squares, Part::whole, out);
-}
-
-void kernel_matrix(Backend& backend, Kernel kernel, ConstMatrix products, ConstMatrix squares,
-                   Part part, Matrix out) {
-  // Beside a diagonal of 1, smaller values change nothing, and their products would be subnormal.
-  if (kernel.degree == 0) kernel.limit = 100;
-  backend.kernel(kernel, products, squares, squares, part, out);
-  self_kernel(backend, kernel, squares, out.diagonal());
-}
-
 }  // namespace gprelm::detail

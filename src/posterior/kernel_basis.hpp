@@ -1,6 +1,7 @@
 // The rows that a kernel model compares every other row with.
 #pragma once
 
+#include "features/kernel_algebra.hpp"
 #include "features/pass.hpp"
 #include "posterior/posterior.hpp"
 
@@ -36,12 +37,5 @@ struct KernelBasis {
     lane.kernel(kernel, comparison.products, squares, comparison.squares, Part::whole, out);
   }
 };
-
-/// The kernel between each row and itself, from the rows' `squares`.
-void self_kernel(Backend& lane, const Kernel& kernel, ConstMatrix squares, Matrix out);
-
-/// The N x N kernel matrix of `rows`, or its lower triangle, from their `products`.
-void kernel_matrix(Backend& backend, Kernel kernel, ConstMatrix products, ConstMatrix squares,
-                   Part part, Matrix out);
 
 }  // namespace gprelm::detail

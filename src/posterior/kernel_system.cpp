@@ -40,9 +40,10 @@ KernelSystem::KernelSystem(Job& job, std::shared_ptr<const KernelBasis> basis, C
 
 void KernelSystem::require_room(Job& job, Index rows, Index width, Index outputs) {
   const auto n = static_cast<double>(rows);
-  job.require_room(n * (n + static_cast<double>(width + 3 * outputs)),
-                   fmt::format("the kernel matrix of {} rows", rows),
-                   "use fewer rows, or the method correlation, whose memory does not grow");
+  job.require_room(
+      n * (n + static_cast<double>(width + 3 * outputs)),
+      fmt::format("the kernel matrix of {} rows", rows),
+      "give centres, such as 2048, or use the method correlation; their memory does not grow");
 }
 
 void KernelSystem::form(const Kernel& kernel) {

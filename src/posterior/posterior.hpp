@@ -79,9 +79,10 @@ struct Posterior {
   [[nodiscard]] Index noise_number(Index output) const {
     return noise_numbers.empty() ? 0 : noise_numbers[output];
   }
-  [[nodiscard]] double noise_of(Index output) const {
-    return noise_number(output) == 0 ? noise : noisier[noise_number(output) - 1].noise;
+  [[nodiscard]] double noise_numbered(Index number) const {
+    return number == 0 ? noise : noisier[number - 1].noise;
   }
+  [[nodiscard]] double noise_of(Index output) const { return noise_numbered(noise_number(output)); }
   /// This posterior with only that noise, whose leverages are right for the outputs that have it.
   [[nodiscard]] Posterior with_noise(Index number) const;
 

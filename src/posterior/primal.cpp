@@ -101,8 +101,9 @@ void require_primal_room(Job& job, const Network& network) {
   require_primal_room(job, network.nodes(), std::ssize(network.inputs), network.outputs());
 }
 
-void add_to_gram(Job& job, const Network& network, Source& source, Index rows, Matrix gram) {
-  accumulate(job, network, source, rows, {}, {}, gram);
+void add_to_gram(Job& job, const Network& network, Source& source, Index rows, Matrix gram,
+                 std::string_view stage) {
+  accumulate(job, network, source, rows, stage, {}, gram);
 }
 
 PlainSystem::PlainSystem(Job& job, const Network& network, Source& source, Index rows,

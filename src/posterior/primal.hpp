@@ -23,7 +23,8 @@ struct Gram {
 };
 
 /// Adds the rows to such a matrix, in float64.
-void add_to_gram(Job& job, const Network& network, Source& source, Index rows, Matrix gram);
+void add_to_gram(Job& job, const Network& network, Source& source, Index rows, Matrix gram,
+                 std::string_view stage = {});
 
 /// The plain route: the Gram matrix, summed in one pass, and its Cholesky factors.
 class PlainSystem {

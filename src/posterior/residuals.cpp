@@ -65,6 +65,7 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
       result.values(output, row) -= fitted.mean(output, row);
     }
     result.leverage.push_back(fitted.leverage(row));
+    result.missed_leverage.push_back(fitted.missed(row) / posterior.noise);
     result.divisors.push_back(std::max(1 - weights(0, row) * fitted.leverage(row),
                                        clip(copies(row) * doubt, least_divisor, 0.5)));
   }

@@ -15,6 +15,8 @@ struct Residuals {
   std::vector<double> leverage;
   /// 1 - weight * leverage, which rounding hides below `least_divisor`.
   std::vector<double> divisors;
+  /// Empty, or `Block::missed` over the noise. A prediction adds it to the leverage.
+  std::vector<double> missed_leverage{};
 };
 
 inline constexpr double least_divisor = 1e-12;

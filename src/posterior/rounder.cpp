@@ -135,7 +135,7 @@ Evaluation evaluate_as_fitted(Job& job, const Network& network, const Posterior&
   Backend& backend = job.backend();
   const Index count = rows.x.rows;
   const Index outputs = posterior.coefficients.cols;
-  const Array values = make_array(backend, outputs + (wanted == Wanted::leverage ? 2 : 1), count);
+  const Array values = make_array(backend, evaluation_rows(outputs, wanted), count);
   const auto fates = backend.allocate(count);
   const Rounder rounder(backend, network, *rounded.coarsest);
   Pass pass(job, network, count,

@@ -107,14 +107,13 @@ void bind_data(nb::module_& module) {
       .def_ro("categories", &Column::categories);
 }
 
-std::vector<std::string> predict(const Model& model, const Table& x, PredictOptions options,
-                                 std::optional<int> gpu, const Output<double>& mean,
-                                 const Output<double>& deviation, const Output<double>& lower,
-                                 const Output<double>& upper, const Output<Index>& label,
-                                 const Output<double>& probability,
-                                 const Output<std::uint8_t>& novel,
-                                 const Output<double>& function_deviation,
-                                 const Output<double>& covariance, const Output<double>& gradient) {
+std::vector<std::string> predict(
+    const Model& model, const Table& x, PredictOptions options, std::optional<int> gpu,
+    const Output<double>& mean, const Output<double>& deviation, const Output<double>& lower,
+    const Output<double>& upper, const Output<Index>& label, const Output<double>& probability,
+    const Output<std::uint8_t>& novel, const Output<double>& function_deviation,
+    const Output<double>& covariance, const Output<double>& gradient,
+    const Output<double>& deviation_gradient, const Output<double>& draws) {
   options.progress = handle_signals;
   return model.predict(x.view,
                        {.mean = span_of(mean),
@@ -127,7 +126,9 @@ std::vector<std::string> predict(const Model& model, const Table& x, PredictOpti
                         .function_deviation = span_of(function_deviation),
                         .covariance = span_of(covariance),
                         .gradient = span_of(gradient),
-                        .device = gpu.value_or(host)},
+                        .device = gpu.value_or(host),
+                        .deviation_gradient = span_of(deviation_gradient),
+                        .draws = span_of(draws)},
                        options);
 }
 
@@ -151,7 +152,8 @@ void bind_model(nb::module_& module) {
       .def("predict", &predict, "x"_a, "options"_a, "gpu"_a.none(), output("mean"),
            output("deviation"), output("lower"), output("upper"), output("label"),
            output("probability"), output("novel"), output("function_deviation"),
-           output("covariance"), output("gradient"), WithoutGil())
+           output("covariance"), output("gradient"), output("deviation_gradient"), output("draws"),
+           WithoutGil())
       .def(
           "hidden_layer",
           [](const Model& model, const Table& x, const Output<double>& out, std::optional<int> gpu,

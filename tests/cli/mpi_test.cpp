@@ -56,6 +56,15 @@ TEST_F(Mpi, UnevenAndEmptyShardsGiveOneFit) {
   expect_one_fit(6, "s4.csv s0.csv s1.csv s3.csv --hidden 24", columns, 1e-6);
 }
 
+TEST_F(Mpi, CentresAndAnExactProcessGiveOneFit) {
+  write_shards();
+  const auto columns = {"prediction", "upper"};
+  expect_one_fit(3, "s*.csv --method rbf --hidden 20 --centres 50 --sigma 0.05", columns, 1e-5);
+  EXPECT_EQ(json_number("gprelm info many.gprelm --json", "centres"), 50);
+  expect_one_fit(2, "s1.csv s3.csv", columns, 1e-5);
+  EXPECT_EQ(json_number("gprelm info many.gprelm --json", "local_nodes"), 41);
+}
+
 TEST_F(Mpi, RanksAgreeOnClassesAndCategories) {
   const auto shard = [](std::initializer_list<const char*> rows) {
     std::string text = "size,colour,kind\n";

@@ -57,9 +57,10 @@ function(add_double_test name folder filter)
 endfunction()
 
 add_double_module(double ${cuda_folder}/features.cu)
-foreach(suite Accuracy Agreement Choice ColdStart DeviceOutputs DeviceSurvey Errors Fast Faults
-    Inputs Journeys Lean LeanFits Logistic Matrices Methods MixedLayer NodeGroups Operations Posterior
-    Queueing RefusedGrams Rounding SeveralGpus TableUploads TargetNoise Updates Validating WholeGrams)
+foreach(suite Accuracy Agreement Centres Choice ColdStart DeviceOutputs DeviceSurvey Errors Fast Faults
+    Inputs Journeys Lean LeanFits Logistic Matrices Methods MixedLayer NodeGroups Operations
+    OptimiserOutputs Posterior Process ProcessAgreement Queueing RefusedGrams Rounding SeveralGpus
+    TableUploads TargetNoise Updates Validating WholeGrams)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
 set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda:Queueing.*cuda")

@@ -212,7 +212,7 @@ std::vector<Trial> run_fold(Job& job, const Grid& grid, const Rows& train, const
     const Network& network = layer.blueprint.network;
     LayerFit fit(job, network, survey, settings, trials);
     Models models;
-    if (uses_kernel(options.method)) {
+    if (needs_kernel_matrix(options)) {
       models = fit.by_kernels(grid.per_kernel);
     } else if (count > 1 && !layer.logistic() && options.solver != Solver::dual &&
                network.width() <= cpu::most_svd_order) {

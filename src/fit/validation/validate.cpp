@@ -47,6 +47,12 @@ Grid grid_of(const ValidationOptions& options) {
   Grid grid{{options.fit},
             size(options.lambda2) * size(options.degree) * size(options.sigma),
             size(options.sigma)};
+  // With centres the kernel is part of the layer, and an open lambda2 depends on sigma.
+  if (options.fit.centres) {
+    const bool open =
+        options.fit.method == Method::rbf && !options.fit.lambda2 && options.lambda2.empty();
+    grid.per_layer = open ? 1 : grid.per_kernel;
+  }
   grid.settings.front().schema = {};
   grid.settings.front().progress = {};
   expand(grid.settings, options.hidden, &FitOptions::hidden);
@@ -159,9 +165,10 @@ class Summary {
 /// A small fold cannot keep several threads busy, so they take one each.
 int folds_at_once(Job& job, const Survey& survey, const FitOptions& widest, Index folds) {
   const int workers = static_cast<int>(std::min<Index>(job.threads(), folds));
-  const double values = 3 * survey.weights.count * survey.weights.count +
-                        primal_values(widest.hidden.value_or(tuning.most_nodes),
-                                      std::ssize(survey.inputs), std::ssize(survey.targets));
+  const double values =
+      3 * survey.weights.count * survey.weights.count +
+      primal_values(widest.centres.value_or(widest.hidden.value_or(tuning.most_nodes)),
+                    std::ssize(survey.inputs), std::ssize(survey.targets));
   const bool small = survey.weights.count <= 8192 && job.has_room(workers * values);
   return small && job.backend().device() == host ? workers : 1;
 }

@@ -13,6 +13,7 @@
 #include "base/method.hpp"
 #include "data/checks.hpp"
 #include "data/encoding.hpp"
+#include "features/kernel_group.hpp"
 #include "features/node_kinds.hpp"
 #include "features/ridge_group.hpp"
 #include "model/file/tensor_file.hpp"
@@ -69,16 +70,6 @@ std::vector<Column> restore_columns(const std::vector<stored::Column>& columns) 
     result.push_back({c.name, c.categories, c.offset, c.scale, c.fill, c.missing});
   }
   return result;
-}
-
-/// A lower triangle from its columns, one after the other.
-ConstArray unpacked(ConstMatrix list, Index order) {
-  HostMatrix triangle(order, order);
-  const double* next = list.data;
-  for (Index j = 0; j < order; next += order - j, ++j) {
-    std::copy_n(next, order - j, &triangle(j, j));
-  }
-  return shared_array(std::move(triangle));
 }
 
 class ModelReader {
@@ -203,6 +194,9 @@ class ModelReader {
     require_consistent(std::ssize(source.misfit) == predictor_.outputs() && source.observations > 0,
                        "posterior");
     require_consistent(predictor_.has_kernel() == description_.kernel.has_value(), "kernel");
+    require_consistent(kernel_group(predictor_.network) == nullptr ||
+                           (!predictor_.has_kernel() && source.sigma > 0),
+                       "kernel");
     posterior.logistic =
         enumerator<bool>(stored::likelihood_names, description_.likelihood, "likelihood");
     require_consistent(
@@ -219,7 +213,7 @@ class ModelReader {
       read_kernel(*description_.kernel);
       width = predictor_.kernel_rows.x.cols;
     } else if (primal) {
-      posterior.factor = unpacked(tensors_.take(factor, width * (width + 1) / 2, 1), width);
+      posterior.factor = tensors_.take_triangle(factor, width);
     } else {
       posterior.factor = tensors_.take(factor, Tensors::any, width);
       require_consistent(posterior.factor.rows <= width, factor);
@@ -244,8 +238,7 @@ class ModelReader {
     for (const double noise : source.noises) {
       require_consistent(noise > posterior.noise, "list of noises");
       const std::string name = stored::factor_name(posterior.noisier.size() + 1);
-      posterior.noisier.push_back(
-          {noise, unpacked(tensors_.take(name, width * (width + 1) / 2, 1), width)});
+      posterior.noisier.push_back({noise, tensors_.take_triangle(name, width)});
     }
   }
 
@@ -277,10 +270,12 @@ class ModelReader {
 
   [[nodiscard]] Info read_info() const {
     const stored::Fit& fit = description_.fit;
+    const std::optional<Kernel> kernel = predictor_.method_kernel();
+    const std::size_t layers = has_centres(predictor_.network) ? 2 : 1;
     require_consistent(
-        uses_kernel(method()) == predictor_.has_kernel() &&
-            (method() == Method::rbf) == predictor_.has_radial_kernel() &&
-            (method() == Method::multilayer || predictor_.network.layers.size() == 1),
+        uses_kernel(method()) == kernel.has_value() &&
+            (method() == Method::rbf) == (kernel && kernel->degree == 0) &&
+            (method() == Method::multilayer || predictor_.network.layers.size() == layers),
         "method");
     require_consistent(fit.rows > 0 && fit.rows <= most_rows, "count of rows");
     require_consistent(fit.jitter >= 0, "jitter");
@@ -338,7 +333,7 @@ class ModelReader {
         logistic || rounds_from_float64(network)};
     require_consistent(predictor_.posterior.form == Posterior::Form::primal &&
                            predictor_.has_variance() && (source.mixed || !logistic) &&
-                           source.ridge > 0 && rounding.usable(features),
+                           !has_centres(network) && source.ridge > 0 && rounding.usable(features),
                        "rounding");
     return {std::make_shared<Rounding>(rounding), source.ridge, source.mixed};
   }

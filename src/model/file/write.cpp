@@ -22,16 +22,6 @@ std::vector<stored::Column> store_columns(const std::vector<Column>& columns) {
   return result;
 }
 
-/// A lower triangle, column by column.
-ConstArray packed(ConstMatrix triangle) {
-  HostMatrix list(triangle.rows * (triangle.rows + 1) / 2, 1);
-  double* next = list.values.data();
-  for (Index j = 0; j < triangle.cols; ++j) {
-    next = std::copy_n(&triangle(j, j), triangle.rows - j, next);
-  }
-  return shared_array(std::move(list));
-}
-
 class ModelWriter {
  public:
   /// The model must outlive the writer, which does not copy its arrays.
@@ -100,9 +90,11 @@ class ModelWriter {
         {std::string(stored::form_names[static_cast<std::size_t>(posterior.form)]), predictor.sigma,
          posterior.noise, predictor.observations, posterior.misfit}};
     tensors_.put("posterior.0.coefficients", posterior.coefficients);
-    tensors_.put(stored::factor_name(0), posterior.form == Posterior::Form::primal
-                                             ? packed(posterior.factor)
-                                             : posterior.factor);
+    if (posterior.form == Posterior::Form::primal) {
+      tensors_.put_triangle(stored::factor_name(0), posterior.factor);
+    } else {
+      tensors_.put(stored::factor_name(0), posterior.factor);
+    }
     add_target_noise(posterior);
     if (!predictor.has_kernel()) return;
     const Kernel& kernel = posterior.kernel;
@@ -119,7 +111,7 @@ class ModelWriter {
         description_.target_noise.emplace(stored::TargetNoise{{}, posterior.noise_numbers});
     for (const Posterior::Noisier& each : posterior.noisier) {
       own.noises.push_back(each.noise);
-      tensors_.put(stored::factor_name(own.noises.size()), packed(each.factor));
+      tensors_.put_triangle(stored::factor_name(own.noises.size()), each.factor);
     }
   }
 

@@ -25,10 +25,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _adds_up(estimator: "Estimator") -> bool:
-    if estimator.method not in ("correlation", "elm"):
+    if estimator.method not in ("correlation", "elm") and estimator.centres is None:
         raise AttributeError(
             "partial_fit, fit_like and merge need the method correlation or elm, "
-            f"not {estimator.method}"
+            f"not {estimator.method}; rbf and polynomial have them if given centres"
         )
     return True
 
@@ -65,6 +65,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         The squared width of the "rbf" kernel. Default: the most likely one.
     degree : int, optional
         Of the "polynomial" kernel. Default: 5.
+    centres : int, optional
+        Inducing points for "rbf" and "polynomial", which then stream and have `partial_fit` and
+        `merge`. Default: none, and the exact matrix of all the rows.
     range : (float, float), optional
         Of a random layer's weights and biases. Default: (0, 1).
     normalize : bool, optional
@@ -113,6 +116,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         sigma: float | Literal["auto"] = "auto",
         lambda2: float | None = None,
         degree: int | None = None,
+        centres: int | None = None,
         range: tuple[float, float] | None = None,
         normalize: bool | None = None,
         layer_weights: ArrayLike | None = None,
@@ -132,6 +136,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.sigma = sigma
         self.lambda2 = lambda2
         self.degree = degree
+        self.centres = centres
         self.range = range
         self.normalize = normalize
         self.layer_weights = layer_weights
@@ -206,11 +211,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Reads a model file. Of the parameters, it sets `method`, `layer` and `random_state`."""
+        """Reads a model file, and sets `method`, `layer`, `centres` and `random_state` from it."""
         model = _core.Model.load(os.fspath(path))
         info = model.info()
         loaded: Self = cls().set_params(
-            method=info["method"], layer=info["layer"], random_state=info["seed"]
+            method=info["method"],
+            layer=info["layer"],
+            centres=info["centres"] or None,
+            random_state=info["seed"],
         )
         loaded._load_targets(model.targets(), path)
         names = [column.name for column in model.inputs()]

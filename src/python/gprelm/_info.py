@@ -21,6 +21,7 @@ class Info(TypedDict):
     target_sigmas: list[float]
     lambda2: float
     degree: int
+    centres: int
     jitter: float
     condition: float
     has_variance: bool

@@ -51,19 +51,25 @@ def update_options(parameters: Mapping[str, Any]) -> UpdateOptions:
 
 
 def predict_options(
-    parameters: Mapping[str, Any], interval: str | None, level: float | None
+    parameters: Mapping[str, Any], interval: str | None, level: float | None, seed: Any = None
 ) -> PredictOptions:
-    return _filled(PredictOptions(), {**parameters, "interval": interval, "level": level})
+    own = {"interval": interval, "level": level, "seed": seed}
+    return _filled(PredictOptions(), {**parameters, **own})
+
+
+def seed_of(random_state: Any) -> Any:
+    if isinstance(random_state, numbers.Integral):
+        return random_state
+    return check_random_state(random_state).randint(2**63)
 
 
 def fit_options(parameters: Mapping[str, Any]) -> FitOptions:
-    values = {**parameters, "layers": None, "seed": parameters["random_state"], "impute": True}
+    seed = seed_of(parameters["random_state"])
+    values = {**parameters, "layers": None, "seed": seed, "impute": True}
     if _is_word(values["method"], "multilayer"):
         values["layers"], values["hidden"] = values["hidden"], None
     if _is_word(values["sigma"], "auto"):
         values["sigma"] = None
-    if not isinstance(values["seed"], numbers.Integral):
-        values["seed"] = check_random_state(values["seed"]).randint(2**63)
     return _filled(FitOptions(), values)
 
 

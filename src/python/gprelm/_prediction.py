@@ -16,6 +16,7 @@ def predict(
     outputs: Sequence[str],
     options: _core.PredictOptions,
     like: Any,
+    draws: int = 0,
 ) -> list[Any]:
     """An array for each of `outputs`, which are fields of `Outputs` in gprelm/model.hpp."""
     destination = Destination(like)
@@ -24,6 +25,8 @@ def predict(
         "label": (x.rows,),
         "novel": (x.rows,),
         "gradient": (x.rows, count, x.cols),
+        "deviation_gradient": (x.rows, count, x.cols),
+        "draws": (count, draws, x.rows),
         "covariance": (count, x.rows, x.rows),
     }
     arrays = {

@@ -1,7 +1,9 @@
 """Regression."""
 
+import numbers
 from typing import Any, Literal, TypeAlias, overload
 
+import numpy as np
 from sklearn.base import RegressorMixin
 
 from . import _core
@@ -9,7 +11,9 @@ from ._arrays import Data, Result
 from ._categories import trimmed
 from ._columns import made_up, names_of, select
 from ._estimator import Estimator, incremental
-from ._results import first_axis_last
+from ._options import predict_options, seed_of
+from ._prediction import predict
+from ._results import first_axis_last, last_axis_first
 from ._typing import Self
 
 Interval: TypeAlias = Literal["calibrated", "paper"]
@@ -119,9 +123,41 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         lower, upper = self._predict(X, ["lower", "upper"], like, str(kind), float(level))
         return _squeezed(lower), _squeezed(upper)
 
-    def predict_gradient(self, X: Data, *, like: Data | None = None) -> Result:
-        """The mean's derivatives, of shape (rows, [targets,] inputs); 0 for categories and NaN."""
-        return _squeezed(self._predict(X, ["gradient"], like)[0], axis=1)
+    @overload
+    def predict_gradient(
+        self, X: Data, return_std: Literal[False] = False, *, like: Data | None = None
+    ) -> Result: ...
+    @overload
+    def predict_gradient(
+        self, X: Data, return_std: Literal[True], *, like: Data | None = None
+    ) -> tuple[Result, Result]: ...
+    def predict_gradient(
+        self, X: Data, return_std: bool = False, *, like: Data | None = None
+    ) -> Result | tuple[Result, Result]:
+        """The mean's derivatives, of shape (rows, [targets,] inputs); 0 for categories and NaN.
+
+        With `return_std`, also those of the deviation of kind "function", in the same shape.
+        """
+        if not return_std:
+            return _squeezed(self._predict(X, ["gradient"], like)[0], axis=1)
+        of_mean, of_deviation = self._predict(X, ["gradient", "deviation_gradient"], like)
+        return _squeezed(of_mean, axis=1), _squeezed(of_deviation, axis=1)
+
+    def sample_y(
+        self,
+        X: Data,
+        n_samples: int = 1,
+        random_state: int | np.random.RandomState | None = 0,
+        *,
+        like: Data | None = None,
+    ) -> Result:
+        """Joint draws of the function, without noise, of shape (rows, [targets,] n_samples)."""
+        if not isinstance(n_samples, numbers.Integral) or n_samples < 1:
+            raise ValueError(f"n_samples is {n_samples!r}; use a whole number, 1 or more")
+        model = self._fitted()
+        options = predict_options(vars(self), None, None, seed_of(random_state))
+        (draws,) = predict(model, self._inputs(model, X), ["draws"], options, like, int(n_samples))
+        return _squeezed(last_axis_first(draws), axis=1)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

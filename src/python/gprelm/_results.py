@@ -68,5 +68,12 @@ def as_flags(values: Any) -> Any:
 
 
 def first_axis_last(values: Any) -> Any:
-    namespace = array_api_compat.array_namespace(values) if on_gpu(values) else np
-    return namespace.moveaxis(values, 0, -1)
+    return _namespace(values).moveaxis(values, 0, -1)
+
+
+def last_axis_first(values: Any) -> Any:
+    return _namespace(values).moveaxis(values, -1, 0)
+
+
+def _namespace(values: Any) -> Any:
+    return array_api_compat.array_namespace(values) if on_gpu(values) else np

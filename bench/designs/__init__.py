@@ -1,0 +1,1 @@
+"""What surrogates.py needs: test functions, the contestants, and an optimiser."""
