@@ -16,7 +16,7 @@ add_executable(gprelm_tests
   libraries_test.cpp random_test.cpp released_models_test.cpp resources_test.cpp rounding_test.cpp
   threads_test.cpp update_test.cpp validation_test.cpp whole_grams_test.cpp
   categories_test.cpp logistic_test.cpp mixed_layer_test.cpp target_noise_test.cpp
-  centres_test.cpp optimiser_outputs_test.cpp process_test.cpp
+  centres_test.cpp optimiser_outputs_test.cpp small_designs_test.cpp
   support/backends.cpp support/edited_file.cpp support/mixed_tables.cpp support/process.cpp
   support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)

@@ -41,8 +41,10 @@ TEST_P(Centres, OneOnEveryRowGivesTheExactKernel) {
     EXPECT_EQ(info.degree, exact.info().degree);
     EXPECT_NEAR(info.sigma, exact.info().sigma, 1e-12);
     const double tolerance = 1e-6 * model.schema().targets.front().scale;
-    for (const auto& [field, each] : {std::pair(&Outputs::mean, 1), {&Outputs::upper, 1},
-                                      {&Outputs::function_deviation, 1}, {&Outputs::covariance, 30}}) {
+    for (const auto& [field, each] : {std::pair(&Outputs::mean, 1),
+                                      {&Outputs::upper, 1},
+                                      {&Outputs::function_deviation, 1},
+                                      {&Outputs::covariance, 30}}) {
       EXPECT_LE(largest_difference(output_of(model, x, field, each, compute()),
                                    output_of(exact, x, field, each)),
                 tolerance);
@@ -104,7 +106,8 @@ TEST(InducingPoints, TheyClassifyAndCrossValidate) {
   grid.fit.centres = 50;
   const Validation got = cross_validate(friedman(100).rows(), grid);
   for (std::size_t at = 0; at < 4; ++at) {
-    EXPECT_NEAR(got.trials.at(at).test.rmse.value(), expected.trials.at(at).test.rmse.value(), 1e-6);
+    EXPECT_NEAR(got.trials.at(at).test.rmse.value(), expected.trials.at(at).test.rmse.value(),
+                1e-6);
   }
 }
 
@@ -129,8 +132,9 @@ TEST(InducingPoints, WrongOptionsAreRefused) {
   const Model model = fit(table.rows(), fast);
   EXPECT_EQ(model.info().precision, "float64");
   EXPECT_EQ(model.info().warnings.size(), 1);
-  expect_error(Error::Code::data, "its centres",
-               [&] { merge(std::vector{model, fit(table.rows(), rbf_with(6))}); });
+  expect_error(Error::Code::data, "its centres", [&] {
+    merge(std::vector{model, fit(table.rows(), rbf_with(6))});
+  });
 }
 
 }  // namespace

@@ -62,7 +62,8 @@ TEST_P(OptimiserOutputs, GradientsAreThoseOfFiniteDifferences) {
           HostMatrix moved = x;
           for (Index row = 0; row < 5; ++row) moved(input, row) += move;
           const Values values = output_of(model, moved, value, outputs);
-          for (Index at = 0; at < 5 * outputs; ++at) expected[2 * at + input] += values[at] / (2 * move);
+          for (Index at = 0; at < 5 * outputs; ++at)
+            expected[2 * at + input] += values[at] / (2 * move);
         }
       }
       const double size = std::ranges::max(expected) - std::ranges::min(expected);

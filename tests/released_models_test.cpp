@@ -75,6 +75,28 @@ TEST(PinnedMixedLayers, PredictAsTheyDid) {
             1e-8);
 }
 
+/// An exact process beside ridge nodes, and `rbf` with centres.
+TEST(PinnedKernelGroups, PredictAsTheyDid) {
+  HostMatrix x(2, 2);
+  x.values = {0.4, 0.7, 1.3, -0.2};
+  const auto check = [&](const char* name, const Values& mean, const Values& lower,
+                         const Values& deviation) {
+    Values got(6);
+    const std::span all(got);
+    Model::load(std::filesystem::path(GPRELM_MODELS) / name)
+        .predict(
+            x.table(),
+            {.mean = all.first(2), .lower = all.subspan(2, 2), .function_deviation = all.last(2)});
+    EXPECT_LE(largest_difference(all.first(2), mean), 1e-8) << name;
+    EXPECT_LE(largest_difference(all.subspan(2, 2), lower), 1e-8) << name;
+    EXPECT_LE(largest_difference(all.last(2), deviation), 1e-8) << name;
+  };
+  check("v2-process.gprelm", {0.519559756202, 0.665022335244}, {0.394246198946, 0.350971206868},
+        {0.037979904447, 0.158327681201});
+  check("v2-centres.gprelm", {0.621190045407, 0.201225077581}, {0.233188441274, -0.376340039573},
+        {0.127667370385, 0.335437185877});
+}
+
 /// Release 0.1 wrote tests/models/v1-updates from a made-up table with a long tail, gaps and a
 /// category. For each case it saved a first model, and a part fitted like that one to more rows.
 /// results.json has those rows, and what 0.1 reported of both models, their merge and the update.

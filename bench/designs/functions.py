@@ -67,7 +67,9 @@ def _circuit(*x: Floats) -> Floats:
     base1, base2, feedback, collector1, collector2, gain = x
     load = gain * (collector2 + 9)
     bias = 12 * base2 / (base1 + base2) + 0.74
-    return (bias * load + 11.35 * feedback + 0.74 * feedback * load / collector1) / (load + feedback)
+    return (bias * load + 11.35 * feedback + 0.74 * feedback * load / collector1) / (
+        load + feedback
+    )
 
 
 def _friedman(*x: Floats) -> Floats:
@@ -110,7 +112,9 @@ MORE_SIMULATORS = [
         [(-2, 2), (-1, 1)],
         lambda x, y: 4 * x**2 - 2.1 * x**4 + x**6 / 3 + x * y + 4 * y**2 * (y**2 - 1),
     ),
-    Function("Gramacy-Lee", [(0.5, 2.5)], lambda x: np.sin(10 * np.pi * x) / (2 * x) + (x - 1) ** 4),
+    Function(
+        "Gramacy-Lee", [(0.5, 2.5)], lambda x: np.sin(10 * np.pi * x) / (2 * x) + (x - 1) ** 4
+    ),
     Function("Corner peak", _cube(4), lambda *x: (1 + sum(x) / 2) ** -5.0),
 ]
 ROUGH = [

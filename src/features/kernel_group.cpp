@@ -213,14 +213,12 @@ Network up_to_hidden_layer(Network network) {
   return network;
 }
 
-double widening_of(const Network& network, double observations) {
+double optimism_of(const Network& network, double observations) {
   const KernelGroup* group = kernel_group(network);
   if (group == nullptr) return 1;
   // In a linear fit of p coefficients, the squared errors that were seen are too small by a factor
-  // of (N - p) / N, and a new one is larger by as much again. The third such factor is for the
-  // uncertainty of the scale, and was set by the coverage of bench/surrogates.py.
-  const double left = std::max(observations - group->prior().fitted_settings, observations / 2);
-  return std::pow(observations / left, 3);
+  // of (N - p) / N, and a new one is larger by about as much again.
+  return observations / std::max(observations - group->prior().fitted_settings, observations / 2);
 }
 
 Network with_kernel_group(Network network, std::shared_ptr<const NodeGroup> group) {

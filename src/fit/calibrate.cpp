@@ -320,7 +320,9 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
       return left_out.residual(output, row) * left_out.residual(output, row);
     });
     const double factor = averaging_factor(left_out, output, [](Index /*row*/) { return 1.0; });
-    result.estimated_error.push_back(schema.targets[output].scale * factor * std::sqrt(squares));
+    result.estimated_error.push_back(schema.targets[output].scale *
+                                     optimism_of(network, summary.observations) * factor *
+                                     std::sqrt(squares));
   }
   return result;
 }

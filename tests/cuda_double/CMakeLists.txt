@@ -59,8 +59,8 @@ endfunction()
 add_double_module(double ${cuda_folder}/features.cu)
 foreach(suite Accuracy Agreement Centres Choice ColdStart DeviceOutputs DeviceSurvey Errors Fast Faults
     Inputs Journeys Lean LeanFits Logistic Matrices Methods MixedLayer NodeGroups Operations
-    OptimiserOutputs Posterior Process ProcessAgreement Queueing RefusedGrams Rounding SeveralGpus
-    TableUploads TargetNoise Updates Validating WholeGrams)
+    OptimiserOutputs Posterior Queueing RefusedGrams Rounding SeveralGpus SmallDesignAgreement
+    SmallDesigns TableUploads TargetNoise Updates Validating WholeGrams)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
 set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda:Queueing.*cuda")

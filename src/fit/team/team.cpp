@@ -204,10 +204,9 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
   const FitOptions settings = with_defaults(options);
   if (needs_dual(settings)) {
     fail(Code::option, "{} needs the N x N matrix, which ranks cannot share; fit on one machine{}",
-         needs_kernel_matrix(settings)
-             ? fmt::format("the method {}", name_of(settings.method))
-             : "solver dual",
- needs_kernel_matrix(settings) ? ", or give centres" : "");
+         needs_kernel_matrix(settings) ? fmt::format("the method {}", name_of(settings.method))
+                                       : "solver dual",
+         needs_kernel_matrix(settings) ? ", or give centres" : "");
   }
   Job job(settings.compute, settings.progress);
   if (const std::optional<int> gpu = team.gpu()) job.confine_to(*gpu);

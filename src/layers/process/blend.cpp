@@ -69,8 +69,10 @@ Blend choose_blend(Job& job, const Sample& rows, Index judges, const FoundProces
   const Array other = rival_covariance(cpu, rows, rival, rival_noise);
   const Verdict without = judge(cpu, clone(cpu, other), rows, judges);
   Verdict alone = judge(cpu, clone(cpu, own), rows, judges);
-  // The judges had a part in the process's settings, which flatters it by Akaike's amount.
-  const double flattery = 2 * process.fitted_settings / static_cast<double>(rows.size());
+  // The judges had a part in the process's settings, which flatters it: by Akaike's amount for
+  // those that were fitted, and more if the search picked a few inputs out of many.
+  const double flattery =
+      2 * (process.fitted_settings + 2 * process.surprise) / static_cast<double>(rows.size());
   alone.loss += flattery;
   if (alone.loss == HUGE_VAL) return {};
   if (without.loss == HUGE_VAL) return {1};

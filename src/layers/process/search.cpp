@@ -50,15 +50,19 @@ class SettingsPrior {
     return result;
   }
 
+  [[nodiscard]] double surprise(const ProcessSettings& settings) const {
+    const HostMatrix slopes = gradient(settings);
+    double sum = 0;
+    for (Index i = 0; i + 1 < slopes.rows; ++i) sum += slopes(i, 0) * (settings.logs[i] - centre_);
+    return sum / 2;
+  }
+
   /// With the likelihood's.
   [[nodiscard]] double cost(const Evidence& evidence) const {
     const ProcessSettings& settings = evidence.settings();
-    const HostMatrix slopes = gradient(settings);
-    double sum = evidence.cost() + slopes.values.back() * settings.logs.back() +
-                 (settings.kernel.matern_terms == 0 ? process_tuning.gaussian_handicap : 0);
-    for (Index i = 0; i + 1 < slopes.rows; ++i)
-      sum += slopes(i, 0) * (settings.logs[i] - centre_) / 2;
-    return sum;
+    return evidence.cost() + surprise(settings) +
+           process_tuning.noise_preference * settings.logs.back() +
+           (settings.kernel.matern_terms == 0 ? process_tuning.gaussian_handicap : 0);
   }
 
  private:
@@ -217,6 +221,7 @@ std::optional<FoundProcess> ProcessSearch::best() const {
   for (double& value : found.settings.logs) {
     value = std::ceil(value / process_tuning.grid - 0.5) * process_tuning.grid;
   }
+  found.surprise = SettingsPrior(rows_.x.rows).surprise(found.settings);
   const Evidence evidence(rows_, found.settings);
   if (evidence.cost() == HUGE_VAL) return std::nullopt;
   const RowGaussian::LeftOut left_out = evidence.gaussian().leave_out(cpu::serial());

@@ -14,6 +14,8 @@ struct FoundProcess {
   ProcessSettings settings;
   double fitted_settings = 0;  ///< As in `KernelGroup::Prior`, and so is the next.
   double least_noise = 0;
+  /// Minus the log prior of the length scales. It shows how far the search went to suit the rows.
+  double surprise = 0;
   double noise_variance = 0;
   double squared_error = 0;  ///< The mean leave-one-out one, on the rows of the last stage.
 };

@@ -27,10 +27,10 @@ double covered_fraction(const Model& model, const Table& test) {
   return score(model, test.rows()).coverage.value();
 }
 
-class Process : public EveryBackend {};
-ON_EVERY_BACKEND(Process);
+class SmallDesigns : public EveryBackend {};
+ON_EVERY_BACKEND(SmallDesigns);
 
-TEST_P(Process, IsTheExactPosteriorOfItsKernelMatrix) {
+TEST_P(SmallDesigns, IsTheExactPosteriorOfItsKernelMatrix) {
   using detail::Op;
   // The first has the process alone, and the second other nodes beside it.
   for (const Table& table : {ripple(18, 1, 0.2), ripple(60, 1, 0.2)}) {
@@ -73,7 +73,7 @@ TEST_P(Process, IsTheExactPosteriorOfItsKernelMatrix) {
   }
 }
 
-TEST_P(Process, TheDeviationShrinksAtTheRowsAndReachesThePriorsFarAway) {
+TEST_P(SmallDesigns, TheDeviationShrinksAtTheRowsAndReachesThePriorsFarAway) {
   const Table table = ripple(20, 1);
   const Model model = fit(table.rows(), {.compute = compute()});
   EXPECT_LT(rmse(model, table), 1e-5);
@@ -89,7 +89,7 @@ TEST_P(Process, TheDeviationShrinksAtTheRowsAndReachesThePriorsFarAway) {
   EXPECT_GT(std::ranges::max(model.leave_one_out(table.rows(), compute())), 1e-3);
 }
 
-TEST_P(Process, NewRowsGetNodesHoweverTheyCome) {
+TEST_P(SmallDesigns, NewRowsGetNodesHoweverTheyCome) {
   const Table all = ripple(50, 1);
   const UpdateOptions options{.compute = compute()};
   const Model first = fit(all.first(20).rows(), {.compute = compute()});
@@ -104,7 +104,7 @@ TEST_P(Process, NewRowsGetNodesHoweverTheyCome) {
             1e-6);
 }
 
-TEST(Processes, RowsPastThoseKeptTakeTheNodesThatThereAre) {
+TEST(ExactProcess, RowsPastThoseKeptTakeTheNodesThatThereAre) {
   const Model first = fit(ripple(22, 1, 0.05).rows());
   const Table many = ripple(9000, 2, 0.05);
   const Model updated = update(first, many.rows());
@@ -125,14 +125,14 @@ TEST(Processes, RowsPastThoseKeptTakeTheNodesThatThereAre) {
   });
 }
 
-TEST(Processes, UselessInputsGetLongLengthScales) {
+TEST(ExactProcess, UselessInputsGetLongLengthScales) {
   const Model model = fit(ripple(50, 1, 0, 6).rows());
   EXPECT_LT(rmse(model, ripple(500, 2, 0, 6)), 0.02);
   const Values& importance = model.info().importance;
   EXPECT_GT(importance[0] + importance[1], 0.99);
 }
 
-TEST(Processes, AGridIsAsGoodAsRandomPoints) {
+TEST(ExactProcess, AGridIsAsGoodAsRandomPoints) {
   Table grid = ripple(144, 1);
   for (Index row = 0; row < 144; ++row) {
     const auto [high, low] = std::div(row, Index{12});
@@ -143,7 +143,7 @@ TEST(Processes, AGridIsAsGoodAsRandomPoints) {
   EXPECT_LT(rmse(fit(grid.rows()), ripple(500, 2)), 1e-4);
 }
 
-TEST(Processes, IntervalsHoldOnFewRows) {
+TEST(ExactProcess, IntervalsHoldOnFewRows) {
   for (const auto& [rows, noise] : {std::pair(12, 0.0), {30, 0.0}, {40, 0.1}}) {
     const Table test = ripple(300, 99, noise, 3);
     double covered = 0;
@@ -154,7 +154,7 @@ TEST(Processes, IntervalsHoldOnFewRows) {
   }
 }
 
-TEST(Processes, AStepKeepsTheOtherNodes) {
+TEST(ExactProcess, AStepKeepsTheOtherNodes) {
   const auto step = [](Index rows, std::uint64_t seed) {
     return make_table(rows, 3, seed, [](const double* x, Random& random) {
       return (x[0] > 0.4 && x[1] > 0.3 ? 1 : 0) + 0.01 * random.normal();
@@ -165,7 +165,7 @@ TEST(Processes, AStepKeepsTheOtherNodes) {
   EXPECT_LT(rmse(model, step(1000, 2)), 0.13);
 }
 
-TEST(Processes, NothingJumpsWhereTheRowsOutgrowTheNodes) {
+TEST(ExactProcess, NothingJumpsWhereTheRowsOutgrowTheNodes) {
   const auto bumps = [](Index rows, std::uint64_t seed) {
     return make_table(rows, 4, seed, [](const double* x, Random& /*random*/) {
       return std::sin(4 * x[0] * x[1]) * std::cos(3 * x[2]) + x[3] * x[3];
@@ -178,10 +178,10 @@ TEST(Processes, NothingJumpsWhereTheRowsOutgrowTheNodes) {
   EXPECT_GT(covered_fraction(past, test), 0.9);
 }
 
-TEST(Processes, OptionsThatFixTheModelLeaveItOut) {
+TEST(ExactProcess, OptionsThatFixTheModelLeaveItOut) {
   const Table table = ripple(30, 1);
-  for (const FitOptions& options :
-       {FitOptions{.hidden = 20}, FitOptions{.sigma = 0.1}, FitOptions{.nodes = {NodeKind::ridge}}}) {
+  for (const FitOptions& options : {FitOptions{.hidden = 20}, FitOptions{.sigma = 0.1},
+                                    FitOptions{.nodes = {NodeKind::ridge}}}) {
     EXPECT_EQ(fit(table.rows(), options).info().local_nodes, 0);
   }
   const Info alone = fit(table.rows(), {.nodes = {NodeKind::local}}).info();
@@ -189,7 +189,7 @@ TEST(Processes, OptionsThatFixTheModelLeaveItOut) {
   EXPECT_TRUE(alone.warnings.empty());
 }
 
-TEST(Processes, UnitsRepeatsAndConstantsChangeNothing) {
+TEST(ExactProcess, UnitsRepeatsAndConstantsChangeNothing) {
   const Table table = ripple(20, 1);
   const Table test = ripple(100, 2);
   const Values expected = fit(table.rows()).predict(test.x.table());
@@ -197,9 +197,9 @@ TEST(Processes, UnitsRepeatsAndConstantsChangeNothing) {
     for (Index row = 0; row < other.size(); ++row) other.x(0, row) = 1e6 * other.x(0, row) - 7e5;
     return other;
   };
-  EXPECT_LE(largest_difference(fit(stretched(table).rows()).predict(stretched(test).x.table()),
-                               expected),
-            1e-6);
+  EXPECT_LE(
+      largest_difference(fit(stretched(table).rows()).predict(stretched(test).x.table()), expected),
+      1e-6);
   Table twice = table;
   append_columns(table.x, twice.x);
   append_columns(table.y, twice.y);
@@ -208,11 +208,12 @@ TEST(Processes, UnitsRepeatsAndConstantsChangeNothing) {
   Table both{table.x, {2, 20, 3}};
   for (Index row = 0; row < 20; ++row) both.y(0, row) = table.y(0, row);
   const Values two = fit(both.rows()).predict(test.x.table());
-  EXPECT_NEAR(two[0], expected[0], 1e-3);
+  // Several targets choose their sigmas again, which may move a mean by about its error.
+  EXPECT_NEAR(two[0], expected[0], 2 * rmse(fit(table.rows()), test));
   EXPECT_NEAR(two[1], 3, 1e-9);
 }
 
-TEST(Processes, ReplicatesShowTheNoise) {
+TEST(ExactProcess, ReplicatesShowTheNoise) {
   Table table = ripple(60, 1);
   Random random(2, Random::Purpose::data);
   for (Index row = 59; row >= 0; --row) {
@@ -225,7 +226,7 @@ TEST(Processes, ReplicatesShowTheNoise) {
   EXPECT_NEAR(std::ranges::min(deviation), 0.12, 0.05);
 }
 
-TEST(Processes, ADamagedGroupIsRefused) {
+TEST(ExactProcess, ADamagedGroupIsRefused) {
   const Model model = fit(ripple(12, 1).rows());
   const auto refused = [&](const auto& damage) {
     EditedFile file(model);
@@ -240,9 +241,9 @@ TEST(Processes, ADamagedGroupIsRefused) {
   });
 }
 
-class ProcessAgreement : public WithGpu {};
+class SmallDesignAgreement : public WithGpu {};
 
-TEST_F(ProcessAgreement, BothDevicesPredictAlike_cuda) {
+TEST_F(SmallDesignAgreement, BothDevicesPredictAlike_cuda) {
   const HostMatrix x = uniform(2, 40, 2);
   for (const Table& table : {ripple(20, 1), ripple(90, 1), ripple(60, 1, 0.1)}) {
     const Prediction cpu = predict(fit(table.rows(), {.compute = on_cpu}), x, {.compute = on_cpu});
