@@ -71,20 +71,14 @@ def at_sizes(values: Floats, style: str) -> str:
 
 
 def simulators_table(title: str, chosen: Sequence[Function]) -> str:
-    # By function, size, design and contestant.
+    fitters = (fit_gprelm, fit_scikit_learn)
+    figures = [
+        [[case.measure(fit) for fit in fitters] for case in hypercubes(function, size, 3)]
+        for function, size in product(chosen, SIZES)
+    ]
+    # Each by function, size, design and contestant.
     errors, coverages, seconds = np.moveaxis(
-        [
-            [
-                [
-                    [case.measure(fit) for fit in (fit_gprelm, fit_scikit_learn)]
-                    for case in hypercubes(function, size, 3)
-                ]
-                for size in SIZES
-            ]
-            for function in chosen
-        ],
-        -1,
-        0,
+        np.reshape(figures, (len(chosen), len(SIZES), 3, 2, 3)), -1, 0
     )
     error_ratios, time_ratios = (each[..., 0] / each[..., 1] for each in (errors, seconds))
     rows = [

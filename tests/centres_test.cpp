@@ -92,6 +92,15 @@ TEST(InducingPoints, FewPredictManyRowsWithIntervalsThatHold) {
   EXPECT_LT(model.to_bytes().size(), 1'200'000);
 }
 
+TEST(InducingPoints, ANoiselessTargetDoesNotFitRoundingErrors) {
+  const Table table = make_table(300, 2, 1, [](const double* x, Random& /*random*/) {
+    return std::sin(3 * x[0]) + x[1] * x[1];
+  });
+  const Model model = fit(table.rows(), {.method = Method::polynomial, .centres = 30});
+  EXPECT_GT(std::ranges::min(output_of(model, uniform(2, 200, 2), &Outputs::function_deviation, 1)),
+            0);
+}
+
 TEST(InducingPoints, TheyClassifyAndCrossValidate) {
   FitOptions options = rbf_with(30);
   options.schema = class_schema();

@@ -104,25 +104,53 @@ TEST_P(SmallDesigns, NewRowsGetNodesHoweverTheyCome) {
             1e-6);
 }
 
-TEST(ExactProcess, RowsPastThoseKeptTakeTheNodesThatThereAre) {
-  const Model first = fit(ripple(22, 1, 0.05).rows());
-  const Table many = ripple(9000, 2, 0.05);
-  const Model updated = update(first, many.rows());
-  EXPECT_EQ(updated.info().local_nodes, 22);
-  const Table test = ripple(2000, 3, 0.05);
-  EXPECT_LT(rmse(updated, test), 0.06);
+TEST(ExactProcess, ALongStreamAfterAFewRowsGetsEnoughNodes) {
+  const Model first = fit(ripple(10, 1).rows());
+  const Model updated = Model::from_bytes(update(first, ripple(9000, 2).rows()).to_bytes());
+  EXPECT_EQ(updated.info().local_nodes, 512);
+  const Table test = ripple(2000, 3);
+  EXPECT_LT(rmse(updated, test), rmse(first, test) / 20);
   EXPECT_NEAR(covered_fraction(updated, test), 0.95, 0.02);
+}
 
-  // A small part has nodes of its own, and takes the large one's.
-  const Table few = ripple(40, 4, 0.05);
-  const Model small = fit_like(first, few.rows());
-  const Model merged = merge(std::vector{small, first, fit_like(first, many.rows())});
-  EXPECT_LE(largest_difference(merged.predict(test.x.table()),
-                               update(updated, few.rows()).predict(test.x.table())),
+TEST(ExactProcess, AllThatDescendsFromOneFitMerges) {
+  const Table all = ripple(17100, 1, 0.05);
+  const auto rows = [&](Index first, Index count) { return rows_from(all, first, count); };
+  const Model first = fit(rows(0, 20).rows());
+  const Model grown = update(first, rows(20, 10).rows());
+  const Model merged =
+      merge(std::vector{grown, update(fit_like(first, rows(30, 70).rows()), rows(100, 8500).rows()),
+                        fit_like(grown, rows(8600, 8500).rows())});
+  const HostMatrix x = uniform(2, 50, 2);
+  EXPECT_LE(largest_difference(merged.predict(x.table()),
+                               update(first, rows(20, 17080).rows()).predict(x.table())),
             1e-6);
-  expect_error(Error::Code::data, "hidden nodes", [&] {
-    merge(std::vector{first, updated, fit_like(small, many.rows())});
+  expect_error(Error::Code::data, "differs from model 1", [&] {
+    merge(std::vector{first, fit(rows(20, 20).rows())});
   });
+}
+
+TEST(ExactProcess, AnUpdateKeepsWithinItsMemory) {
+  const Compute limited{.device = "cpu", .memory = Index{16} << 20};
+  Model model = fit(ripple(20, 1).rows(), {.compute = limited});
+  for (const Index rows : {1000, 9000}) {
+    model = update(model, ripple(rows, rows).rows(), {.compute = limited});
+    EXPECT_LT(rmse(model, ripple(200, 2)), 1e-3);
+  }
+}
+
+TEST(ExactProcess, MoreInputsThanRowsAreNotExplainedByChance) {
+  const auto wide = [](Index rows, std::uint64_t seed) {
+    return make_table(rows, 100, seed, [](const double* x, Random& random) {
+      double sum = 0.1 * random.normal();
+      for (int input = 0; input < 100; ++input) sum += x[input] * std::sin(input) / 7;
+      return sum;
+    });
+  };
+  for (int seed = 1; seed <= 4; ++seed) {
+    const Model model = fit(wide(60, seed).rows());
+    EXPECT_GT(model.info().estimated_error[0], 0.6 * rmse(model, wide(500, 9))) << seed;
+  }
 }
 
 TEST(ExactProcess, UselessInputsGetLongLengthScales) {
@@ -236,6 +264,8 @@ TEST(ExactProcess, ADamagedGroupIsRefused) {
   refused([](EditedFile& /*file*/, auto& settings) { settings["first_input"] = 1; });
   refused([](EditedFile& /*file*/, auto& settings) { settings["matern_terms"] = 1; });
   refused([](EditedFile& /*file*/, auto& settings) { settings["gain"] = 0; });
+  refused([](EditedFile& /*file*/, auto& settings) { settings["kernel_gain"] = 1e308; });
+  refused([](EditedFile& /*file*/, auto& settings) { settings["standing_nodes"] = 1e6; });
   refused([](EditedFile& file, auto& /*settings*/) {
     file.tensors.at("layer.0.1.whitener").values.values[0] = 0;
   });

@@ -73,7 +73,8 @@ def _circuit(*x: Floats) -> Floats:
 
 
 def _friedman(*x: Floats) -> Floats:
-    return 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+    bend = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2
+    return np.asarray(bend + 10 * x[3] + 5 * x[4])
 
 
 def _wave(x: Floats, y: Floats, z: Floats) -> Floats:

@@ -22,7 +22,7 @@ ConstArray squared_norms(ConstMatrix points) {
 ConstArray whitener_of(Backend& cpu, const Kernel& kernel, const Points& centres, double jitter) {
   const Index count = centres.values.cols;
   const Array factor = make_array(cpu, count, count);
-  for (; jitter < 1; jitter *= 4) {
+  for (int attempt = 0; attempt < 24; ++attempt, jitter *= 4) {
     cpu.syrk(Op::transposed, centres.values, 0, factor);
     kernel_matrix(cpu, kernel, factor, centres.squares, Part::lower, factor);
     scale(cpu, factor.diagonal(), 1 + jitter);
@@ -105,13 +105,15 @@ class KernelGroup::Map final : public GroupMap {
   KernelGroup own_;  ///< With its arrays on the back end.
 };
 
-KernelGroup::KernelGroup(Backend& cpu, Prior prior, ConstMatrix inputs, double jitter)
-    : prior_(std::move(prior)), whitened_(inputs.cols) {
-  const Array points = make_array(cpu, prior_.stretch.rows, inputs.cols);
-  cpu.apply({PointStep{inputs.row_range(prior_.first_input, points.rows), prior_.origin,
-                       prior_.stretch, points}});
-  centres_ = points;
-  centre_squares_ = squared_norms(points);
+ConstArray KernelGroup::Prior::points_of(ConstMatrix inputs) const {
+  const Array points = make_array(cpu::serial(), stretch.rows, inputs.cols);
+  cpu::serial().apply(
+      {PointStep{inputs.row_range(first_input, points.rows), origin, stretch, points}});
+  return points;
+}
+
+KernelGroup::KernelGroup(Backend& cpu, Prior prior, ConstArray centres, double jitter)
+    : KernelGroup(std::move(prior), std::move(centres), {}) {
   whitener_ = whitener_of(cpu, prior_.kernel, {centres_, centre_squares_}, jitter);
 }
 
@@ -160,30 +162,33 @@ StoredGroup KernelGroup::store() const {
                       {"gain", prior_.gain},
                       {"first_input", static_cast<double>(prior_.first_input)},
                       {"fitted_settings", prior_.fitted_settings},
-                      {"least_noise", prior_.least_noise}}};
+                      {"least_noise", prior_.least_noise},
+                      {"standing_nodes", static_cast<double>(prior_.standing_nodes)}}};
   stored.tensors.put("origin", prior_.origin);
   stored.tensors.put("stretch", prior_.stretch);
   stored.tensors.put("centres", centres_);
+  stored.tensors.put("first_centres", prior_.first_centres);
   // The matrix is nearly singular, so another machine would not compute quite the same factor.
   stored.tensors.put_triangle("whitener", whitener_);
   return stored;
 }
 
 std::shared_ptr<const NodeGroup> KernelGroup::restore(StoredGroup stored, Index inputs) {
+  constexpr double farthest = 1e4 * largest_value;
   auto& settings = stored.settings;
   Tensors& tensors = stored.tensors;
   const ConstArray centres = tensors.take("centres", Tensors::any, Tensors::any);
   const bool radial = settings["degree"] == 0;
-  require_consistent(centres.cols <= most_nodes &&
-                         is_whole_in(settings["degree"], 0, most_degree) &&
-                         (settings["matern_terms"] == 0 ||
-                          (radial && is_whole_in(settings["matern_terms"], 2, 3))) &&
-                         settings["kernel_gain"] > 0 && settings["limit"] > 0 &&
-                         (!radial || settings["limit"] <= Kernel{}.limit) &&
-                         Rule{least_node_gain, most_gain}.allows(settings["gain"]) &&
-                         is_whole_in(settings["first_input"], 0, inputs - centres.rows) &&
-                         settings["fitted_settings"] >= 0 && settings["least_noise"] >= 0,
-                     "group of kernel nodes");
+  require_consistent(
+      centres.cols <= most_nodes && is_whole_in(settings["degree"], 0, most_degree) &&
+          (settings["matern_terms"] == 0 ||
+           (radial && is_whole_in(settings["matern_terms"], 2, 3))) &&
+          Rule{1e-20, 1e20}.allows(settings["kernel_gain"]) && settings["limit"] > 0 &&
+          (!radial || settings["limit"] <= Kernel{}.limit) &&
+          Rule{least_node_gain, most_gain}.allows(settings["gain"]) &&
+          is_whole_in(settings["first_input"], 0, inputs - centres.rows) &&
+          settings["fitted_settings"] >= 0 && settings["least_noise"] >= 0,
+      "group of kernel nodes");
   Prior prior{.kernel = {.degree = static_cast<Index>(settings["degree"]),
                          .gain = settings["kernel_gain"],
                          .limit = settings["limit"],
@@ -194,6 +199,17 @@ std::shared_ptr<const NodeGroup> KernelGroup::restore(StoredGroup stored, Index 
               .stretch = tensors.take("stretch", centres.rows, 1),
               .fitted_settings = settings["fitted_settings"],
               .least_noise = settings["least_noise"]};
+  if (tensors.has("first_centres")) {
+    prior.first_centres = tensors.take("first_centres", centres.rows, Tensors::any);
+    require_consistent(
+        is_whole_in(settings["standing_nodes"], prior.first_centres.cols, most_standing_nodes) &&
+            all_within(prior.first_centres, -farthest, farthest),
+        "group of kernel nodes");
+    prior.standing_nodes = static_cast<Index>(settings["standing_nodes"]);
+  }
+  require_consistent(all_within(prior.origin, -2, 2) && all_within(prior.stretch, 0, 1e4) &&
+                         all_within(centres, -farthest, farthest),
+                     "group of kernel nodes");
   const ConstArray whitener = tensors.take_triangle("whitener", centres.cols);
   require_consistent(std::ranges::min(download(cpu::serial(), whitener.diagonal()).values) > 0,
                      "group of kernel nodes");

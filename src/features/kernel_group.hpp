@@ -21,6 +21,8 @@ class KernelGroup final : public NodeGroup {
  public:
   static constexpr std::string_view kind = "kernel";
   static constexpr double most_gain = 1e40;
+  /// Standing nodes are computed, so a small file must not be able to ask for a vast number.
+  static constexpr Index most_standing_nodes = 4096;
 
   /// The process, which does not depend on the centres. Its arrays are in host memory.
   struct Prior {
@@ -34,11 +36,18 @@ class KernelGroup final : public NodeGroup {
     double fitted_settings = 0;
     /// No smaller noise may be chosen for a row of average weight.
     double least_noise = 0;
+    /// Only for an exact process: the first fit's centres, and how many nodes stand in for them
+    /// once the rows are too many to keep. See fit/process_nodes.hpp.
+    ConstArray first_centres{};
+    Index standing_nodes = 0;
+
+    /// `inputs` are what the layer takes in, in host memory.
+    [[nodiscard]] ConstArray points_of(ConstMatrix inputs) const;
   };
 
-  /// The centres are the points of `inputs`, which are what the layer takes in, in host memory.
-  /// Their kernel matrix's diagonal is raised by the fraction `jitter`, or more if it must be.
-  KernelGroup(Backend& cpu, Prior prior, ConstMatrix inputs, double jitter);
+  /// The centres are points. Their kernel matrix's diagonal is raised by the fraction `jitter`, or
+  /// more if it must be.
+  KernelGroup(Backend& cpu, Prior prior, ConstArray centres, double jitter);
   static std::shared_ptr<const NodeGroup> restore(StoredGroup stored, Index inputs);
 
   [[nodiscard]] const Prior& prior() const { return prior_; }

@@ -14,6 +14,9 @@
 namespace gprelm::detail {
 namespace {
 
+/// A smaller automatic noise would fit the rounding errors of the features.
+constexpr double least_relative_noise = 0x1p-36;
+
 /// An exact fit to about as many rows as there are centres resolves about what they will.
 KernelFit::Setting choose_kernel(Job& job, const Network& network, const Survey& survey,
                                  const FitOptions& options) {
@@ -61,11 +64,12 @@ void add_centres(Job& job, const Survey& survey, const FitOptions& options, Chos
   const KernelGroup::Prior prior{.kernel = kernel,
                                  .gain = kernel_scale,
                                  .origin = shared_array(std::move(origin)),
-                                 .stretch = shared_array({hidden.rows, 1, 1})};
+                                 .stretch = shared_array({hidden.rows, 1, 1}),
+                                 .least_noise = least_relative_noise * kernel_scale * kernel_scale};
   // Jitter moves the mean by about its ratio to the noise, so it starts as small as it can.
   const double jitter = (every_row ? 4 : static_cast<double>(hidden.cols)) * DBL_EPSILON;
   network.layers.push_back(
-      {{std::make_shared<KernelGroup>(job.cpu(), prior, hidden.view(), jitter)}});
+      {{std::make_shared<KernelGroup>(job.cpu(), prior, prior.points_of(hidden.view()), jitter)}});
   if (every_row) chosen.sigma = kernel_scale * std::sqrt(noise);
   chosen.exponent = std::ilogb(noise / survey.sample.total_weight());
 }

@@ -1,15 +1,13 @@
 #include "fit/exact_process.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
-#include "backend/cpu.hpp"
 #include "features/kernel_group.hpp"
 #include "features/ridge_group.hpp"
-#include "fit/kept_rows.hpp"
+#include "fit/process_nodes.hpp"
 #include "fit/settings.hpp"
 #include "layers/mixed/proposals.hpp"
 #include "layers/process/blend.hpp"
@@ -38,15 +36,6 @@ std::shared_ptr<const NodeGroup> with_more_inputs(Backend& cpu, ConstMatrix node
   copy(cpu, nodes.row_range(nodes.rows - 1, 1), padded.view().row_range(padded.rows - 1, 1));
   return std::make_shared<RidgeGroup>(shared_array(std::move(padded)),
                                       RidgeGroup::Features::correlation);
-}
-
-std::shared_ptr<const NodeGroup> nodes_on(Job& job, const Network& network,
-                                          const KernelGroup::Prior& prior, const Sample& rows) {
-  const Sample centres = with_distinct_inputs(rows, process_tuning.most_rows);
-  return std::make_shared<KernelGroup>(
-      cpu::serial(), prior,
-      centres.encoded(job.cpu(), network.inputs, {}, network.effects).x.view(),
-      DBL_EPSILON * static_cast<double>(centres.size() + 256));
 }
 
 }  // namespace
@@ -128,9 +117,10 @@ void ExactProcess::add_nodes(double gain, double noise, ChosenLayer& chosen) con
                                  .stretch = shared_array(std::move(stretch)),
                                  .fitted_settings = found.fitted_settings,
                                  .least_noise = gain * gain * found.least_noise};
-  network.layers.back().groups.push_back(nodes_on(job_, network, prior, given_rows()));
-  // Rows that have no node of their own leave a misfit, which only a fit to them all can measure.
   const bool whole = rows_.size() == survey_.sample.size();
+  network.layers.back().groups.push_back(
+      first_process_nodes(job_, network, prior, given_rows(), whole));
+  // Rows that have no node of their own leave a misfit, which only a fit to them all can measure.
   if (chosen.sigma || (whole && !chosen.blueprint.recipe.sigma_for_each_target)) {
     chosen.sigma = std::sqrt(noise * survey_.weights.mean);
   }
@@ -184,16 +174,6 @@ void ExactProcess::contest(double rival_loss, ChosenLayer& chosen) {
   groups.push_back(constant_node()(blend.gain * std::sqrt(process_tuning.constant)));
   network.inputs.insert(network.inputs.end(), network_.inputs.begin(), network_.inputs.end());
   add_nodes(blend.gain, blend.noise, chosen);
-}
-
-Network recentred(Job& job, const Network& network, const Sample& rows, std::uint64_t seed) {
-  // In the order of their keys, the nodes do not depend on how the rows arrived.
-  const std::vector<double> keys = keys_of(rows, seed);
-  std::vector<Index> order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](Index row) { return keys[row]; });
-  return with_kernel_group(
-      network, nodes_on(job, network, kernel_group(network)->prior(), rows.take(order)));
 }
 
 }  // namespace gprelm::detail

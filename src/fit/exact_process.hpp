@@ -42,7 +42,4 @@ class ExactProcess {
   std::optional<FoundProcess> found_;
 };
 
-/// A network whose process keeps its prior, and has its nodes on these rows instead.
-Network recentred(Job& job, const Network& network, const Sample& rows, std::uint64_t seed);
-
 }  // namespace gprelm::detail

@@ -89,10 +89,8 @@ void require_alike(const Model& first, const Model& other, Index number) {
   compare.columns("target", a.schema.targets, b.schema.targets);
   compare.same("its layer", name_of(first_recipe.layer), name_of(other_recipe.layer));
   compare.same("its likelihood", likelihood_name(a.posterior), likelihood_name(b.posterior));
-  // The nodes of a process follow its rows. A model that has kept them all can take other nodes.
-  const bool moves =
-      has_process(a.network) && has_process(b.network) &&
-      (training_of(first, "merge").rows.all_kept() || other_training.rows.all_kept());
+  // The nodes of a process follow its rows; see process_nodes.hpp.
+  const bool moves = has_process(a.network) && has_process(b.network);
   if (!moves) {
     compare.same("its hidden nodes", up_to_hidden_layer(a.network).nodes(),
                  up_to_hidden_layer(b.network).nodes());

@@ -108,7 +108,7 @@ Posterior NoiseSolver::choose(int lowest, const SolveAt& solve_at) {
     lowest = std::min(std::ilogb(problem_.least_noise / problem_.trace), 0);
   const NoiseSearch search{problem_.trace, problem_.observations, problem_.outputs, lowest,
                            problem_.most_precise};
-  // A process's hint is the noise of the rows that have nodes, which others may far exceed.
+  // A kernel group's hint is the noise of the rows that have nodes, which others may far exceed.
   const int stride = cut_short_ || problem_.least_noise > 0 ? 4 : 1;
   const NoiseChoice choice = problem_.exponent
                                  ? walk_noise(search, *problem_.exponent, reporting, stride)

@@ -11,15 +11,16 @@
 #include "base/limits.hpp"
 #include "features/kernel_group.hpp"
 #include "fit/calibrate.hpp"
-#include "fit/exact_process.hpp"
 #include "fit/finish.hpp"
 #include "fit/first_pass.hpp"
 #include "fit/kept_rows.hpp"
 #include "fit/likelihood.hpp"
 #include "fit/likeness.hpp"
 #include "fit/new_classes.hpp"
+#include "fit/new_process_rows.hpp"
 #include "fit/new_rows.hpp"
 #include "fit/precision.hpp"
+#include "fit/process_nodes.hpp"
 #include "fit/settings.hpp"
 #include "gprelm/gprelm.hpp"
 #include "posterior/gram_factor.hpp"
@@ -31,6 +32,10 @@ namespace {
 /// What some sets of rows come to, in host memory.
 struct Totals {
   std::vector<GramFactor> gram_factors;
+  /// For an exact process: the rows that wait for its nodes, and a network with its standing nodes,
+  /// if a part had them already.
+  std::vector<Sample> unsummed;
+  std::optional<Network> summed_on;
   std::vector<KeptRows> kept;
   Index rows = 0;
   double weight = 0;
@@ -45,7 +50,14 @@ struct Totals {
     had_gaps = had_gaps || summary.had_gaps;
     stable = stable && stably;
   }
-  void add(const TrainingState& model) { add(model.rows, {model.gram_factor}, model.stable); }
+  void add(const Network& network, const TrainingState& model) {
+    if (has_process(network) && model.rows.all_kept()) {
+      unsummed.push_back(model.rows.kept.rows);
+      return add(model.rows, {}, true);
+    }
+    if (!summed_on) summed_on = network;
+    add(model.rows, {model.gram_factor}, model.stable);
+  }
 };
 
 /// Puts last the rows that shaped the layer, and returns the number of the others.
@@ -63,7 +75,7 @@ Index put_shaping_rows_last(const Recipe& recipe, Sample& sample) {
 /// Gives `sums` the rows of `source`, which it reads once. Returns their survey.
 template <class Sums>
 Survey read_rows_into(Job& job, const Predictor& predictor, const Recipe& recipe, Source& source,
-                      Sums sums, Totals& totals) {
+                      Sums& sums, Totals& totals) {
   SurveyPlan plan = survey_plan({.schema = predictor.schema,
                                  .layer = recipe.layer,
                                  .seed = recipe.seed,
@@ -97,15 +109,20 @@ Survey read_rows_into(Job& job, const Predictor& predictor, const Recipe& recipe
 Survey read_rows(Job& job, const Predictor& predictor, const TrainingState& training,
                  Source& source, Precision precision, Totals& totals) {
   check_precision(precision);
+  if (has_process(predictor.network)) {
+    NewProcessRows sums(job, predictor, training, precision, totals.rows, totals.weight);
+    Survey survey = read_rows_into(job, predictor, training.recipe, source, sums, totals);
+    if (sums.held_back().size() > 0) totals.unsummed.push_back(sums.held_back());
+    return survey;
+  }
   if (!predictor.posterior.logistic) {
-    return read_rows_into(job, predictor, training.recipe, source,
-                          NewRows(job, predictor, training, precision, totals.rows, totals.weight),
-                          totals);
+    NewRows sums(job, predictor, training, precision, totals.rows, totals.weight);
+    return read_rows_into(job, predictor, training.recipe, source, sums, totals);
   }
   NewClassRows sums(job, predictor, training, precision);
   if (totals.rows > 0) sums.add_earlier(training);
   totals.gram_factors.clear();
-  return read_rows_into(job, predictor, training.recipe, source, std::move(sums), totals);
+  return read_rows_into(job, predictor, training.recipe, source, sums, totals);
 }
 
 RowSummary summarise_totals(Job& job, const Recipe& recipe, const Totals& totals) {
@@ -154,28 +171,32 @@ Solution solve_totals(Job& job, const Predictor& like, const Totals& totals, con
   return solution;
 }
 
-/// The Gram factor of rows that were all kept, in host memory.
-GramFactor sum_again(Job& job, const Network& network, const RowSummary& rows) {
-  const Sample& all = rows.kept.rows;
-  GramFactor result;
-  job.run({3 * static_cast<double>(all.size()) * std::pow(network.width(), 2)}, [&] {
-    require_primal_room(job, network);
-    result = on_host(job.backend(),
-                     with_rows(job, network, {}, all.rows(), moments_of(all.weights), true));
-  });
-  return result;
+/// Gives an exact process the nodes that suit all the rows, and sums those that have waited for
+/// them.
+void settle_process(Job& job, const RowSummary& rows, std::uint64_t seed, Network& network,
+                    Totals& totals) {
+  if (rows.all_kept()) {
+    network = with_nodes_on(job, network, rows.kept.rows, seed);
+    totals.gram_factors.clear();
+    totals.unsummed = {rows.kept.rows};
+    totals.stable = true;
+  } else {
+    network.layers = (totals.summed_on ? *totals.summed_on : with_standing_nodes(network)).layers;
+  }
+  for (const Sample& part : totals.unsummed) {
+    job.run({3 * static_cast<double>(part.size()) * std::pow(network.width(), 2)}, [&] {
+      require_primal_room(job, network);
+      totals.gram_factors.push_back(on_host(
+          job.backend(), with_rows(job, network, {}, part.rows(), moments_of(part.weights), true)));
+    });
+  }
 }
 
 /// A model of all the rows, with the schema and layer of `like`.
 Model combine(Job& job, Predictor like, const Recipe& recipe, Totals totals, bool choose_sigma) {
   const Network& network = like.network;
   const RowSummary rows = summarise_totals(job, recipe, totals);
-  // A process stays exact only if the new rows get nodes too.
-  if (has_process(network) && rows.all_kept()) {
-    like.network = recentred(job, network, rows.kept.rows, recipe.seed);
-    totals.gram_factors = {sum_again(job, network, rows)};
-    totals.stable = true;
-  }
+  if (has_process(network)) settle_process(job, rows, recipe.seed, like.network, totals);
   Problem problem{rows.count, totals.weight * network.row_trace(), rows.observations,
                   network.outputs()};
   problem.most_precise = recipe.sigma_for_each_target;
@@ -206,7 +227,7 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   const TrainingState& training = additive_state(model, "update");
   Job job(options.compute, options.progress);
   Totals totals;
-  totals.add(training);
+  totals.add(predictor.network, training);
   const Survey added = read_rows(job, predictor, training, source, options.precision, totals);
   if (added.weights.count == 0) return model;
   return combine(job, predictor, training.recipe, std::move(totals),
@@ -227,33 +248,18 @@ Model merge(std::span<const Model> models, const UpdateOptions& options) {
   using namespace detail;
   if (models.empty()) fail(Code::data, "there are no models to merge");
   const Model& first = models.front();
-  // Processes may differ in their nodes. Those of a model that cannot be summed again serve all.
-  const Model& lead = *std::ranges::max_element(models, {}, [](const Model& model) {
-    const Network& network = predictor_of(model).network;
-    return has_process(network)
-               ? std::pair(!training_of(model, "merge").rows.all_kept(), network.nodes())
-               : std::pair(false, Index{0});
-  });
-  Predictor like = predictor_of(first);
-  like.network.layers = predictor_of(lead).network.layers;
   Job job(options.compute, options.progress);
-  for (Index number = 1; const Model& model : models) require_alike(first, model, number++);
   Totals totals;
   for (Index number = 1; const Model& model : models) {
+    require_alike(first, model, number++);
     const TrainingState& training = additive_state(model, "merge");
     if (training.rows.count > most_rows - totals.rows) {
       fail(Code::data, "together the models have more than {} rows", most_rows);
     }
-    if (has_process(like.network) && training.rows.all_kept()) {
-      totals.add(training.rows, {sum_again(job, like.network, training.rows)}, true);
-    } else {
-      if (has_process(like.network)) require_alike(lead, model, number);
-      totals.add(training);
-    }
-    ++number;
+    totals.add(predictor_of(model).network, training);
   }
   const Recipe& recipe = training_of(first, "merge").recipe;
-  return combine(job, std::move(like), recipe, std::move(totals), recipe.automatic_sigma);
+  return combine(job, predictor_of(first), recipe, std::move(totals), recipe.automatic_sigma);
 }
 
 Model update(const Model& model, const Rows& rows, const UpdateOptions& options) {

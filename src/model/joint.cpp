@@ -80,22 +80,21 @@ void JointPrediction::write_covariance(Index output, ConstMatrix leverages,
                  });
 }
 
-/// The covariance of near rows is singular, so it takes a jitter. That starts above the rounding
-/// errors, so that every device takes the same one.
+/// The covariance of near rows is singular, so it takes a jitter of about its rounding errors.
 Array JointPrediction::draw_factor(ConstMatrix leverages, double noise) const {
   Backend& backend = job_.backend();
   const Predictor& model = request_.model();
-  const double largest = std::ranges::max(download(backend, leverages.diagonal()).values);
   // All but the plain primal form subtract from the prior, and so have errors in proportion to it.
   const bool subtracts =
       posterior_.form != Posterior::Form::primal || kernel_group(model.network) != nullptr;
   const double prior = model.has_kernel() ? 1 : model.network.row_trace();
-  double jitter = std::max(0x1p-36 * largest, 1e-300) + (subtracts ? 0x1p-42 * prior / noise : 0);
+  const double least = subtracts ? 0x1p-48 * prior / noise : 1e-300;
   Array factor = make_array(backend, leverages.rows, leverages.cols);
-  for (int attempt = 0; attempt < 16; ++attempt, jitter *= 8) {
+  for (int attempt = 0; attempt < 16; ++attempt) {
+    const double growth = std::ldexp(1.0, 2 * attempt);
     job_.report("factorising", 0, 1);
     copy(backend, leverages, factor);
-    add_to_diagonal(backend, factor, jitter);
+    backend.shift(least * growth, 1 + 0x1p-36 * growth, factor.diagonal());
     if (!backend.cholesky(factor)) continue;
     backend.clear_upper(factor);
     return factor;

@@ -26,10 +26,13 @@ const std::array<Kernel, 3>& process_kernels() {
 /// Normal in the length scales' logarithms, and a steady slope in the noise's.
 class SettingsPrior {
  public:
-  explicit SettingsPrior(Index axes)
-      : centre_(std::log(process_tuning.usual_length * std::sqrt(axes))),
-        precision_(axes + 1, axes + 1) {
-    const double own = std::pow(process_tuning.own_deviation, 2);
+  explicit SettingsPrior(const Sample& rows)
+      : centre_(std::log(process_tuning.usual_length * std::sqrt(rows.x.rows))),
+        precision_(rows.x.rows + 1, rows.x.rows + 1) {
+    const Index axes = rows.x.rows;
+    const double support = static_cast<double>(rows.size()) / static_cast<double>(axes) /
+                           process_tuning.rows_per_length;
+    const double own = std::pow(process_tuning.own_deviation * std::min(support, 1.0), 2);
     const double shared = std::pow(process_tuning.shared_deviation, 2);
     const Matrix lengths = precision_.view().block(0, 0, axes, axes);
     fill(cpu::serial(), lengths, -shared / own / (own + static_cast<double>(axes) * shared));
@@ -101,7 +104,7 @@ ProcessSettings stepped(ProcessSettings settings, const Evidence::Slopes& slopes
 }
 
 Candidate climb(const Sample& rows, ProcessSettings start) {
-  const SettingsPrior prior(rows.x.rows);
+  const SettingsPrior prior(rows);
   Evidence here(rows, start);
   // More rows can need more noise for a Cholesky factor.
   while (here.cost() == HUGE_VAL && (start.logs.back() += 2) < 0) here = {rows, start};
@@ -131,12 +134,12 @@ Candidate climb(const Sample& rows, ProcessSettings start) {
 }
 
 /// The part of the information that concerns the length scales, and the same with the prior's.
-std::pair<Array, Array> length_information(const HostMatrix& information) {
+std::pair<Array, Array> length_information(const Sample& rows, const HostMatrix& information) {
   Backend& cpu = cpu::serial();
   const Index axes = information.rows - 1;
   const Array own = clone(cpu, information.view().block(0, 0, axes, axes));
   const Array whole = clone(cpu, own);
-  cpu.add(1, Op::plain, SettingsPrior(axes).precision().block(0, 0, axes, axes), 1, whole);
+  cpu.add(1, Op::plain, SettingsPrior(rows).precision().block(0, 0, axes, axes), 1, whole);
   return {own, whole};
 }
 
@@ -145,7 +148,7 @@ std::pair<Array, Array> length_information(const HostMatrix& information) {
 Candidate peak_from(const Sample& rows, const ProcessSettings& start) {
   Candidate peak = climb(rows, start);
   if (peak.cost == HUGE_VAL) return peak;
-  const Array factor = length_information(peak.information).second;
+  const Array factor = length_information(rows, peak.information).second;
   if (!cpu::serial().cholesky(factor)) return peak;
   for (Index axis = 0; axis < factor.rows; ++axis) peak.cost += std::log(factor(axis, axis));
   // The preference for less noise leads along a plateau, but must not decide between peaks.
@@ -156,7 +159,7 @@ Candidate peak_from(const Sample& rows, const ProcessSettings& start) {
 /// The best equal length scales at this noise. The likelihood often has one peak that explains the
 /// rows as signal and one as noise, so each kernel starts from both.
 ProcessSettings first_settings(const Sample& rows, const Kernel& kernel, double noise) {
-  const SettingsPrior prior(rows.x.rows);
+  const SettingsPrior prior(rows);
   Candidate best{{kernel, {}}};
   for (const double offset : {0.5, -0.5, -1.5, -2.5, -3.5}) {
     ProcessSettings settings{kernel, std::vector(rows.x.rows + 1, prior.centre() + offset)};
@@ -168,10 +171,10 @@ ProcessSettings first_settings(const Sample& rows, const Kernel& kernel, double 
 }
 
 /// How many length scales the rows have decided, as against the prior: each counts from 0 to 1.
-double decided_lengths(const HostMatrix& information) {
+double decided_lengths(const Sample& rows, const HostMatrix& information) {
   Backend& cpu = cpu::serial();
   const Index axes = information.rows - 1;
-  const auto [parts, whole] = length_information(information);
+  const auto [parts, whole] = length_information(rows, information);
   if (!cpu.cholesky(whole)) return static_cast<double>(axes);
   cpu.cholesky_solve(whole, parts);
   const std::vector<double> each = download(cpu, parts.diagonal()).values;
@@ -214,14 +217,14 @@ void ProcessSearch::finish() {
 std::optional<FoundProcess> ProcessSearch::best() const {
   if (candidates_.empty() || candidates_.front().cost == HUGE_VAL) return std::nullopt;
   FoundProcess found{candidates_.front().settings,
-                     decided_lengths(candidates_.front().information)};
+                     decided_lengths(rows_, candidates_.front().information)};
   found.fitted_settings += 1;  // The mean.
   if (found.settings.kernel.matern_terms == 0)
     found.fitted_settings += process_tuning.gaussian_settings;
   for (double& value : found.settings.logs) {
     value = std::ceil(value / process_tuning.grid - 0.5) * process_tuning.grid;
   }
-  found.surprise = SettingsPrior(rows_.x.rows).surprise(found.settings);
+  found.surprise = SettingsPrior(rows_).surprise(found.settings);
   const Evidence evidence(rows_, found.settings);
   if (evidence.cost() == HUGE_VAL) return std::nullopt;
   const RowGaussian::LeftOut left_out = evidence.gaussian().leave_out(cpu::serial());

@@ -14,6 +14,8 @@ struct ProcessTuning {
 
   /// The most nodes. A step of the search costs the cube of this.
   Index most_rows = 1024;
+  /// The fewest nodes of a model whose later rows have outgrown those that it keeps.
+  Index standing_nodes = 512;
   /// Each stage of the search starts where the last one ended, on so many rows. The first is all
   /// that a large and noisy table pays for.
   std::array<Index, 3> stage_rows{160, 400, 1024};
@@ -33,6 +35,9 @@ struct ProcessTuning {
   /// The deviations of the length scales' logarithms: the part that they share, and each one's own.
   double shared_deviation = 1.5;
   double own_deviation = 1.5;
+  /// With fewer rows for each input, the second shrinks in proportion. Otherwise the search would
+  /// find some inputs that explain the rows by chance.
+  double rows_per_length = 2;
   /// Small designs mostly come from simulators. So each factor of e less noise gains this much log
   /// likelihood, which decides only where the rows cannot.
   double noise_preference = 0.1;

@@ -164,6 +164,8 @@ class ModelReader {
     Network& network = predictor_.network;
     network = {std::ssize(predictor_.schema.inputs), read_terms()};
     network.layers = restore_layers(std::move(layers), std::ssize(network.inputs));
+    require_consistent(!has_process(network) || kernel_group(network)->prior().standing_nodes > 0,
+                       "group of kernel nodes");
     network.targets = target_terms(predictor_.schema);
     network.effects =
         Effects::restore(tensors_.take_all("effects."), network.inputs, network.columns);
@@ -370,6 +372,10 @@ class ModelReader {
                            predictor_.has_kernel() ? GramFactor{} : read_gram_factor(source),
                            source.stable,
                            source.largest_eigenvalue};
+    require_consistent(!has_process(predictor_.network) || training.rows.all_kept() ||
+                           kernel_group(predictor_.network)->size() ==
+                               kernel_group(predictor_.network)->prior().standing_nodes,
+                       "group of kernel nodes");
     if (description_.rounding) training.gram_factor.rounded = read_rounding(*description_.rounding);
     return training;
   }

@@ -1,0 +1,35 @@
+#include "fit/new_process_rows.hpp"
+
+#include "fit/process_nodes.hpp"
+
+namespace gprelm::detail {
+
+NewProcessRows::NewProcessRows(Job& job, const Predictor& predictor, const TrainingState& training,
+                               Precision precision, Index earlier_rows, double earlier_weight)
+    : job_(job),
+      predictor_(predictor),
+      training_(training),
+      precision_(precision),
+      earlier_rows_(earlier_rows),
+      earlier_weight_(earlier_weight) {}
+
+void NewProcessRows::add(const Rows& rows, const Moments& weights) {
+  constexpr Index most_held_back = 8192;
+  if (held_back_.size() + rows.x.rows <= most_held_back) {
+    const Sample given{job_.fetch(rows.x), job_.fetch(rows.y), std::vector<double>(rows.x.rows, 1),
+                       job_.fetch_weights(rows).values};
+    for (Index row = 0; row < given.size(); ++row) {
+      if (given.weights[row] > 0) held_back_.append(given, row);
+    }
+    return;
+  }
+  if (!sums_ && training_.rows.all_kept()) {
+    predictor_.network = with_standing_nodes(predictor_.network);
+    training_.gram_factor = {};  // Any rounding that it had was for other nodes.
+  }
+  if (!sums_)
+    sums_.emplace(job_, predictor_, training_, precision_, earlier_rows_, earlier_weight_);
+  sums_->add(rows, weights);
+}
+
+}  // namespace gprelm::detail
