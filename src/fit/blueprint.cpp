@@ -61,7 +61,7 @@ bool mixes(const Survey& survey, const FitOptions& options) {
 /// Returns the held-out rows' mean squared error, over the targets' variance. It is infinite if
 /// there are none.
 double grow_nodes(Job& job, const Survey& survey, const FitOptions& options, bool mixed,
-                  ChosenLayer& chosen) {
+                  Index most_first_nodes, ChosenLayer& chosen) {
   Blueprint& blueprint = chosen.blueprint;
   Network& network = blueprint.network;
   const bool logistic = takes_logistic(options, survey.schema);
@@ -71,7 +71,8 @@ double grow_nodes(Job& job, const Survey& survey, const FitOptions& options, boo
   }
   require_primal_room(job, options.hidden.value_or(tuning.most_first_nodes),
                       std::ssize(network.inputs), logistic ? 1 : network.outputs());
-  const GrowthOptions growth{options.hidden, options.seed, prefers_fast(options)};
+  const GrowthOptions growth{
+      options.hidden, options.seed, prefers_fast(options), {}, most_first_nodes};
   const ShapingRows shaping =
       mixed ? ShapingRows{}
             : shaping_rows(job, survey, network, survey.held_out, logistic, options.seed);
@@ -111,7 +112,7 @@ void grow_layer(Job& job, const Survey& survey, const FitOptions& options, Chose
   if (encodes_effects(options)) encode_with_effects(job, survey, mixed, options.seed, network);
   ExactProcess process(job, survey, options, network);
   if (process.suffices()) return process.take_alone(chosen);
-  process.contest(grow_nodes(job, survey, options, mixed, chosen), chosen);
+  process.contest(grow_nodes(job, survey, options, mixed, process.rival_nodes(), chosen), chosen);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "features/ridge_group.hpp"
 #include "fit/process_nodes.hpp"
 #include "fit/settings.hpp"
+#include "layers/grow/tuning.hpp"
 #include "layers/mixed/proposals.hpp"
 #include "layers/process/blend.hpp"
 #include "layers/process/tuning.hpp"
@@ -102,6 +103,12 @@ bool ExactProcess::suffices() {
   if (!others || rows_.size() == survey_.sample.size()) finish_search();
   return found_ && (!others || (!search_ && found_->squared_error <
                                                 process_tuning.negligible_loss * variance_));
+}
+
+Index ExactProcess::rival_nodes() const {
+  return found_
+             ? std::min(process_tuning.rival_nodes_per_row * rows_.size(), tuning.most_first_nodes)
+             : tuning.most_first_nodes;
 }
 
 void ExactProcess::add_nodes(double gain, double noise, ChosenLayer& chosen) const {

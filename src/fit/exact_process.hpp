@@ -20,6 +20,8 @@ class ExactProcess {
 
   /// Whether no other nodes need be grown.
   [[nodiscard]] bool suffices();
+  /// The most unselected ridge nodes that are worth drawing beside it.
+  [[nodiscard]] Index rival_nodes() const;
   /// Makes it the whole layer.
   void take_alone(ChosenLayer& chosen) const;
   /// Puts it beside the chosen layer, or in its place, if that predicts better. `rival_loss` is

@@ -157,7 +157,7 @@ Growth grow(Job& job, const ShapingRows& shaping, const GrowthOptions& options) 
   const InputCovariance covariance(job, rows.x);
   const std::optional<Index> fixed = options.nodes;
   const Index start =
-      fixed ? std::min(tuning.most_first_nodes, *fixed / 2 + 1) : tuning.most_first_nodes;
+      fixed ? std::min(tuning.most_first_nodes, *fixed / 2 + 1) : options.most_first_nodes;
   const FirstNodes first = first_nodes(job, rows, covariance, start, apart, options.seed);
   if (shaping.held.size() == 0) {
     return {with_random_nodes(first, rows, covariance, fixed.value_or(start), options.seed),

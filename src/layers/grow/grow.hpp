@@ -22,6 +22,7 @@ struct GrowthOptions {
   /// The mean of `Growth::held_errors` for another kind of node. A layer that cannot match it stays
   /// small.
   std::optional<double> rival_loss{};
+  Index most_first_nodes = tuning.most_first_nodes;  ///< Unless `nodes` is set.
 };
 
 struct Growth {

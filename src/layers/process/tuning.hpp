@@ -78,6 +78,8 @@ struct ProcessTuning {
   Index fewest_rival_rows = 24;
   /// A table with up to so many rows for each node gets a trial even if noise is all of its error.
   double hopeful_ratio = 4;
+  /// On the smallest tables, choosing more first nodes than this would be most of a fit's time.
+  Index rival_nodes_per_row = 3;
   /// The process's share of the prior variance, in the blends that are tried.
   std::array<double, 4> shares{1.0 / 16, 0.5, 1 - 1.0 / 16, 1 - 1.0 / 256};
   /// Where the noise is at least this fraction of the loss, some ridge nodes stay for the noise
