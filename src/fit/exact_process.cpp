@@ -88,11 +88,21 @@ Sample ExactProcess::encoded(const Sample& rows) const {
   return result;
 }
 
-void ExactProcess::finish_search() {
+void ExactProcess::finish_search(double loss_to_beat) {
   if (!search_ || !found_) return;
-  search_->finish();
-  found_ = search_->best();
-  search_.reset();
+  // What a generous guess says that the loss may come to. At first that is its cube, and then it
+  // follows the gain of the last stage, twice over.
+  double loss = found_->squared_error / found_->target_variance;
+  double hope = std::pow(std::min(loss, 1.0), 3);
+  // No fit gets below the noise.
+  while (std::max(hope, found_->noise_variance / found_->target_variance) <= loss_to_beat) {
+    if (!search_->advance()) return search_.reset();
+    found_ = search_->best();
+    if (!found_) return;
+    const double before = std::exchange(loss, found_->squared_error / found_->target_variance);
+    hope = loss * std::pow(std::min(loss / before, 1.0), 2);
+  }
+  found_.reset();
 }
 
 bool ExactProcess::suffices() {
@@ -100,7 +110,7 @@ bool ExactProcess::suffices() {
   const bool others =
       survey_.held_out > 0 || (std::ranges::count(options_.nodes, NodeKind::ridge) > 0 &&
                                survey_.sample.size() >= process_tuning.fewest_rival_rows);
-  if (!others || rows_.size() == survey_.sample.size()) finish_search();
+  if (!others || rows_.size() == survey_.sample.size()) finish_search(HUGE_VAL);
   return found_ && (!others || (!search_ && found_->squared_error <
                                                 process_tuning.negligible_loss * variance_));
 }
@@ -153,12 +163,11 @@ void ExactProcess::contest(double rival_loss, ChosenLayer& chosen) {
   if (!found_) return;
   const Sample& sample = survey_.sample;
   const bool whole = rows_.size() == sample.size();
-  // No fit gets below the noise. The more rows the rival has than the process has nodes, the more
-  // room the process needs under the rival's error to be worth a trial.
-  const double hope = process_tuning.hopeful_ratio * static_cast<double>(rows_.size()) /
-                      static_cast<double>(sample.size());
-  if (!whole && found_->noise_variance > hope * rival_loss * variance_) return;
-  finish_search();
+  // The more rows the rival has than the process has nodes, the further under the rival's loss the
+  // process must promise to get, for the rest of its search and its trial take about a second.
+  const double allowance = process_tuning.hopeful_ratio * static_cast<double>(rows_.size()) /
+                           static_cast<double>(sample.size());
+  finish_search(whole ? HUGE_VAL : allowance * rival_loss);
   if (!found_) return;
 
   Network& network = chosen.blueprint.network;

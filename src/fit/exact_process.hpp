@@ -31,7 +31,8 @@ class ExactProcess {
  private:
   [[nodiscard]] Sample given_rows() const;
   [[nodiscard]] Sample encoded(const Sample& rows) const;
-  void finish_search();
+  /// Gives the process up once its loss seems unable to reach that one.
+  void finish_search(double loss_to_beat);
   void add_nodes(double gain, double noise, ChosenLayer& chosen) const;
 
   Job& job_;

@@ -92,7 +92,10 @@ Blend choose_blend(Job& job, const Sample& rows, Index judges, const FoundProces
     best = {share, gain, rival_noise + gain * gain * std::exp(process.settings.logs.back())};
     least = std::move(verdict);
   }
-  const bool noisy = process.noise_variance > process_tuning.noisy_fraction * process.squared_error;
+  // Where the loss is negligible, the noise is only its own lower bound.
+  const bool noisy =
+      process.noise_variance > process_tuning.noisy_fraction * process.squared_error &&
+      process.squared_error > process_tuning.negligible_loss * process.target_variance;
   if (!noisy && alone.loss < least.loss + process_tuning.blend_margin *
                                               standard_error_between(alone, least)) {
     best = {1};

@@ -199,23 +199,23 @@ ProcessSearch::ProcessSearch(Job& job, const Sample& rows)
   std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
 }
 
-void ProcessSearch::finish() {
-  for (const Index count : process_tuning.stage_rows) {
-    if (std::min(count, all_.size()) <= rows_.size()) continue;
-    const double worst =
-        candidates_.front().cost + process_tuning.hopeless_loss * static_cast<double>(rows_.size());
-    std::erase_if(candidates_, [&](const Candidate& each) { return !(each.cost < worst); });
-    if (candidates_.empty()) return;
-    job_.report("choosing a kernel", 0, 1);
-    rows_ = all_.first(count);
-    parallel_for(job_.threads(), std::ssize(candidates_),
-                 [&](Index at) { candidates_[at] = peak_from(rows_, candidates_[at].settings); });
-    std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
-  }
+bool ProcessSearch::advance() {
+  const auto& stages = process_tuning.stage_rows;
+  const auto* next = std::ranges::upper_bound(stages, rows_.size());
+  if (next == stages.end() || rows_.size() == all_.size()) return false;
+  const double worst =
+      candidates_.front().cost + process_tuning.hopeless_loss * static_cast<double>(rows_.size());
+  while (candidates_.size() > 1 && !(candidates_.back().cost < worst)) candidates_.pop_back();
+  job_.report("choosing a kernel", 0, 1);
+  rows_ = all_.first(*next);
+  parallel_for(job_.threads(), std::ssize(candidates_),
+               [&](Index at) { candidates_[at] = peak_from(rows_, candidates_[at].settings); });
+  std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
+  return true;
 }
 
 std::optional<FoundProcess> ProcessSearch::best() const {
-  if (candidates_.empty() || candidates_.front().cost == HUGE_VAL) return std::nullopt;
+  if (candidates_.front().cost == HUGE_VAL) return std::nullopt;
   FoundProcess found{candidates_.front().settings,
                      decided_lengths(rows_, candidates_.front().information)};
   found.fitted_settings += 1;  // The mean.
@@ -238,6 +238,12 @@ std::optional<FoundProcess> ProcessSearch::best() const {
                                                              std::min(largest, 1.0)))));
   noise = std::max(noise, std::log(found.least_noise));
   found.noise_variance = std::exp(noise) * evidence.gaussian().variance(rows_.total_observations());
+  HostMatrix centred = rows_.y;
+  for (Index output = 0; output < centred.rows; ++output) {
+    const double mean = summarise(rows_.y.table(), {}, output, 0, rows_.size(), 1).mean;
+    cpu::serial().shift(-mean, 1, centred.view().row_range(output, 1));
+  }
+  found.target_variance = mean_square(centred, rows_.weights);
   found.squared_error = mean_square(left_out.residuals, rows_.weights);
   return found;
 }

@@ -17,7 +17,8 @@ struct FoundProcess {
   /// Minus the log prior of the length scales. It shows how far the search went to suit the rows.
   double surprise = 0;
   double noise_variance = 0;
-  double squared_error = 0;  ///< The mean leave-one-out one, on the rows of the last stage.
+  double target_variance = 0;  ///< On the rows of the last stage, which may lack a long tail.
+  double squared_error = 0;    ///< The mean leave-one-out one, on the same rows.
 };
 
 /// It goes by stages, each of which sees more of the rows.
@@ -27,8 +28,8 @@ class ProcessSearch {
   /// has weight 1. They must outlive the search.
   ProcessSearch(Job& job, const Sample& rows);
 
-  /// Runs the other stages.
-  void finish();
+  /// Runs the next stage. False if there is none.
+  bool advance();
   /// Nothing if no setting had a solution.
   [[nodiscard]] std::optional<FoundProcess> best() const;
 

@@ -16,8 +16,8 @@ struct ProcessTuning {
   Index most_rows = 1024;
   /// The fewest nodes of a model whose later rows have outgrown those that it keeps.
   Index standing_nodes = 512;
-  /// Each stage of the search starts where the last one ended, on so many rows. The first is all
-  /// that a large and noisy table pays for.
+  /// Each stage of the search starts where the last one ended, on so many rows. A large table
+  /// mostly pays only for the first or the second.
   std::array<Index, 3> stage_rows{160, 400, 1024};
   /// Fewer distinct inputs cannot tell a length scale from the noise.
   Index fewest_rows = 4;
