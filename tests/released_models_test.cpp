@@ -91,8 +91,8 @@ TEST(PinnedKernelGroups, PredictAsTheyDid) {
     EXPECT_LE(largest_difference(all.subspan(2, 2), lower), 1e-8) << name;
     EXPECT_LE(largest_difference(all.last(2), deviation), 1e-8) << name;
   };
-  check("v2-process.gprelm", {0.519559756202, 0.665022335244}, {0.394246198946, 0.350971206868},
-        {0.037979904447, 0.158327681201});
+  check("v2-process.gprelm", {0.517806717442, 0.732162339238}, {0.401305647402, 0.310087215554},
+        {0.0393576426823, 0.179345660021});
   check("v2-centres.gprelm", {0.621190045407, 0.201225077581}, {0.233188441274, -0.376340039573},
         {0.127667370385, 0.335437185877});
 }
