@@ -1,14 +1,16 @@
 #include "fit/new_process_rows.hpp"
 
+#include <utility>
+
 #include "fit/process_nodes.hpp"
 
 namespace gprelm::detail {
 
-NewProcessRows::NewProcessRows(Job& job, const Predictor& predictor, const TrainingState& training,
+NewProcessRows::NewProcessRows(Job& job, Predictor predictor, TrainingState training,
                                Precision precision, Index earlier_rows, double earlier_weight)
     : job_(job),
-      predictor_(predictor),
-      training_(training),
+      predictor_(std::move(predictor)),
+      training_(std::move(training)),
       precision_(precision),
       earlier_rows_(earlier_rows),
       earlier_weight_(earlier_weight) {}

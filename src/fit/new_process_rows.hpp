@@ -12,8 +12,8 @@ namespace gprelm::detail {
 class NewProcessRows {
  public:
   /// As for `NewRows`.
-  NewProcessRows(Job& job, const Predictor& predictor, const TrainingState& training,
-                 Precision precision, Index earlier_rows, double earlier_weight);
+  NewProcessRows(Job& job, Predictor predictor, TrainingState training, Precision precision,
+                 Index earlier_rows, double earlier_weight);
   NewProcessRows(const NewProcessRows&) = delete;  // Its sums point into it.
   NewProcessRows& operator=(const NewProcessRows&) = delete;
   ~NewProcessRows() = default;
