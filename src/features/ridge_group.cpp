@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "backend/cpu.hpp"
 #include "features/kernel_group.hpp"
 
 namespace gprelm::detail {
@@ -67,6 +68,15 @@ void RidgeMap::differentiate(const GroupBlock& block, Matrix slopes, double keep
 
 HiddenLayer ridge_layer(ConstArray nodes, RidgeGroup::Features features) {
   return {{std::make_shared<RidgeGroup>(std::move(nodes), features)}};
+}
+
+std::shared_ptr<const NodeGroup> ridges_with_more_inputs(ConstMatrix nodes, Index more) {
+  Backend& cpu = cpu::serial();
+  HostMatrix padded(nodes.rows + more, nodes.cols);
+  copy(cpu, nodes.row_range(0, nodes.rows - 1), padded.view().row_range(0, nodes.rows - 1));
+  copy(cpu, nodes.row_range(nodes.rows - 1, 1), padded.view().row_range(padded.rows - 1, 1));
+  return std::make_shared<RidgeGroup>(shared_array(std::move(padded)),
+                                      RidgeGroup::Features::correlation);
 }
 
 const RidgeGroup& leading_ridges(const Network& network) {

@@ -66,6 +66,9 @@ class RidgeMap final : public GroupMap {
 /// A layer of one such group.
 HiddenLayer ridge_layer(ConstArray nodes, RidgeGroup::Features features);
 
+/// A correlating group of these nodes, which ignore so many more inputs after their own.
+std::shared_ptr<const NodeGroup> ridges_with_more_inputs(ConstMatrix nodes, Index more);
+
 /// The first group of the network's last hidden layer. The noise model and fast precision are built
 /// on ridge nodes, so that group is always of this kind.
 const RidgeGroup& leading_ridges(const Network& network);

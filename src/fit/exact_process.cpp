@@ -30,15 +30,6 @@ std::vector<Term> process_inputs(const Survey& survey, std::vector<Term> terms) 
   return terms;
 }
 
-/// The same ridge nodes, which ignore so many more inputs.
-std::shared_ptr<const NodeGroup> with_more_inputs(Backend& cpu, ConstMatrix nodes, Index more) {
-  HostMatrix padded(nodes.rows + more, nodes.cols);
-  copy(cpu, nodes.row_range(0, nodes.rows - 1), padded.view().row_range(0, nodes.rows - 1));
-  copy(cpu, nodes.row_range(nodes.rows - 1, 1), padded.view().row_range(padded.rows - 1, 1));
-  return std::make_shared<RidgeGroup>(shared_array(std::move(padded)),
-                                      RidgeGroup::Features::correlation);
-}
-
 }  // namespace
 
 ExactProcess::ExactProcess(Job& job, const Survey& survey, const FitOptions& options,
@@ -186,7 +177,7 @@ void ExactProcess::contest(double rival_loss, ChosenLayer& chosen) {
     return;
   }
   auto& groups = network.layers.back().groups;
-  groups.front() = with_more_inputs(job_.cpu(), leading_ridges(network).nodes(), inputs);
+  groups.front() = ridges_with_more_inputs(leading_ridges(network).nodes(), inputs);
   groups.push_back(constant_node()(blend.gain * std::sqrt(process_tuning.constant)));
   network.inputs.insert(network.inputs.end(), network_.inputs.begin(), network_.inputs.end());
   add_nodes(blend.gain, blend.noise, chosen);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "backend/cpu.hpp"
@@ -30,6 +31,14 @@ HostMatrix chosen_rows(const HostMatrix& matrix, std::span<const Index> chosen) 
 }
 
 }  // namespace
+
+double paired_standard_error(std::span<const double> a, std::span<const double> b) {
+  if (a.empty() || b.empty()) return 0;
+  std::vector<double> differences(a.size());
+  std::ranges::transform(a, b, differences.begin(), std::minus());
+  const Moments moments = moments_of(differences);
+  return std::sqrt(moments.squared_deviations) / moments.count;
+}
 
 HostMatrix mixtures(const HostMatrix& outputs, Index count, std::uint64_t seed) {
   HostMatrix result(count, outputs.cols);

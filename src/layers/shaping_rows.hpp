@@ -44,6 +44,9 @@ Sample shaping_form(Job& job, const Survey& survey, const Network& network, cons
 HostMatrix shaping_outputs(const Survey& survey, const HostMatrix& targets, Index most,
                            std::uint64_t seed);
 
+/// That of the mean difference between two fits' losses at the same rows. 0 if either has none.
+double paired_standard_error(std::span<const double> a, std::span<const double> b);
+
 /// So many random mixtures of each column's values, which about keep the distances between columns.
 HostMatrix mixtures(const HostMatrix& outputs, Index count, std::uint64_t seed);
 

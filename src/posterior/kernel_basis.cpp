@@ -18,12 +18,11 @@ KernelBasis::KernelBasis(Job& job, const Network& network, const View& x, bool c
   backend.column_squares(1, hidden, 0, norms);
   rows = hidden;
   squares = norms;
-  ones = unit;
 }
 
 KernelBasis KernelBasis::last(Index count) const {
   KernelBasis part = *this;
-  for (ConstMatrix* matrix : {&part.rows, &part.squares, &part.ones}) {
+  for (ConstMatrix* matrix : {&part.rows, &part.squares}) {
     *matrix = matrix->col_range(size() - count, count);
   }
   return part;

@@ -15,7 +15,6 @@ struct KernelBasis {
   ConstArray centre;   ///< L x 1, or empty.
   ConstArray rows;     ///< L x N, less the centre.
   ConstArray squares;  ///< 1 x N.
-  ConstArray ones;     ///< 1 x N.
 
   [[nodiscard]] Index size() const { return rows.cols; }
   /// The basis of the last rows alone.

@@ -173,13 +173,8 @@ class Mixer {
   /// Growth only appends, so its first nodes are a layer too. They ignore the fold.
   [[nodiscard]] GroupProposal ridge_proposal(Index count) const {
     const ConstMatrix grown = std::as_const(result_.ridges.nodes).view().col_range(0, count);
-    HostMatrix nodes(shaping_.rows.x.rows + 1, count);
-    copy(job_.cpu(), grown.row_range(0, grown.rows - 1), nodes.view().row_range(0, grown.rows - 1));
-    copy(job_.cpu(), grown.row_range(grown.rows - 1, 1), nodes.view().row_range(nodes.rows - 1, 1));
     GroupProposal proposal = propose_ridges(
-        shaping_,
-        ridge_layer(shared_array(std::move(nodes)), RidgeGroup::Features::correlation)
-            .groups.front(),
+        shaping_, ridges_with_more_inputs(grown, shaping_.rows.x.rows + 1 - grown.rows),
         result_.ridges.exponent, options_.logistic);
     if (!allows(NodeKind::ridge)) return {proposal.make, constant_exponent(), false};
     proposal.optional = forests_ && !options_.growth.nodes;

@@ -18,15 +18,6 @@ constexpr double left_out = 1e4;
 /// Its features then get this precision.
 constexpr double left_out_precision = 0x1p100;
 
-/// That of the difference between two trials' losses. 0 where no rows are held out.
-double standard_error(const PriorTrial& a, const PriorTrial& b) {
-  if (a.row_losses.empty()) return 0;
-  std::vector<double> differences(a.row_losses.size());
-  std::ranges::transform(a.row_losses, b.row_losses, differences.begin(), std::minus());
-  const Moments moments = moments_of(differences);
-  return std::sqrt(moments.squared_deviations) / moments.count;
-}
-
 /// Walks the exponents downhill. Whole steps, each of which must gain far more than rounding errors
 /// could, make every device take the same path.
 class PriorSearch {
@@ -91,7 +82,8 @@ class PriorSearch {
   /// Moves there if that lowers the loss by `least_gain` and so many standard `errors`.
   bool try_exponents(const std::vector<double>& exponents, double least_gain, double errors) {
     PriorTrial trial = trial_at(exponents);
-    if (!(trial.loss < best_.loss - least_gain - errors * standard_error(trial, best_)))
+    if (!(trial.loss < best_.loss - least_gain -
+                           errors * paired_standard_error(trial.row_losses, best_.row_losses)))
       return false;
     best_ = std::move(trial);
     return true;

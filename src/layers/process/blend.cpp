@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <span>
 #include <vector>
 
 #include "features/feature_map.hpp"
 #include "layers/process/tuning.hpp"
+#include "layers/shaping_rows.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -50,14 +50,6 @@ Verdict judge(Backend& cpu, const Array& covariance, const Sample& rows, Index j
   return verdict;
 }
 
-/// That of the difference between the two losses.
-double standard_error_between(const Verdict& a, const Verdict& b) {
-  if (a.row_losses.empty() || b.row_losses.empty()) return 0;
-  std::vector<double> gaps(a.row_losses.size());
-  std::ranges::transform(a.row_losses, b.row_losses, gaps.begin(), std::minus());
-  return std::sqrt(moments_of(gaps).squared_deviations) / static_cast<double>(gaps.size());
-}
-
 }  // namespace
 
 Blend choose_blend(Job& job, const Sample& rows, Index judges, const FoundProcess& process,
@@ -96,8 +88,9 @@ Blend choose_blend(Job& job, const Sample& rows, Index judges, const FoundProces
   const bool noisy =
       process.noise_variance > process_tuning.noisy_fraction * process.squared_error &&
       process.squared_error > process_tuning.negligible_loss * process.target_variance;
-  if (!noisy && alone.loss < least.loss + process_tuning.blend_margin *
-                                              standard_error_between(alone, least)) {
+  if (!noisy &&
+      alone.loss < least.loss + process_tuning.blend_margin *
+                                    paired_standard_error(alone.row_losses, least.row_losses)) {
     best = {1};
     least = alone;
   }
@@ -105,8 +98,8 @@ Blend choose_blend(Job& job, const Sample& rows, Index judges, const FoundProces
   if (!rival.has_held_out && least.loss < HUGE_VAL) return best;
   // With a node on every row it gets the benefit of the doubt, for its variance is the better one.
   // That passes to the rival as the rows outgrow the nodes.
-  const double doubt =
-      standard_error_between(least, without) * std::max(1 - std::log2(rival.row_ratio), -1.0);
+  const double doubt = paired_standard_error(least.row_losses, without.row_losses) *
+                       std::max(1 - std::log2(rival.row_ratio), -1.0);
   const double bar =
       std::min(without.loss, std::log(rival.squared_error.value_or(HUGE_VAL))) + doubt;
   return least.loss < bar ? best : Blend{};
