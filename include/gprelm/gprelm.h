@@ -116,6 +116,9 @@ GPRELM_API gprelm_status gprelm_model_load(const char* path, gprelm_model** resu
 /* The file appears whole or not at all. It holds some of the training rows. */
 GPRELM_API gprelm_status gprelm_model_save(const gprelm_model* model, const char* path);
 
+/* Writes a much smaller file that only predicts, and holds no training rows. */
+GPRELM_API gprelm_status gprelm_model_export(const gprelm_model* model, const char* path);
+
 /* What `gprelm_predict` can compute, in the targets' own units. */
 enum {
   GPRELM_MEAN = 1,        /* N x M. For classes, one-hot outputs (logistic: probabilities). */
@@ -129,7 +132,8 @@ enum {
   GPRELM_COVARIANCE = 9,          /* M x N x N. The function's covariance, for each output. */
   GPRELM_GRADIENT = 10,           /* N x M x D. The mean's derivatives. */
   GPRELM_DEVIATION_GRADIENT = 11, /* N x M x D. The derivatives of the function's deviation. */
-  GPRELM_DRAWS = 12 /* M x S x N, for any S. Joint draws of the function, by the option seed. */
+  GPRELM_DRAWS = 12,    /* M x S x N, for any S. Joint draws of the function, by the option seed. */
+  GPRELM_QUANTILES = 13 /* N x M x Q, for the Q probabilities of the option quantiles. */
 };
 
 typedef struct gprelm_output {

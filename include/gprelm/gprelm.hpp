@@ -27,7 +27,9 @@ GPRELM_API Model fit(Source& source, const FitOptions& options = {});
 // first fit chose sigma itself, `update` and `merge` choose it again. An exact process keeps its
 // kernel, and gains a node for each new row; see docs/small-designs.md.
 
-/// A new model of the rows of `model` and these rows together. It reads these once.
+/// A new model of the rows of `model` and these rows together. It reads these once. Up to 64 rows
+/// take O(L^2) time each as a rule, and leave sigma and the calibration as they were until some
+/// hundreds have come; see docs/real-tables.md.
 GPRELM_API Model update(const Model& model, const Rows& rows, const UpdateOptions& options = {});
 GPRELM_API Model update(const Model& model, Source& source, const UpdateOptions& options = {});
 
@@ -51,6 +53,11 @@ struct Scores {
   std::optional<double> accuracy{};
   std::optional<double> log_loss{};
   std::vector<std::string> warnings{};
+  /// The area under the ROC curve. For more than two classes, the mean of each against the rest.
+  /// Unset if the rows all have one class.
+  std::optional<double> auc{};
+  /// An interval's width, plus 2 / (1 - level) times the distance by which it misses its target.
+  std::optional<double> interval_score{};
 };
 
 /// Scores a model on these rows, each of which counts by its weight. The class code -1 stands for a
@@ -79,8 +86,8 @@ struct Trial {
   std::optional<double> lambda2{};
   std::optional<Index> degree{};
 
-  /// These have `rmse`, `mae` and `r2`, or `accuracy`. Folds are not calibrated, so there is no
-  /// coverage or log loss.
+  /// These have `rmse`, `mae` and `r2`, or `accuracy`. Only the best trial's folds are calibrated,
+  /// so only its `test` has the other scores too.
   Scores train{};
   Scores test{};
   double test_deviation = 0;  ///< The standard deviation of the folds' test RMSE or accuracy.
@@ -98,9 +105,11 @@ struct Validation {
   std::vector<std::string> warnings{};
 };
 
-/// Repeated k-fold cross-validation: shuffled, and stratified for classes. Each fold learns its own
-/// scaling and has its own layer. This copies the whole table to host memory as doubles, and each
-/// fold copies it once more while it runs; `Compute::memory` does not count those copies.
+/// Repeated k-fold cross-validation: shuffled, and stratified for classes. Copies of a row stay in
+/// one fold, and so do groups. With times, each fold is fitted to earlier rows only. Each fold
+/// learns its own scaling and has its own layer. This copies the whole table to host memory as
+/// doubles, and each fold copies it once more while it runs; `Compute::memory` does not count those
+/// copies.
 GPRELM_API Validation cross_validate(const Rows& rows, const ValidationOptions& options = {});
 
 struct Device {

@@ -18,7 +18,7 @@ namespace gprelm {
 
 /// How a model was fitted.
 struct Info {
-  Index rows = 0;     ///< Training rows whose weight was above 0.
+  Index rows = 0;     ///< Training rows whose weight was above 0, less what was forgotten.
   Index inputs = 0;   ///< D.
   Index outputs = 0;  ///< M: the number of targets, or of classes.
   Index hidden = 0;   ///< L; for `multilayer`, the last layer's nodes.
@@ -38,6 +38,7 @@ struct Info {
   double log_marginal_likelihood = 0;
   /// The leave-one-out error on the calibration rows: an RMSE for each target, in its own units, or
   /// for classes a single error rate. An RMSE allows for the gain from averaging any forests.
+  /// With groups or times it is the error on new groups, or on later rows; see `held_out_by`.
   std::vector<double> estimated_error{};
   /// The number of distinct training rows behind that estimate and the intervals. They are rows for
   /// which no node of the layer was selected.
@@ -70,6 +71,10 @@ struct Info {
   /// `sigma` is then that of the most precise.
   std::vector<double> target_sigmas{};
   Index centres = 0;  ///< For `rbf` and `polynomial` with `FitOptions::centres`, else 0.
+  std::string transform = "none";  ///< The name of a `Transform`.
+  /// What the error estimate and the intervals held out: "rows", "groups", "times" or "groups and
+  /// times".
+  std::string held_out_by = "rows";
 };
 
 /// The arrays that `Model::predict` fills: row-major, and in the targets' own units. A field that
@@ -107,6 +112,9 @@ struct Outputs {
   /// M x S x N, for regression and any S. Each output's S joint draws of the function at the rows,
   /// from the normal distribution of `mean` and `covariance`. They take O(N^3) time.
   std::span<double> draws{};
+  /// N x M x Q. The quantiles that `PredictOptions::quantiles` names, of the distribution that
+  /// gives the bounds.
+  std::span<double> quantiles{};
 };
 
 namespace detail {
@@ -123,6 +131,13 @@ class GPRELM_API Model {
   /// Writes the current format. The file appears whole or not at all. It holds some of the training
   /// rows, so treat it as you treat the data.
   void save(const std::filesystem::path& path) const;
+
+  /// Writes a much smaller file that only predicts, and holds no training rows; `load` opens it.
+  /// Its means are the same, and its bounds within about 1e-4 of the targets' deviation. Throws for
+  /// `rbf` and `polynomial` without centres, which consist of their rows. Returns any warnings,
+  /// such as that some nodes lie on training inputs.
+  std::vector<std::string> export_to(  // NOLINT(modernize-use-nodiscard)
+      const std::filesystem::path& path) const;
 
   /// The same as `load` and `save`, with the file's bytes in memory.
   static Model from_bytes(std::string_view bytes);
@@ -144,6 +159,12 @@ class GPRELM_API Model {
   /// for a variance, and keeps it.
   std::vector<std::string> predict(  // NOLINT(modernize-use-nodiscard)
       const View& x, const Outputs& outputs, const PredictOptions& options = {}) const;
+
+  /// Writes N x M x (D + 1) values to `out`, in host memory: what each input contributes to each
+  /// output's mean (for classes, its probability), and then the baseline. They add up to the mean.
+  /// A row costs as much as about 32 D means. Returns any warnings.
+  std::vector<std::string> contributions(  // NOLINT(modernize-use-nodiscard)
+      const View& x, std::span<double> out, const PredictOptions& options = {}) const;
 
   /// Writes H, the hidden layer's outputs at the rows of `x`, to `out`: N x `Info::hidden` values
   /// in row-major order. For `multilayer` they are the last layer's. `device` says where `out`

@@ -55,6 +55,9 @@ enum class Interval {
   paper,       ///< A normal distribution with Eq. 15's deviation, which leaves out the noise.
 };
 
+/// What a regression is fitted to: its targets, their logarithms, or those of 1 + the targets.
+enum class Transform { none, log, log1p };
+
 /// Where a job runs.
 struct Compute {
   /// "auto", "cpu", "cuda" or "cuda:N". "auto" follows rows that are on a GPU; otherwise it takes
@@ -123,6 +126,10 @@ struct FitOptions {
   /// For `rbf` and `polynomial`: so many of the rows become inducing points, and the fit streams in
   /// O(N centres^2) time and O(centres^2) memory. Default: none, and the exact N x N matrix.
   std::optional<Index> centres{};
+
+  /// Results stay in the targets' own units. With a transform, the "mean" is the inverse of the
+  /// fitted mean, and so estimates a median.
+  Transform transform = Transform::none;
 };
 
 /// For `update`, `fit_like` and `merge`, which take every other setting from their models.
@@ -132,6 +139,8 @@ struct UpdateOptions {
   /// How the new rows are summed; `merge` has none, and ignores it. `automatic` means `fast` if
   /// the model's own rows were rounded, for as long as rounding stays harmless.
   Precision precision = Precision::automatic;
+  /// Only for `update`: each earlier row then counts as this fraction of a row. Above 0, at most 1.
+  double forget = 1;
 };
 
 struct PredictOptions {
@@ -140,7 +149,8 @@ struct PredictOptions {
   Compute compute{};
   /// As for a fit. It is not called for a row that takes the one-row path of `Model::predict`.
   std::function<bool(const Progress&)> progress{};
-  std::uint64_t seed = 0;  ///< For `Outputs::draws`.
+  std::uint64_t seed = 0;           ///< For `Outputs::draws`.
+  std::vector<double> quantiles{};  ///< For `Outputs::quantiles`: Q probabilities, between 0 and 1.
 };
 
 }  // namespace gprelm

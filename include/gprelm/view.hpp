@@ -59,19 +59,25 @@ struct View {
   }
 };
 
-/// N rows with their targets. The three views must be on one device.
+/// N rows with their targets. The views must all be on one device.
 struct Rows {
   View x{};        ///< N x D: numbers, or codes in the columns that have categories.
   View y{};        ///< N x M targets, or N x 1 class codes.
   View weights{};  ///< Optional N x 1 precisions: a row's noise variance is sigma^2 / weight.
+
+  /// Optional N x 1 numbers. Rows with the same one share a patient, a site or the like, and the
+  /// model's errors are then those of new groups. See docs/real-tables.md.
+  View groups{};
+  /// Optional N x 1 times, in any order and unit. The errors are then those of later rows.
+  View times{};
 };
 
 /// Rows that come a chunk at a time, for data that is not in memory whole. The library calls a
 /// source only from the calling thread. Chunks of 10,000 rows or more keep its threads busy.
 ///
 /// `fit` makes two passes as a rule, and for the logistic likelihood up to about 50. Every pass
-/// must give the same rows, which the library does not verify. `update`, `fit_like` and `score`
-/// make one pass.
+/// must give the same rows, which the library does not verify. Groups multiply the passes by up to
+/// six, and times by two. `update`, `fit_like` and `score` make one pass.
 class GPRELM_API Source {
  public:
   virtual ~Source() = default;

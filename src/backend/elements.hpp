@@ -103,7 +103,7 @@ GPRELM_ANYWHERE inline std::uint64_t hash_combine(std::uint64_t hash, double val
   return hash ^ (hash >> 29U);
 }
 
-/// A row, its weight, and a uniformly spread key that depends on its inputs and targets alone.
+/// A row, its weight, and a uniformly spread key that depends on its values but for its weight.
 struct KeyedRow {
   std::uint64_t key;
   Index row;
@@ -114,6 +114,11 @@ GPRELM_ANYWHERE inline KeyedRow keyed_row(const Rows& rows, Index row, std::uint
   std::uint64_t key = hash_combine(seed, 0);
   for (Index col = 0; col < rows.x.cols; ++col) key = hash_combine(key, element(rows.x, row, col));
   for (Index col = 0; col < rows.y.cols; ++col) key = hash_combine(key, element(rows.y, row, col));
+  // A sample has NaN for a row that came without a group or a time.
+  if (rows.groups.data != nullptr && !std::isnan(element(rows.groups, row, 0)))
+    key = hash_combine(key, element(rows.groups, row, 0));
+  if (rows.times.data != nullptr && !std::isnan(element(rows.times, row, 0)))
+    key = hash_combine(key, element(rows.times, row, 0));
   return {hash_combine(key, 0), row,
           rows.weights.data == nullptr ? 1 : element(rows.weights, row, 0)};
 }

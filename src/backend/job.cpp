@@ -128,10 +128,14 @@ std::optional<CopiedRows> Job::copy_to_gpu(const Rows& rows) {
       static_cast<double>(rows.x.rows) * static_cast<double>(rows.x.cols + rows.y.cols + 1);
   if (values < fewest_values || !has_room(4 * values)) return std::nullopt;
 
-  CopiedRows copy{rows,
-                  gpu_->allocate(room_for(rows.x) + room_for(rows.y) + room_for(rows.weights))};
+  CopiedRows copy{rows, {}};
+  const std::array views{&copy.rows.x, &copy.rows.y, &copy.rows.weights, &copy.rows.groups,
+                         &copy.rows.times};
+  Index bytes = 0;
+  for (const View* view : views) bytes += room_for(*view);
+  copy.memory = gpu_->allocate(bytes);
   auto* next = static_cast<std::byte*>(copy.memory.get());
-  for (View* view : std::array{&copy.rows.x, &copy.rows.y, &copy.rows.weights}) {
+  for (View* view : views) {
     if (view->data == nullptr) continue;
     *view = gpu_->upload_table(*view, next);
     next += room_for(*view);

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "backend/elements.hpp"
+#include "backend/steps/transform.hpp"
 
 namespace gprelm::detail {
 
@@ -132,13 +133,15 @@ struct Results {
   /// The last two as doubles, which is how the C API gives them.
   Matrix real_label{};
   Matrix real_novel{};
+  Matrix quantiles{};
 
   [[nodiscard]] Results col_range(Index first, Index count) const {
     const auto part = [&](auto matrix) { return matrix.col_range(first, count); };
     return {part(mean),     part(deviation),          part(lower),
             part(upper),    part(probability),        part(function_deviation),
             part(gradient), part(deviation_gradient), part(label),
-            part(novel),    part(real_label),         part(real_novel)};
+            part(novel),    part(real_label),         part(real_novel),
+            part(quantiles)};
   }
 };
 
@@ -166,6 +169,13 @@ struct ValueStep {
 
   Results out;
 
+  /// D flags, which go with `novelty_bounds`: 0 for an input that no training row lacked.
+  ConstMatrix had_gaps{};
+  /// Q x M: what a row's error scale is multiplied by to give each quantile less the mean.
+  ConstMatrix quantiles{};
+  double least_leverage = 0;  ///< See `Calibration::least_leverage`.
+  Transform transform = Transform::none;
+
   GPRELM_ANYWHERE void write(Index row) const {
     const double squares = logistic ? sum_of_squared(&means(0, row), means.rows) : 0;
     for (Index output = 0; output < means.rows; ++output) write_target(output, row, squares);
@@ -185,7 +195,7 @@ struct ValueStep {
   GPRELM_ANYWHERE void write_target(Index output, Index row, double squares) const {
     const OutputUnits& unit = units[output];
     const double mean = unit.offset + unit.scale * means(output, row);
-    put(out.mean, output, row, mean);
+    put(out.mean, output, row, untransformed(transform, mean));
     put(out.probability, output, row, means(output, row));
     if (leverage.empty()) return;
     // The dual forms subtract, and so can fall below 0 by a rounding error.
@@ -194,16 +204,23 @@ struct ValueStep {
       const double spread = inverse_temperature * probability_spread(mean, squares);
       row_leverage *= spread * spread;
     }
-    put(out.function_deviation, output, row, std::sqrt(unit.unit_variance * row_leverage));
+    put(out.function_deviation, output, row,
+        untransformed_slope(transform, mean) * std::sqrt(unit.unit_variance * row_leverage));
     const double size = log_sizes.empty() ? kernel_scale
                                           : noise_size(log_sizes(output, row), unit.least_log_size,
                                                        unit.most_log_size);
-    const double variance =
-        log_sizes.empty() ? unit.noise * row_leverage : base_variance + row_leverage;
+    const double variance = log_sizes.empty()
+                                ? unit.noise * row_leverage
+                                : base_variance + clip(row_leverage, least_leverage, HUGE_VAL);
     const double error_scale = unit.scale * (size * std::sqrt(variance));
-    put(out.deviation, output, row, error_scale * unit.deviation);
-    put(out.lower, output, row, mean + error_scale * unit.lower);
-    put(out.upper, output, row, mean + error_scale * unit.upper);
+    put(out.deviation, output, row,
+        untransformed_deviation(transform, mean, error_scale * unit.deviation));
+    put(out.lower, output, row, untransformed(transform, mean + error_scale * unit.lower));
+    put(out.upper, output, row, untransformed(transform, mean + error_scale * unit.upper));
+    for (Index at = 0; at < quantiles.rows; ++at) {
+      put(out.quantiles, output * quantiles.rows + at, row,
+          untransformed(transform, mean + error_scale * quantiles(at, output)));
+    }
   }
 
   /// The earliest of equal outputs wins.
@@ -220,7 +237,8 @@ struct ValueStep {
     bool novel = leverage(0, row) > leverage_limit;
     for (Index col = 0; col < x.cols && !novel; ++col) {
       const double value = element(x, row, col);
-      novel = value < novelty_bounds(0, col) || value > novelty_bounds(1, col);
+      novel = value < novelty_bounds(0, col) || value > novelty_bounds(1, col) ||
+              (std::isnan(value) && had_gaps(0, col) == 0);
     }
     put(out.novel, 0, row, novel);
     put(out.real_novel, 0, row, novel);
@@ -238,12 +256,18 @@ struct GradientStep {
   Matrix out;    ///< D for each row.
   /// Unless this is empty, the slopes are its own, and those of its square root are wanted.
   ConstMatrix radicands{};
+  ConstMatrix factors{};  ///< Empty, or one more factor for each row.
+  /// For the second term of a product rule: the slopes are multiplied by the root of `radicands`
+  /// instead, and added to `out`.
+  bool adds = false;
 
   GPRELM_ANYWHERE void write(Index row) const {
-    double factor = scale;
-    if (!radicands.empty())
-      factor *= radicands(0, row) > 0 ? 0.5 / std::sqrt(radicands(0, row)) : 0;
-    for (Index col = 0; col < out.rows; ++col) out(col, row) = 0;
+    double factor = scale * (factors.empty() ? 1 : factors(0, row));
+    if (!radicands.empty()) {
+      const double root = std::sqrt(clip(radicands(0, row), 0, HUGE_VAL));
+      factor *= adds || root == 0 ? root : 0.5 / root;
+    }
+    for (Index col = 0; col < out.rows && !adds; ++col) out(col, row) = 0;
     for (Index input = 0; input < slopes.rows; ++input) {
       const Term& term = terms[input];
       out(term.column, row) +=

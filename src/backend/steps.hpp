@@ -9,12 +9,13 @@
 #include "backend/steps/kernels.hpp"
 #include "backend/steps/nodes.hpp"
 #include "backend/steps/softmax.hpp"
+#include "backend/steps/transform.hpp"
 
 namespace gprelm::detail {
 
 struct Step {
   std::variant<EffectStep, BoxStep, TreeStep, WarpStep, LocalSlopeStep, LogLossStep, SoftmaxStep,
-               ProbabilitySlopeStep, PointStep, KernelSlopeStep>
+               ProbabilitySlopeStep, PointStep, KernelSlopeStep, UntransformStep>
       step;
 };
 

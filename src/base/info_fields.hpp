@@ -21,6 +21,7 @@ void for_each_field(const Info& info, const Visit& visit) {
   visit("box_nodes", info.box_nodes);
   visit("local_nodes", info.local_nodes);
   visit("likelihood", info.likelihood);
+  visit("transform", info.transform);
   visit("sigma", info.sigma);
   visit("target_sigmas", info.target_sigmas);
   visit("lambda2", info.lambda2);
@@ -39,6 +40,7 @@ void for_each_field(const Info& info, const Visit& visit) {
   visit("device", info.device);
   visit("log_marginal_likelihood", info.log_marginal_likelihood);
   visit("estimated_error", info.estimated_error);
+  visit("held_out_by", info.held_out_by);
   visit("calibration_rows", info.calibration_rows);
   visit("importance", info.importance);
   visit("warnings", info.warnings);

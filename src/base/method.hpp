@@ -27,6 +27,13 @@ inline std::string_view name_of(NodeKind kind) {
   return node_kind_names.at(static_cast<std::size_t>(kind));
 }
 
+/// In the order of `Transform`.
+inline constexpr std::array<std::string_view, 3> transform_names{"none", "log", "log1p"};
+
+inline std::string_view name_of(Transform transform) {
+  return transform_names.at(static_cast<std::size_t>(transform));
+}
+
 /// Whether a fit encodes a category by its effects, at a cost that does not grow with the levels.
 /// Other fits make an input of each level. The options may still lack their defaults.
 inline bool encodes_effects(const FitOptions& options) {

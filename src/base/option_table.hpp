@@ -68,6 +68,8 @@ void for_each_option(FitOptions& fit, const Visit& visit) {
       {"nodes", model, "ridge,box,local", "The kinds that a grown layer may use [all that apply]"});
   visit(fit.likelihood, Choice<Likelihood>{{"auto", "gaussian", "logistic"}},
         {"likelihood", model, "", "auto is logistic for a default classifier [auto]"});
+  visit(fit.transform, Choice<Transform>{{transform_names.begin(), transform_names.end()}},
+        {"transform", model, "", "Fit the logarithm of a skewed target [none]"});
   visit(fit.sigma, or_auto<parse_number>,
         {"sigma", model, "S|auto", "Noise deviation, in scaled units [auto]"});
   visit(fit.lambda2, or_auto<parse_number>,
@@ -91,6 +93,9 @@ void for_each_option(FitOptions& fit, const Visit& visit) {
 
 template <class Visit>
 void for_each_option(UpdateOptions& update, const Visit& visit) {
+  visit(update.forget, parse_number,
+        {"forget", Heading::general, "F",
+         "What each earlier row counts as from now on, such as 0.9 [1]"});
   for_each_option(update.compute, visit);
   visit_precision(update.precision, visit);
 }
@@ -102,6 +107,8 @@ void for_each_option(PredictOptions& predict, const Visit& visit) {
         {"interval", general, "", "For a new row, or without noise [calibrated]"});
   visit(predict.level, parse_number,
         {"level", general, "P", "The fraction that intervals should hold [0.95]"});
+  // The command line's `predict` has its own, which remembers how they were spelled.
+  visit(predict.quantiles, list_of<parse_number>, {"quantiles"});
   // The command line makes no draws.
   visit(predict.seed, parse_seed, {"seed"});
   for_each_option(predict.compute, visit);

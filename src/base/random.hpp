@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <numbers>
+#include <utility>
 
 #include "base/philox.hpp"
 #include "gprelm/view.hpp"
@@ -25,7 +27,9 @@ class Random {
     boxes,
     forests,
     centres,
-    draws
+    draws,
+    probe,
+    contributions
   };
 
   Random(std::uint64_t seed, Purpose purpose, std::uint32_t series = 0)
@@ -45,6 +49,12 @@ class Random {
 
   /// One of 0 to count - 1.
   Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }
+
+  template <class List>
+  void shuffle(List& values) {
+    for (Index left = std::ssize(values); left > 1; --left)
+      std::swap(values[left - 1], values[below(left)]);
+  }
 
   double sign() { return uniform() < 0.5 ? -1 : 1; }
 

@@ -114,6 +114,13 @@ gprelm_status gprelm_model_save(const gprelm_model* model, const char* path) {
   return c::guarded([&] { c::not_null(model, "model")->model.save(c::not_null(path, "path")); });
 }
 
+gprelm_status gprelm_model_export(const gprelm_model* model, const char* path) {
+  return c::guarded([&] {
+    c::record_warnings(
+        c::lines_of(c::not_null(model, "model")->model.export_to(c::not_null(path, "path"))));
+  });
+}
+
 gprelm_status gprelm_model_schema(const gprelm_model* model, gprelm_schema* result) {
   return c::guarded([&] {
     c::not_null(model, "model");

@@ -12,7 +12,7 @@ namespace gprelm::detail::c {
 namespace {
 
 /// The caller's array for each quantity, or an empty one.
-using Arrays = std::array<std::span<double>, GPRELM_DRAWS + 1>;
+using Arrays = std::array<std::span<double>, GPRELM_QUANTILES + 1>;
 
 Arrays arrays_of(std::span<const gprelm_output> outputs, Index rows) {
   Arrays arrays;
@@ -43,7 +43,8 @@ AllOutputs outputs_of(const Arrays& arrays, int device) {
            .gradient = arrays[GPRELM_GRADIENT],
            .device = device,
            .deviation_gradient = arrays[GPRELM_DEVIATION_GRADIENT],
-           .draws = arrays[GPRELM_DRAWS]},
+           .draws = arrays[GPRELM_DRAWS],
+           .quantiles = arrays[GPRELM_QUANTILES]},
           arrays[GPRELM_LABEL],
           arrays[GPRELM_NOVEL]};
 }

@@ -62,7 +62,14 @@ struct PredictArguments {
   std::string output = "-";
   tables::DataOptions reading{};
   PredictOptions options{};
+  std::vector<std::string> quantiles{};  ///< As they were spelled, for the columns' names.
+  bool contributions = false;
   bool json = false;
+};
+
+struct ExportArguments {
+  std::string model{};
+  std::string output{};
 };
 
 enum class Problem { sinc, friedman };
@@ -90,6 +97,7 @@ void run_score(const PredictArguments& arguments);
 void run_cv(const CvArguments& arguments);
 void run_update(const UpdateArguments& arguments);
 void run_merge(const MergeArguments& arguments);
+void run_export(const ExportArguments& arguments);
 void run_info(const InfoArguments& arguments);
 void run_devices(const DevicesArguments& arguments);
 void run_generate(const GenerateArguments& arguments);

@@ -1,4 +1,4 @@
-// The commands that write a model: fit, update and merge.
+// The commands that write a model: fit, update, merge and export.
 #include <chrono>
 #include <cstdio>
 
@@ -12,13 +12,20 @@
 #include "tables/columns/model_source.hpp"
 
 namespace gprelm::cli {
+namespace {
+
+void check_model_output(const std::string& output, std::span<const std::string> inputs) {
+  if (output == "-") fail(Code::option, "-o needs a file name for the model, not -");
+  refuse_to_overwrite(output, inputs);
+  check_writable(output);
+}
+
+}  // namespace
 
 void write_model(const std::string& output, std::span<const std::string> inputs, bool json,
                  const std::function<Model(ProgressBar&)>& make) {
   const auto start = std::chrono::steady_clock::now();
-  if (output == "-") fail(Code::option, "-o needs a file name for the model, not -");
-  refuse_to_overwrite(output, inputs);
-  check_writable(output);
+  check_model_output(output, inputs);
   const Model model = [&] {
     ProgressBar bar;
     return make(bar);
@@ -88,6 +95,14 @@ void run_merge(const MergeArguments& arguments) {
     for (const std::string& path : arguments.models) models.push_back(Model::load(path));
     return merge(models, {arguments.compute, bar.callback()});
   });
+}
+
+void run_export(const ExportArguments& arguments) {
+  // An export cannot be updated, so it must not replace its model.
+  check_model_output(arguments.output, {&arguments.model, 1});
+  const Model model = Model::load(arguments.model);
+  const DeferredStop stop;
+  for (const std::string& warning : model.export_to(arguments.output)) warn(warning);
 }
 
 }  // namespace gprelm::cli

@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   add_cv(parser, run_cv);
   add_update(parser, run_update);
   add_merge(parser, run_merge);
+  add_export(parser, run_export);
   add_info(parser, run_info);
   add_devices(parser, run_devices);
   add_generate(parser, run_generate);

@@ -38,6 +38,21 @@ std::vector<std::vector<Index>> parse_layers(std::string_view text) {
   return list_of<list_of<parse_count, 'x'>>(text);
 }
 
+namespace {
+
+std::string parse_quantile(std::string_view text) {
+  const double probability = detail::parse_number(text);
+  detail::expect_text(probability > 0 && probability < 1,
+                      "numbers between 0 and 1, such as 0.1,0.9");
+  return std::string(text);
+}
+
+}  // namespace
+
+std::vector<std::string> parse_quantiles(std::string_view text) {
+  return detail::list_of<parse_quantile>(text);
+}
+
 Index parse_header_line(std::string_view text) {
   return text == "none" ? 0 : whole_from_one(text, "a line number from 1, or none");
 }

@@ -2,6 +2,7 @@
 // base/option_parsers.hpp do.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace gprelm::cli {
 /// A whole number from 1, such as 100, 1e6 or 2^10.
 Index parse_count(std::string_view text);
 
-// The next three take lists, with commas between the values.
+// The next four take lists, with commas between the values.
 
 std::vector<Index> parse_counts(std::string_view text);
 
@@ -22,6 +23,9 @@ std::vector<double> parse_numbers_or_auto(std::string_view text);
 
 /// Each value is the nodes of one layer, or of several, as in 50x50x100.
 std::vector<std::vector<Index>> parse_layers(std::string_view text);
+
+/// Probabilities between 0 and 1, each as it was spelled.
+std::vector<std::string> parse_quantiles(std::string_view text);
 
 /// A line number, or 0 for "none".
 Index parse_header_line(std::string_view text);

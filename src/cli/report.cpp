@@ -20,7 +20,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 std::string line(std::string_view label, std::string_view text) {
-  return fmt::format("{:<10}{}\n", label, text);
+  return fmt::format("{:<9} {}\n", label, text);
 }
 
 std::string dump(const Json& json) {
@@ -51,9 +51,12 @@ std::string inputs_text(const Schema& schema) {
   return text;
 }
 
-std::string task_text(const Schema& schema) {
+std::string task_text(const Schema& schema, const Info& info) {
   const std::vector<std::string> names = tables::names_of(schema.targets);
-  if (!schema.classifies()) return "regression of " + some_of(names);
+  if (!schema.classifies()) {
+    return "regression of " + some_of(names) +
+           (info.transform == "none" ? "" : ", through " + info.transform);
+  }
   const std::vector<std::string>& classes = schema.targets.front().categories;
   return fmt::format("classification of {} into {}: {}", some_of(names), classes.size(),
                      some_of(classes));
@@ -66,7 +69,9 @@ std::string error_text(const Model& model) {
       model.schema().classifies()
           ? fmt::format("{:.3g}% misclassified", 100 * info.estimated_error.front())
           : fmt::format("RMSE {:.4g}", fmt::join(info.estimated_error, ", "));
-  return fmt::format("{} (leave-one-out, on {})", error, count_of(info.calibration_rows, "row"));
+  const std::string how =
+      info.held_out_by == "rows" ? "leave-one-out" : "held out by " + info.held_out_by;
+  return fmt::format("{} ({}, on {})", error, how, count_of(info.calibration_rows, "row"));
 }
 
 /// As an option would take it, with no digit lost.
@@ -116,7 +121,7 @@ std::string precision_text(const Info& info) {
 std::string overview(const Model& model) {
   const Info& info = model.info();
   return line("rows", fmt::to_string(info.rows)) + line("inputs", inputs_text(model.schema())) +
-         line("task", task_text(model.schema())) + line("method", method_text(info)) +
+         line("task", task_text(model.schema(), info)) + line("method", method_text(info)) +
          line("layer", fmt::format("{}, {}", info.layer, nodes_text(info))) +
          line("sigma", sigma_text(info)) +
          line("solver", fmt::format("{} ({})", info.solver, info.route)) +
@@ -157,13 +162,15 @@ Json columns_json(std::span<const Column> columns) {
   return list;
 }
 
-std::array<std::pair<const char*, std::optional<double>>, 6> named_scores(const Scores& scores) {
+std::array<std::pair<const char*, std::optional<double>>, 8> named_scores(const Scores& scores) {
   return {{{"rmse", scores.rmse},
            {"mae", scores.mae},
            {"r2", scores.r2},
            {"coverage", scores.coverage},
            {"accuracy", scores.accuracy},
-           {"log_loss", scores.log_loss}}};
+           {"log_loss", scores.log_loss},
+           {"auc", scores.auc},
+           {"interval_score", scores.interval_score}}};
 }
 
 Json fit_json(const Model& model) {
@@ -344,12 +351,16 @@ std::string validation_text(const Validation& validation) {
   lines.reserve(validation.trials.size());
   for (const Trial& trial : validation.trials) lines.push_back(trial_line(trial));
   std::string text = table_text(std::move(lines));
-  if (validation.trials.size() == 1) return text;
+  const Trial& best = validation.trials.at(validation.best);
+  std::string calibrated;
+  if (best.test.coverage)
+    calibrated = fmt::format("test_coverage: {:.4g} (of the 95% intervals)\n", *best.test.coverage);
+  if (best.test.log_loss) calibrated = fmt::format("test_log_loss: {:.4g}\n", *best.test.log_loss);
+  if (validation.trials.size() == 1) return calibrated.empty() ? text : text + '\n' + calibrated;
   text += "\nbest:";
-  for (const auto& [name, value] : settings_line(validation.trials.at(validation.best))) {
+  for (const auto& [name, value] : settings_line(best))
     text += fmt::format(" --{} {}", name, value);
-  }
-  return text + '\n';
+  return text + '\n' + calibrated;
 }
 
 std::string validation_json(const Validation& validation) {

@@ -47,6 +47,12 @@ void add_weight_column(const Group& command, tables::ColumnOptions& columns) {
       .text("--weight-column", "COLUMN", columns.weight, "Each row's weight (a precision)");
 }
 
+void add_group_and_time(const Group& command, tables::ColumnOptions& columns) {
+  const Group group = command.under(column_heading);
+  group.text("--group", "COLUMN", columns.group, "Each row's site or patient; judge on new ones");
+  group.text("--time", "COLUMN", columns.time, "Each row's time; judge on later rows");
+}
+
 void add_dialect(const Group& command, tables::Dialect& dialect) {
   const Group group = command.under("Text tables (needed only where a message asks)");
   group.value("--header", "LINE|none", dialect.header_line, parse_header_line,
@@ -83,6 +89,7 @@ void add_training(const Group& command, TrainingArguments& arguments, FitOptions
   command.under(column_heading)
       .columns("--categorical", columns.categorical, "A column of numbers that are labels");
   add_weight_column(command, columns);
+  add_group_and_time(command, columns);
   add_task(command, arguments.reading.task, "[classification if the target is text]");
   add_fit_options(command, options, arguments.layer_file, grid, lists);
   add_dialect(command, arguments.reading.dialect);
@@ -126,7 +133,13 @@ void add_predict(Parser& parser, const Run<PredictArguments>& run) {
   const Group command = parser.command("predict", "Write predictions and intervals as CSV");
   PredictArguments& arguments = arguments_for(command, run);
   command.text("-o,--output", "FILE", arguments.output, ".csv or .csv.gz [standard output]");
+  command.value("--quantiles", "P,...", arguments.quantiles, parse_quantiles,
+                "Add a column q_P for each, as in 0.1,0.9");
+  command.flag("--contributions", arguments.contributions,
+               "Add each input's part in the prediction");
   add_prediction_options(command, arguments);
+  command.under(column_heading)
+      .columns("--keep", arguments.reading.columns.kept, "A column to copy to the output");
 }
 
 void add_score(Parser& parser, const Run<PredictArguments>& run) {
@@ -162,6 +175,7 @@ void add_update(Parser& parser, const Run<UpdateArguments>& run) {
   add_json(command, arguments.json);
   add_columns(command, arguments.reading.columns, unnamed_target_help);
   add_weight_column(command, arguments.reading.columns);
+  add_group_and_time(command, arguments.reading.columns);
   add_options(command, arguments.options);
   add_dialect(command, arguments.reading.dialect);
 }
@@ -173,6 +187,13 @@ void add_merge(Parser& parser, const Run<MergeArguments>& run) {
   add_model_output(command, arguments.output);
   add_json(command, arguments.json);
   add_options(command, arguments.compute);
+}
+
+void add_export(Parser& parser, const Run<ExportArguments>& run) {
+  const Group command = parser.command("export", "Write a small model that only predicts");
+  ExportArguments& arguments = arguments_for(command, run);
+  add_model(command, arguments.model);
+  add_model_output(command, arguments.output);
 }
 
 void add_info(Parser& parser, const Run<InfoArguments>& run) {

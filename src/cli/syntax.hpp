@@ -17,6 +17,7 @@ void add_score(Parser& parser, const Run<PredictArguments>& run);
 void add_cv(Parser& parser, const Run<CvArguments>& run);
 void add_update(Parser& parser, const Run<UpdateArguments>& run);
 void add_merge(Parser& parser, const Run<MergeArguments>& run);
+void add_export(Parser& parser, const Run<ExportArguments>& run);
 void add_info(Parser& parser, const Run<InfoArguments>& run);
 void add_devices(Parser& parser, const Run<DevicesArguments>& run);
 void add_generate(Parser& parser, const Run<GenerateArguments>& run);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "base/fail.hpp"
 
@@ -38,7 +39,11 @@ void check_shape(const View& view, std::string_view name, Index cols) {
 }
 
 void check_shapes(const Rows& rows, const Schema& schema) {
-  check_shape(rows.x, "x", std::ssize(schema.inputs));
+  check_shapes(rows, std::ssize(schema.inputs), std::ssize(schema.targets));
+}
+
+void check_shapes(const Rows& rows, Index inputs, Index targets) {
+  check_shape(rows.x, "x", inputs);
   const auto check_beside = [&](const View& view, std::string_view name, Index cols) {
     if (view.rows != rows.x.rows) {
       fail(Code::data, "x has {} rows but {} has {}", rows.x.rows, name, view.rows);
@@ -46,9 +51,10 @@ void check_shapes(const Rows& rows, const Schema& schema) {
     check_shape(view, name, cols);
     if (view.device != rows.x.device) fail(Code::data, "x and {} are on different devices", name);
   };
-  check_beside(rows.y, "y", std::ssize(schema.targets));
-  if (rows.weights.data != nullptr || rows.weights.rows != 0) {
-    check_beside(rows.weights, "weights", 1);
+  check_beside(rows.y, "y", targets);
+  for (const auto& [view, name] :
+       {std::pair(rows.weights, "weights"), {rows.groups, "groups"}, {rows.times, "times"}}) {
+    if (view.data != nullptr || view.rows != 0) check_beside(view, name, 1);
   }
 }
 
@@ -87,6 +93,17 @@ Moments check_weights(Job& job, const Rows& rows, Index first) {
          value_at(home, rows.weights, *cell), rule.high);
   }
   return scan.columns.front();
+}
+
+void check_groups_and_times(Job& job, const Rows& rows, Index first) {
+  for (const auto& [view, name] : {std::pair(rows.groups, "group"), {rows.times, "time"}}) {
+    if (view.data == nullptr) continue;
+    Backend& home = job.home_of(view);
+    if (const auto cell = home.scan(view, std::array{Rule{}}, {}).invalid) {
+      fail(Code::data, "row {} has the {} {}; every row needs a finite one", first + cell->row + 1,
+           name, value_at(home, view, *cell));
+    }
+  }
 }
 
 }  // namespace gprelm::detail

@@ -13,6 +13,7 @@ namespace gprelm::detail {
 /// `cols` is the number of columns that `view` must have.
 void check_shape(const View& view, std::string_view name, Index cols);
 void check_shapes(const Rows& rows, const Schema& schema);
+void check_shapes(const Rows& rows, Index inputs, Index targets);
 
 struct Allowance {
   bool missing = false;       ///< NaN.
@@ -31,5 +32,8 @@ std::vector<Moments> check_values(Job& job, const View& view, const std::vector<
 
 /// Returns the summary of the weights above 0. Rows without weights count 1 each.
 Moments check_weights(Job& job, const Rows& rows, Index first = 0);
+
+/// Throws unless any groups and times are finite.
+void check_groups_and_times(Job& job, const Rows& rows, Index first = 0);
 
 }  // namespace gprelm::detail

@@ -72,8 +72,9 @@ Effects sorted_effects(HostMatrix columns, const std::vector<double>& keys,
           shared_array(std::move(sorted_values))};
 }
 
-void Effects::apply(Backend& backend, ConstMatrix inputs, const Term* terms, Matrix encoded) const {
-  backend.apply({EffectStep{inputs, terms, columns, keys, values, cross_fitted, encoded}});
+void Effects::apply(Backend& backend, ConstMatrix inputs, const Term* terms, Matrix encoded,
+                    ConstMatrix groups) const {
+  backend.apply({EffectStep{inputs, terms, columns, keys, values, cross_fitted, encoded, groups}});
 }
 
 std::vector<Index> columns_of(const Term& term, const Effects& effects) {

@@ -5,8 +5,8 @@
 // and the logarithm of the number of rows. A missing value is a category like any other.
 //
 // A training row whose own target went into its effect would look easier than a new row. So the
-// effects are *cross-fitted*: a hash of a row's inputs puts it in one of twelve folds, and a fit
-// sees the effects of the other eleven. Predictions use all twelve.
+// effects are *cross-fitted*: a hash of a row's inputs, or its group, puts it in one of twelve
+// folds, and a fit sees the effects of the other eleven. Predictions use all twelve.
 #pragma once
 
 #include <vector>
@@ -39,9 +39,10 @@ struct Effects {
   /// Adds a table of no columns, and returns its term: a training row's fold, or -1 for a new row.
   Term add_fold_table();
 
-  /// Completes what `Backend::encode` made of some rows. `inputs` has the rows themselves. All is
-  /// in the back end's memory.
-  void apply(Backend& backend, ConstMatrix inputs, const Term* terms, Matrix encoded) const;
+  /// Completes what `Backend::encode` made of some rows. `inputs` has the rows themselves, and
+  /// `groups` may be empty. All is in the back end's memory.
+  void apply(Backend& backend, ConstMatrix inputs, const Term* terms, Matrix encoded,
+             ConstMatrix groups) const;
 };
 
 /// Effects from entries in any order.

@@ -31,7 +31,33 @@ void store(const HostMatrix& from, std::span<const Index> slots, Index size, Hos
   for (Index at = 0; at < from.cols; ++at) copy_column(from, at, to, slots[at]);
 }
 
+/// A sample's lists that may be empty, each with the value that its rows then have.
+constexpr std::array optional_lists{std::pair(&Sample::groups, double{NAN}),
+                                    std::pair(&Sample::times, double{NAN}),
+                                    std::pair(&Sample::retention, 1.0)};
+
 }  // namespace
+
+std::vector<double> keys_of(const Sample& rows, std::uint64_t seed) {
+  std::vector<double> keys(rows.counts.size());
+  const Rows table = rows.rows();
+  for (Index row = 0; row < rows.size(); ++row) {
+    keys[row] = static_cast<double>(keyed_row(table, row, seed).key >> 11U) * 0x1p-53;
+  }
+  return keys;
+}
+
+Sample fetch_rows(Job& job, const Rows& rows) {
+  Sample all{job.fetch(rows.x), job.fetch(rows.y), std::vector<double>(rows.x.rows, 1),
+             job.fetch_weights(rows).values};
+  if (rows.groups.data != nullptr) all.groups = job.fetch(rows.groups).values;
+  if (rows.times.data != nullptr) all.times = job.fetch(rows.times).values;
+  std::vector<Index> counted;
+  for (Index row = 0; row < all.size(); ++row) {
+    if (all.weights[row] > 0) counted.push_back(row);
+  }
+  return std::ssize(counted) == all.size() ? all : all.take(counted);
+}
 
 /// Where equal inputs often have different targets, the data is discrete, and identical rows are
 /// separate draws, but for any factor common to all the counts. Elsewhere a few identical rows are
@@ -79,6 +105,9 @@ Sample Sample::take(std::span<const Index> chosen) const {
   for (const Index row : chosen) {
     result.counts.push_back(counts[row]);
     result.weights.push_back(weights[row]);
+    for (const auto& [list, absent] : optional_lists) {
+      if (!(this->*list).empty()) (result.*list).push_back((this->*list)[row]);
+    }
   }
   return result;
 }
@@ -98,14 +127,46 @@ void Sample::append(const Sample& other, Index row) {
   }
   counts.push_back(other.counts[row]);
   weights.push_back(other.weights[row]);
+  for (const auto& [list, absent] : optional_lists) {
+    if (!(this->*list).empty() || !(other.*list).empty())
+      (this->*list).resize(counts.size(), absent);
+    if (!(other.*list).empty()) (this->*list).back() = (other.*list)[row];
+  }
+}
+
+void Sample::append(const Sample& other) {
+  for (Index row = 0; row < other.size(); ++row) append(other, row);
+}
+
+void Sample::absorb(Index own, const Sample& other, Index row) {
+  const double left = counts[own] * retained(own) + other.counts[row] * other.retained(row);
+  counts[own] += other.counts[row];
+  weights[own] += other.weights[row];
+  if (!other.retention.empty()) retention.resize(counts.size(), 1);
+  if (!retention.empty()) retention[own] = left / counts[own];
+}
+
+void Sample::forget(double factor) {
+  if (factor == 1) return;
+  retention.resize(counts.size(), 1);
+  for (double& each : retention) each *= factor;
+  for (double& each : weights) each *= factor;
 }
 
 Sample Sample::encoded(Backend& cpu, const std::vector<Term>& inputs,
                        const std::vector<Term>& targets, const Effects& effects) const {
-  Sample result{
-      {std::ssize(inputs), size()}, {std::ssize(targets), size()}, counts, weights, most_copies};
+  Sample result{{std::ssize(inputs), size()},
+                {std::ssize(targets), size()},
+                counts,
+                weights,
+                most_copies,
+                groups,
+                times,
+                retention};
   cpu.encode(x.table(), inputs.data(), {}, result.x.view());
-  if (!effects.empty()) effects.apply(cpu, x.view(), inputs.data(), result.x.view());
+  if (!effects.empty())
+    effects.apply(cpu, x.view(), inputs.data(), result.x.view(),
+                  {groups.data(), 1, std::ssize(groups), 1});
   cpu.encode(y.table(), targets.data(), {}, result.y.view());
   return result;
 }
@@ -133,8 +194,7 @@ Sample merge(const Sample& a, const Sample& b, Index capacity, std::uint64_t see
   for (const auto& [key, entry] : by_key) {
     const auto [part, row] = entry;
     if (all.size() > 0 && key == last) {
-      all.counts.back() += part->counts[row];
-      all.weights.back() += part->weights[row];
+      all.absorb(all.size() - 1, *part, row);
     } else if (all.size() < capacity) {
       all.append(*part, row);
       last = key;
@@ -195,8 +255,10 @@ void Sampler::add_part(Backend& home, const Rows& rows) {
     entry.slot = free_slots[newcomers.size()];
     newcomers.push_back(entry.row);
   }
-  store(home.gather(rows.x, newcomers), free_slots, size, kept_.x);
-  store(home.gather(rows.y, newcomers), free_slots, size, kept_.y);
+  for (std::size_t at = 0; const View& view : {rows.x, rows.y, rows.groups, rows.times}) {
+    if (view.data != nullptr) store(home.gather(view, newcomers), free_slots, size, kept_[at]);
+    ++at;
+  }
 }
 
 Sample Sampler::finish() const {
@@ -207,8 +269,11 @@ Sample Sampler::finish() const {
     result.counts.push_back(entry.count);
     result.weights.push_back(entry.weight);
   }
-  result.x = columns(kept_.x, slots);
-  result.y = columns(kept_.y, slots);
+  const auto& [x, y, groups, times] = kept_;
+  result.x = columns(x, slots);
+  result.y = columns(y, slots);
+  if (groups.cols > 0) result.groups = columns(groups, slots).values;
+  if (times.cols > 0) result.times = columns(times, slots).values;
   result.most_copies = most_copies_in(result);
   return result;
 }

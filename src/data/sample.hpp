@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/job.hpp"
 #include "data/effects.hpp"
 
 namespace gprelm::detail {
@@ -19,14 +21,35 @@ struct Sample {
   /// noise, and must be left out together.
   double most_copies = 1;
 
+  /// Each of these is empty, or has NaN for a row that came without.
+  std::vector<double> groups{};
+  std::vector<double> times{};
+  /// Empty, or what forgetting has multiplied each row's weight by.
+  std::vector<double> retention{};
+
   [[nodiscard]] Index size() const { return x.cols; }
   [[nodiscard]] Rows rows() const {
-    return {x.table(), y.table(), View::row_major(weights.data(), size(), 1)};
+    const auto view = [&](const std::vector<double>& list) {
+      return list.empty() ? View{} : View::row_major(list.data(), size(), 1);
+    };
+    return {x.table(), y.table(), view(weights), view(groups), view(times)};
   }
+  [[nodiscard]] double group(Index row) const { return groups.empty() ? NAN : groups[row]; }
+  [[nodiscard]] double retained(Index row) const { return retention.empty() ? 1 : retention[row]; }
+  /// The weight that each of a row's copies came with.
+  [[nodiscard]] double precision(Index row) const {
+    return weights[row] / counts[row] / retained(row);
+  }
+
   [[nodiscard]] Sample take(std::span<const Index> chosen) const;
   [[nodiscard]] Sample first(Index count) const;
   [[nodiscard]] Sample reversed() const;
   void append(const Sample& other, Index row);
+  void append(const Sample& other);
+  /// Counts a row of `other` as more copies of this sample's row `own`.
+  void absorb(Index own, const Sample& other, Index row);
+  /// Multiplies the weights and the retention by `factor`.
+  void forget(double factor);
   [[nodiscard]] Sample encoded(Backend& cpu, const std::vector<Term>& inputs,
                                const std::vector<Term>& targets, const Effects& effects = {}) const;
 
@@ -36,6 +59,12 @@ struct Sample {
   [[nodiscard]] double observations(Index row) const;
   [[nodiscard]] double total_observations() const;
 };
+
+/// Those of the rows whose weight is above 0, in host memory. Each counts once, even a copy.
+Sample fetch_rows(Job& job, const Rows& rows);
+
+/// A row's *key* is the hash by which it was sampled, as a number from 0 to 1.
+std::vector<double> keys_of(const Sample& rows, std::uint64_t seed);
 
 /// The first rows, up to `most`, whose inputs no earlier row has.
 Sample with_distinct_inputs(const Sample& sample, Index most);
@@ -51,6 +80,8 @@ Sample merge(const Sample& a, const Sample& b, Index capacity, std::uint64_t see
 class Sampler {
  public:
   Sampler(Index capacity, std::uint64_t seed) : capacity_(capacity), seed_(seed) {}
+
+  [[nodiscard]] Index capacity() const { return capacity_; }
 
   /// `home` is the back end in whose memory the rows lie.
   void add(Backend& home, const Rows& rows);
@@ -72,8 +103,8 @@ class Sampler {
   Index capacity_;
   std::uint64_t seed_;
   Index seen_ = 0;
-  std::vector<Entry> entries_;  ///< By key.
-  Sample kept_;                 ///< Only its x and y.
+  std::vector<Entry> entries_;      ///< By key.
+  std::array<HostMatrix, 4> kept_;  ///< The inputs, targets, groups and times.
 };
 
 }  // namespace gprelm::detail

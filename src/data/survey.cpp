@@ -129,8 +129,24 @@ void Surveyor::check_chunk(const Rows& chunk) {
   if (!sampler_) {
     survey_.schema = complete_schema(plan_.schema, chunk, plan_.effects);
     sampler_.emplace(sample_capacity(plan_, survey_.schema), plan_.seed);
+    grouped_ = chunk.groups.data != nullptr;
+    timed_ = chunk.times.data != nullptr;
   }
   check_shapes(chunk, survey_.schema);
+  if (grouped_ != (chunk.groups.data != nullptr) || timed_ != (chunk.times.data != nullptr)) {
+    fail(Code::data,
+         "some chunks have groups or times and others do not; give them for all the rows");
+  }
+}
+
+void Surveyor::sample(const Rows& rows) {
+  Backend& home = job_.home_of(rows.x);
+  // Groups and times make copies distinct, so then no row is common.
+  if (!probe_ && !grouped_ && !timed_ && survey_.all_rows + rows.x.rows > sampler_->capacity()) {
+    probe_.emplace(sampler_->finish(), plan_.seed);
+  }
+  if (probe_) probe_->add(home, rows);
+  sampler_->add(home, rows);
 }
 
 Survey Surveyor::outlook(const Rows& chunk) {
@@ -168,7 +184,8 @@ void Surveyor::add(const Rows& chunk, std::string_view stage) {
     merge(survey_.inputs, check_values(job_, rows.x, schema.inputs, input_allowance(plan_.impute),
                                        rows.weights, first));
     merge(survey_.targets, check_values(job_, rows.y, schema.targets, {}, rows.weights, first));
-    sampler_->add(job_.home_of(rows.x), rows);
+    check_groups_and_times(job_, rows, first);
+    sample(rows);
     survey_.all_rows += rows.x.rows;
     if (!stage.empty()) job_.report(stage, survey_.all_rows, 0);
   }
@@ -176,11 +193,18 @@ void Surveyor::add(const Rows& chunk, std::string_view stage) {
 
 Survey Surveyor::finish() {
   survey_.sample = sampler_->finish();
+  if (probe_ && !survey_.sampled_whole()) survey_.recurring = probe_->finish();
   return std::move(survey_);
 }
 
 void merge(Survey& total, const Survey& other, const SurveyPlan& plan) {
   if (other.all_rows == 0) return;
+  // A sample that is whole has had no probe, and may lose its common rows in the merge.
+  const auto common = [](const Survey& of) {
+    return of.weights.count == 0 ? Sample{}
+                                 : common_rows(of.sample, of.recurring, of.weights.count);
+  };
+  total.recurring = merge(common(total), common(other), most_rows, plan.seed);
   total.all_rows += other.all_rows;
   total.weights.merge(other.weights);
   merge(total.inputs, other.inputs);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/job.hpp"
+#include "data/common_rows.hpp"
 #include "data/sample.hpp"
 
 namespace gprelm::detail {
@@ -43,6 +44,8 @@ struct Survey {
   Index held_out = 0;
   /// The sample as it was, if that stage had to cut it down; see `SurveyPlan::effect_rows`.
   Sample larger_sample{};
+  /// Rows that recur, and that the sample may have missed. Their counts are estimates.
+  Sample recurring{};
 
   [[nodiscard]] const Sample& largest_sample() const {
     return larger_sample.size() > 0 ? larger_sample : sample;
@@ -83,11 +86,15 @@ class Surveyor {
 
  private:
   void check_chunk(const Rows& chunk);
+  void sample(const Rows& rows);
 
   Job& job_;
   const SurveyPlan& plan_;
   Survey survey_;
   std::optional<Sampler> sampler_;
+  std::optional<CommonRowProbe> probe_;
+  bool grouped_ = false;
+  bool timed_ = false;
 };
 
 /// Adds the survey of other rows. Neither has its scaling yet, and `total` has its schema.

@@ -23,7 +23,8 @@ class WholeTable final : public Source {
 };
 
 inline Rows slice(const Rows& rows, Index first, Index count) {
-  return {rows.x.slice(first, count), rows.y.slice(first, count), rows.weights.slice(first, count)};
+  return {rows.x.slice(first, count), rows.y.slice(first, count), rows.weights.slice(first, count),
+          rows.groups.slice(first, count), rows.times.slice(first, count)};
 }
 
 }  // namespace gprelm::detail

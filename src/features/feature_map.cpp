@@ -37,7 +37,7 @@ FeatureMap::FeatureMap(Backend& backend, const Network& network)
 
 Index FeatureMap::fill_height(const Network& network, Depth depth) {
   Index height = std::ssize(network.inputs) + network.outputs() + 1;
-  if (!network.effects.empty()) height += network.columns;
+  if (!network.effects.empty()) height += network.columns + 1;
   for (const HiddenLayer& layer : network.layers) height += layer.width() + layer.memo_height();
   return depth == Depth::features ? height : height - network.width();
 }
@@ -87,7 +87,9 @@ void FeatureMap::fill(const Rows& rows, Block& block, Depth depth) const {
     lane.encode(rows.x, targets + outputs_ + 1, {}, copy);
     lane.encode(View::row_major(copy.data, copy.cols, copy.rows, lane.device()), terms_.get(), {},
                 block.encoded);
-    effects_.apply(lane, copy, terms_.get(), block.encoded);
+    const Matrix groups = rows.groups.data == nullptr ? Matrix{} : block.take(1);
+    if (!groups.empty()) lane.encode(rows.groups, targets + outputs_ + 1, {}, groups);
+    effects_.apply(lane, copy, terms_.get(), block.encoded, groups);
   }
   lane.encode(rows.y, targets, block.sqrt_weights, block.both.row_range(width, outputs_));
 

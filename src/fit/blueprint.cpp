@@ -7,6 +7,7 @@
 
 #include "base/method.hpp"
 #include "data/encoding.hpp"
+#include "data/group_folds.hpp"
 #include "features/ridge_group.hpp"
 #include "fit/centres.hpp"
 #include "fit/exact_process.hpp"
@@ -18,6 +19,7 @@
 #include "layers/grow/grow.hpp"
 #include "layers/mixed/mixed_layer.hpp"
 #include "layers/random_layer.hpp"
+#include "posterior/cross_fit.hpp"
 #include "posterior/kernel_system.hpp"
 #include "posterior/primal.hpp"
 
@@ -115,6 +117,27 @@ void grow_layer(Job& job, const Survey& survey, const FitOptions& options, Chose
   process.contest(grow_nodes(job, survey, options, mixed, process.rival_nodes(), chosen), chosen);
 }
 
+void choose_sigma_by_groups(Job& job, const Survey& survey, ChosenLayer& chosen) {
+  // With so many rows one fold judges well enough.
+  constexpr Index many_rows = 4096;
+  const Sample& sample = survey.sample;
+  const GroupFolds groups(sample, 5, chosen.blueprint.recipe.seed);
+  if (groups.count() < 2) return;
+  // The rows for which nodes were selected cannot judge.
+  const bool selected = chosen.held_out < sample.size();
+  std::vector<Index> folds(sample.counts.size());
+  for (Index row = 0; row < sample.size(); ++row) {
+    folds[row] =
+        selected ? static_cast<Index>(row >= chosen.held_out) : groups.of(sample.groups[row]);
+  }
+  const Network& network = chosen.blueprint.network;
+  const Sample rows = sample.encoded(job.cpu(), network.inputs, network.targets, network.effects);
+  const Index count = selected || sample.size() >= many_rows ? 1 : groups.count();
+  chosen.sigma = std::sqrt(cross_fit(job, network.encoded(), rows, folds, count).noise);
+  chosen.blueprint.recipe.automatic_sigma = false;
+  chosen.exponent.reset();
+}
+
 }  // namespace
 
 ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& options) {
@@ -129,7 +152,8 @@ ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& optio
                                     encodes_effects(options)
                                         ? std::vector<Term>()
                                         : input_terms(schema, *options.layer, survey.tail_scales),
-                                .targets = target_terms(schema)}},
+                                .targets = target_terms(schema)},
+                    .transform = options.transform},
       .held_out = survey.sample.size()};
   chosen.blueprint.recipe.sigma_for_each_target = takes_sigma_for_each_target(options, schema);
   const Network& network = chosen.blueprint.network;
@@ -161,6 +185,10 @@ ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& optio
                    chosen);
   }
   if (options.centres) add_centres(job, survey, options, chosen);
+  if (!survey.sample.groups.empty() && !options.sigma && !chosen.sigma &&
+      !needs_kernel_matrix(options)) {
+    choose_sigma_by_groups(job, survey, chosen);
+  }
   return chosen;
 }
 

@@ -15,6 +15,7 @@ struct Blueprint {
   Schema schema;
   bool impute = false;
   Network network;
+  Transform transform = Transform::none;
 };
 
 struct ChosenLayer {

@@ -1,6 +1,8 @@
-// From the kept rows' leave-one-out residuals to intervals, probabilities and the novelty flag.
+// From the kept rows' leave-one-out residuals, or from forecasts, to intervals, probabilities and
+// the novelty flag.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "fit/blueprint.hpp"
@@ -12,9 +14,6 @@ namespace gprelm::detail {
 /// Those of the kept rows whose residuals `calibrate` needs.
 Sample rows_to_leave_out(const Schema& schema, const KeptRows& kept, bool has_variance);
 
-/// What a row's residual is divided by when one of its observations is left out.
-double divisor_for_one(const Sample& rows, Index row, const Residuals& residuals);
-
 /// A calibration, and what else the same residuals show.
 struct Calibrated {
   Calibration calibration{};
@@ -22,6 +21,7 @@ struct Calibrated {
   double smallest_eigenvalue = 0;         ///< An estimate, for the N x N matrix plus the noise.
   /// The posterior's, or a more accurate one where the fit passes through its rows.
   std::vector<double> misfit{};
+  std::vector<std::string> advice{};  ///< See advice.hpp.
 };
 
 Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& summary,

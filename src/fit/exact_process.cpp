@@ -35,7 +35,8 @@ std::vector<Term> process_inputs(const Survey& survey, std::vector<Term> terms) 
 ExactProcess::ExactProcess(Job& job, const Survey& survey, const FitOptions& options,
                            const Network& network)
     : job_(job), survey_(survey), options_(options) {
-  if (!allows_process(options, survey.schema) ||
+  // Its settings are chosen as though the rows were independent, which those of a group are not.
+  if (!allows_process(options, survey.schema) || !survey.sample.groups.empty() ||
       std::ssize(network.inputs) > process_tuning.most_inputs) {
     return;
   }

@@ -14,7 +14,7 @@ namespace gprelm::detail {
 namespace {
 
 double log_marginal_likelihood(const Posterior& posterior, const RowSummary& summary) {
-  const auto rows = static_cast<double>(summary.count);
+  const auto rows = summary.count;
   const Index outputs = std::ssize(posterior.misfit);
   if (posterior.logistic) {  // Laplace's approximation.
     const double misfit = std::accumulate(posterior.misfit.begin(), posterior.misfit.end(), 0.0);
@@ -35,10 +35,14 @@ double largest_eigenvalue_of(Backend& backend, const Solution& solution) {
 
 }  // namespace
 
-Model finish_model(Job& job, Blueprint blueprint, RowSummary rows, Solution solution) {
+Model finish_model(Job& job, Blueprint blueprint, RowSummary rows, Solution solution,
+                   Advice advice) {
   Posterior posterior = solution.posterior.on_host(job.backend());
   GramFactor gram_factor = std::exchange(posterior.gram_factor, {});
   Calibrated calibrated = calibrate(job, blueprint, rows, solution);
+  if (advice == Advice::given) {
+    for (std::string& text : calibrated.advice) job.warn(std::move(text));
+  }
   posterior.misfit = std::move(calibrated.misfit);
   const double largest = largest_eigenvalue_of(job.backend(), solution);
 
@@ -59,7 +63,8 @@ Model finish_model(Job& job, Blueprint blueprint, RowSummary rows, Solution solu
                       .sigma = solution.sigma,
                       .observations = rows.observations,
                       .posterior = std::move(posterior),
-                      .calibration = std::move(calibrated.calibration)};
+                      .calibration = std::move(calibrated.calibration),
+                      .transform = blueprint.transform};
   if (solution.kernel) {
     predictor.kernel_rows = std::move(solution.kernel->rows);
     // A model does not hold on to a GPU's memory unless it predicts there.

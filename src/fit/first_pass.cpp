@@ -41,6 +41,27 @@ Survey survey_rows(Job& job, Source& source, const FitOptions& options,
   return survey;
 }
 
+Intake take_in(Job& job, Source& source, const FitOptions& options,
+               const std::function<void(const Survey&)>& foresee) {
+  Intake intake{.preparation = {.transform = options.transform}};
+  auto& [preparation, structure, survey] = intake;
+  PreparedRows transformed_rows(job, source, preparation);
+  survey = survey_rows(job, transformed_rows, options, foresee);
+
+  structure = {.groups = !survey.sample.groups.empty(), .times = !survey.sample.times.empty()};
+  if (structure.times && !structure.groups)
+    preparation.time_block = structure.time_block = time_block_for(survey.sample);
+  // Beside a sigma that is small enough, no weight is negligible.
+  const double least = options.sigma ? 0 : least_weight_in(survey.sample);
+  if (survey.weights.low < least) preparation.least_weight = least;
+  if (preparation.time_block > 0 || preparation.least_weight > 0) {
+    PreparedRows rows(job, source, preparation);
+    survey = survey_rows(job, rows, options);
+    warn_of_negligible_rows(job, rows.negligible_rows(), least);
+  }
+  return intake;
+}
+
 void hold_rows_out(Job& job, Survey& survey, const FitOptions& options) {
   // The sample is in the order of its keys, so its first rows are a sample too.
   const Index capacity = layer_sample_capacity(survey_plan(options), survey.schema);

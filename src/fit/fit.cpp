@@ -1,23 +1,24 @@
 // A fit on one machine. Updates, cross-validation and teams call the same stages:
 //
-//   survey_rows, hold_rows_out   first_pass.hpp   a source               -> Survey
+//   take_in, hold_rows_out       first_pass.hpp   a source               -> Survey
 //   choose_layer                 blueprint.hpp    Survey                 -> Blueprint
 //   summarise_rows               kept_rows.hpp    Survey                 -> RowSummary
 //   solve_layer                  likelihood.hpp   a network and a source -> Solution
 //   finish_model                 finish.hpp       the last three         -> Model
 
+#include "fit/fit.hpp"
+
 #include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "fit/blueprint.hpp"
 #include "fit/calibrate.hpp"
-#include "fit/finish.hpp"
-#include "fit/first_pass.hpp"
 #include "fit/kept_rows.hpp"
 #include "fit/kernel_fit.hpp"
 #include "fit/likelihood.hpp"
+#include "fit/rehearsal.hpp"
 #include "fit/settings.hpp"
+#include "fit/wild_targets.hpp"
 #include "fit/workload.hpp"
 #include "gprelm/gprelm.hpp"
 
@@ -25,9 +26,19 @@ namespace gprelm {
 namespace detail {
 namespace {
 
-Model fit_surveyed(Job& job, Source& source, const Survey& survey, const FitOptions& options) {
-  ChosenLayer chosen = choose_layer(job, survey, options);
+Model fit_surveyed(Job& job, Source& source, const Intake& intake, const FitOptions& options) {
+  PreparedRows rows(job, source, intake.preparation);
+  warn_of_wild_targets(job, intake.survey, options.transform, &rows);
+  return fit_on_layer(job, rows, intake.survey, intake.structure,
+                      choose_layer(job, intake.survey, options), options, Advice::given);
+}
+
+}  // namespace
+
+Model fit_on_layer(Job& job, Source& source, const Survey& survey, const Structure& structure,
+                   ChosenLayer chosen, const FitOptions& options, Advice advice) {
   Blueprint& blueprint = chosen.blueprint;
+  blueprint.recipe.structure = structure;
   const Network& network = blueprint.network;
   const bool kernel = needs_kernel_matrix(options);
   // For a kernel, leaving out a third of the rows in turn costs 1/27 of the factorisation.
@@ -35,14 +46,14 @@ Model fit_surveyed(Job& job, Source& source, const Survey& survey, const FitOpti
       kernel ? std::clamp<Index>(survey.sample.size() / 3, 2048, most_calibration_rows)
              : most_calibration_rows;
   RowSummary rows = summarise_rows(survey, chosen.held_out, options.seed, most_kept);
+  if (structure.any()) rows.forecasts = rehearse(job, source, survey, structure, options);
   Solution solution =
       kernel ? KernelFit(job, network, survey, options.method).solve(options, rows.kept.rows.size())
              : solve_layer(job, chosen, source, survey, options,
                            rows_to_leave_out(blueprint.schema, rows.kept, options.sigma != 0.0));
-  return finish_model(job, std::move(blueprint), std::move(rows), std::move(solution));
+  return finish_model(job, std::move(blueprint), std::move(rows), std::move(solution), advice);
 }
 
-}  // namespace
 }  // namespace detail
 
 Model fit(Source& source, const FitOptions& options) {
@@ -50,16 +61,15 @@ Model fit(Source& source, const FitOptions& options) {
   const FitOptions settings = with_defaults(options);
   Job job(settings.compute, settings.progress);
   // How long the source is shows only as it is read, so the survey moves to a GPU part of the way.
-  Survey survey;
+  Intake intake;
   job.run({}, [&] {
-    survey = survey_rows(job, source, settings, [&](const Survey& outlook) {
-      job.expect(rough_workload(outlook, settings));
-    });
-    hold_rows_out(job, survey, settings);
+    intake = take_in(job, source, settings,
+                     [&](const Survey& outlook) { job.expect(rough_workload(outlook, settings)); });
+    hold_rows_out(job, intake.survey, settings);
   });
   std::optional<Model> model;
-  job.run(rough_workload(survey, settings),
-          [&] { model = fit_surveyed(job, source, survey, settings); });
+  job.run(rough_workload(intake.survey, settings),
+          [&] { model = fit_surveyed(job, source, intake, settings); });
   return model.value();
 }
 
@@ -77,9 +87,9 @@ Model fit(const Rows& rows, const FitOptions& options) {
     // One copy serves every pass. It would count against a limit that the caller set on memory.
     const auto copy = settings.compute.memory == 0 ? job.copy_to_gpu(rows) : std::nullopt;
     WholeTable source(copy ? copy->rows : rows);
-    Survey survey = survey_rows(job, source, settings);
-    hold_rows_out(job, survey, settings);
-    model = fit_surveyed(job, source, survey, settings);
+    Intake intake = take_in(job, source, settings);
+    hold_rows_out(job, intake.survey, settings);
+    model = fit_surveyed(job, source, intake, settings);
   });
   return model.value();
 }

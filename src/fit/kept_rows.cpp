@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/limits.hpp"
 #include "layers/grow/tuning.hpp"
 
 namespace gprelm::detail {
@@ -39,23 +40,41 @@ KeptRows keep_rows(const Survey& survey, Index held_out, std::uint64_t seed, Ind
     kept.range(0, col) = survey.inputs[col].count > 0 ? survey.inputs[col].low : DBL_MAX;
     kept.range(1, col) = survey.inputs[col].count > 0 ? survey.inputs[col].high : -DBL_MAX;
   }
+  kept.common = common_rows(survey.largest_sample(), survey.recurring, survey.weights.count);
+  kept.common.most_copies = kept.rows.most_copies;
   return kept;
 }
 
 }  // namespace
 
-std::vector<double> keys_of(const Sample& rows, std::uint64_t seed) {
-  std::vector<double> keys(rows.counts.size());
-  const Rows table = rows.rows();
-  for (Index row = 0; row < rows.size(); ++row) {
-    keys[row] = static_cast<double>(keyed_row(table, row, seed).key >> 11U) * 0x1p-53;
-  }
-  return keys;
+RowSummary summarise_rows(const Survey& survey, Index held_out, std::uint64_t seed, Index most) {
+  return {survey.weights.count, survey.weights.mean, survey.observations(), survey.has_gaps(),
+          keep_rows(survey, held_out, seed, most)};
 }
 
-RowSummary summarise_rows(const Survey& survey, Index held_out, std::uint64_t seed, Index most) {
-  return {static_cast<Index>(survey.weights.count), survey.weights.mean, survey.observations(),
-          survey.has_gaps(), keep_rows(survey, held_out, seed, most)};
+KeptRows forgotten(const KeptRows& kept, double factor) {
+  if (factor == 1) return kept;
+  // Dividing the priorities makes the rows that much less likely to be kept. The other rows have no
+  // priority, so a hash of each stands in.
+  KeptRows result{.priority_limit = std::min(kept.priority_limit / factor, 1.0),
+                  .range = kept.range,
+                  .common = kept.common};
+  const std::vector<double> chances = keys_of(kept.rows, ~std::uint64_t{0});
+  std::vector<Index> staying;
+  for (Index row = 0; row < kept.rows.size(); ++row) {
+    const bool calibrates = row < kept.calibration_rows;
+    const double priority =
+        (calibrates ? kept.priorities[row] : chances[row] / kept.rows.retained(row)) / factor;
+    if (priority > 1) continue;
+    staying.push_back(row);
+    if (calibrates) result.priorities.push_back(priority);
+  }
+  result.calibration_rows = std::ssize(result.priorities);
+  result.rows = kept.rows.take(staying);
+  result.rows.forget(factor);
+  for (double& count : result.common.counts) count *= factor;
+  for (double& weight : result.common.weights) weight *= factor;
+  return result;
 }
 
 KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_keys,
@@ -71,6 +90,7 @@ KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_
   std::vector<Entry> entries;
   for (const KeptRows& part : parts) {
     all.priority_limit = std::min(all.priority_limit, part.priority_limit);
+    all.common = merge(all.common, part.common, most_rows, seed);
     const std::vector<double> keys = keys_of(part.rows, seed);
     for (Index row = 0; row < part.rows.size(); ++row) {
       const bool calibrates =
@@ -88,8 +108,7 @@ KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_
   std::map<double, Index> known;
   for (const Entry& entry : entries) {
     if (const auto copy = known.find(entry.key); copy != known.end()) {
-      all.rows.counts[copy->second] += entry.rows->counts[entry.row];
-      all.rows.weights[copy->second] += entry.rows->weights[entry.row];
+      all.rows.absorb(copy->second, *entry.rows, entry.row);
       continue;
     }
     if (all.calibration_rows == most_calibration_rows) all.priority_limit = all.priorities.back();

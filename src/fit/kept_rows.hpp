@@ -12,13 +12,14 @@ namespace gprelm::detail {
 
 inline constexpr Index most_calibration_rows = 8192;
 
-/// A row's *key* is the hash by which it was sampled, as a number from 0 to 1.
-std::vector<double> keys_of(const Sample& rows, std::uint64_t seed);
-
 /// Of a survey's rows. It keeps at most `most` of the sample, whose first `held_out` did not shape
 /// the layer.
 RowSummary summarise_rows(const Survey& survey, Index held_out, std::uint64_t seed,
                           Index most = most_calibration_rows);
+
+/// What is kept of the same rows once each counts for only `factor` of what it did. Those that stay
+/// all count alike, so calibration follows the rows as the posterior does.
+KeptRows forgotten(const KeptRows& kept, double factor);
 
 /// What would have been kept of all their training rows together. It may have no calibration row.
 KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_keys,

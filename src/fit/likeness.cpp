@@ -96,6 +96,9 @@ void require_alike(const Model& first, const Model& other, Index number) {
                  up_to_hidden_layer(b.network).nodes());
     compare.same("its centres", a.network.nodes(), b.network.nodes());
   }
+  compare.same("its transform", name_of(a.transform), name_of(b.transform));
+  compare.same<std::string_view>("what it holds out", first_recipe.structure.name(),
+                                 other_recipe.structure.name());
   compare.same("its seed", first_recipe.seed, other_recipe.seed);
   compare.same("sigma", sigma_text(first_recipe, a), sigma_text(other_recipe, b));
   compare.scaling(a.schema.inputs, b.schema.inputs);

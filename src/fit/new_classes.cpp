@@ -12,6 +12,7 @@ NewClassRows::NewClassRows(Job& job, const Predictor& predictor, const TrainingS
                            Precision precision)
     : job_(job),
       predictor_(predictor),
+      grouped_(training.recipe.structure.any()),
       may_round_(precision == Precision::fast ||
                  (precision == Precision::automatic && training.gram_factor.rounded.coarsest)),
       // Larger batches come nearer to one fit. These keep their features, and the rows within 128
@@ -21,13 +22,15 @@ NewClassRows::NewClassRows(Job& job, const Predictor& predictor, const TrainingS
 
 /// A Gaussian is furthest from the true posterior where the rows are few. But then the model has
 /// kept them all, and they can join the first batch in its place.
-void NewClassRows::add_earlier(const TrainingState& model) {
-  const Sample& kept = model.rows.kept.rows;
-  if (kept.total_count() == static_cast<double>(model.rows.count)) {
-    add(kept.rows(), {});
-  } else {
-    so_far_ = model.gram_factor;
+void NewClassRows::add_earlier(const TrainingState& model, double forget) {
+  if (model.rows.all_kept()) {
+    Sample kept = model.rows.kept.rows;
+    kept.forget(forget);
+    return add(kept.rows(), {});
   }
+  so_far_ = reweighted(model.gram_factor, forget);
+  // The prior is not forgotten.
+  if (so_far_.ridge < noise()) so_far_ = solve_factor(job_.cpu(), so_far_, noise()).gram_factor;
 }
 
 void NewClassRows::add(const Rows& rows, const Moments& /*weights*/) {
@@ -36,13 +39,16 @@ void NewClassRows::add(const Rows& rows, const Moments& /*weights*/) {
     append_columns(job_.fetch(part.x), x_);
     append_columns(job_.fetch(part.y), y_);
     append_columns(job_.fetch_weights(part), weights_);
+    append_columns(
+        part.groups.data == nullptr ? HostMatrix(1, part.x.rows, NAN) : job_.fetch(part.groups),
+        groups_);
     first += part.x.rows;
     if (x_.cols == batch_rows_) fit_batch();
   }
 }
 
 void NewClassRows::fit_batch() {
-  const Rows rows{x_.table(), y_.table(), weights_.table()};
+  const Rows rows{x_.table(), y_.table(), weights_.table(), grouped_ ? groups_.table() : View{}};
   const Moments weights = summarise(rows.weights, rows.weights, 0, 0, x_.cols, 1);
   if (weights.count > 0) {
     const Network& network = predictor_.network;
@@ -53,10 +59,10 @@ void NewClassRows::fit_batch() {
     job_.run({width * width * (static_cast<double>(x_.cols) + width)}, [&] {
       WholeTable source(rows);
       SourceLogLoss loss(job_, network, source, {x_.cols, weights, may_round_, "fitting"});
-      so_far_ = laplace_factor(job_, loss, so_far_, predictor_.posterior.noise, start);
+      so_far_ = laplace_factor(job_, loss, so_far_, noise(), start);
     });
   }
-  x_ = y_ = weights_ = {};
+  x_ = y_ = weights_ = groups_ = {};
 }
 
 std::vector<GramFactor> NewClassRows::gram_factors() {

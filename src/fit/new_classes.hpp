@@ -17,7 +17,7 @@ class NewClassRows {
                Precision precision);
 
   /// Starts from a model's own rows. It must come before `add`.
-  void add_earlier(const TrainingState& model);
+  void add_earlier(const TrainingState& model, double forget);
 
   [[nodiscard]] Index step() const { return batch_rows_; }
   void add(const Rows& rows, const Moments& weights);
@@ -27,15 +27,19 @@ class NewClassRows {
 
  private:
   void fit_batch();
+  /// The posterior's own may have faded; see `with_more_rows`.
+  [[nodiscard]] double noise() const { return predictor_.sigma * predictor_.sigma; }
 
   Job& job_;
   const Predictor& predictor_;
+  bool grouped_;
   bool may_round_;
   Index batch_rows_;
   GramFactor so_far_;
   HostMatrix x_;
   HostMatrix y_;
   HostMatrix weights_;
+  HostMatrix groups_;
 };
 
 }  // namespace gprelm::detail

@@ -18,12 +18,7 @@ NewProcessRows::NewProcessRows(Job& job, Predictor predictor, TrainingState trai
 void NewProcessRows::add(const Rows& rows, const Moments& weights) {
   constexpr Index most_held_back = 8192;
   if (held_back_.size() + rows.x.rows <= most_held_back) {
-    const Sample given{job_.fetch(rows.x), job_.fetch(rows.y), std::vector<double>(rows.x.rows, 1),
-                       job_.fetch_weights(rows).values};
-    for (Index row = 0; row < given.size(); ++row) {
-      if (given.weights[row] > 0) held_back_.append(given, row);
-    }
-    return;
+    return held_back_.append(fetch_rows(job_, rows));
   }
   if (!sums_ && training_.rows.all_kept()) {
     predictor_.network = with_standing_nodes(predictor_.network);

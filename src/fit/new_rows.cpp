@@ -42,14 +42,17 @@ double NewRows::least_noise(double new_rows) const {
   if (!training_.recipe.automatic_sigma) return predictor_.posterior.noise;
   // Sigma will be chosen again, and the rows cannot be read again. Where a fit had few rows for
   // each node, more of them can make its noise very much smaller.
-  const auto rows = static_cast<double>(training_.rows.count);
+  const auto rows = training_.rows.count;
   const double growth = 1 + new_rows / rows;
   const bool few = training_.rows.observations < 8 * static_cast<double>(network_.nodes());
   return predictor_.posterior.noise / (few ? std::pow(growth, 1.5) : std::min(growth, 16.0));
 }
 
 std::optional<int> NewRows::choose_bits(const Moments& weights) const {
-  if (!rounding_) return std::nullopt;
+  // Rounding so few rows saves no time, and without it they give the same model however they come.
+  constexpr double few = 2048;
+  if (!rounding_ || (!fast_asked_ && earlier_rows_ > 0 && weights.count <= few))
+    return std::nullopt;
   // The ridge that rounding brings grows with the rows. So the bits are those that would suit all
   // the rows so far, and they may rise along the way.
   const double noise = least_noise(weights.count);

@@ -10,7 +10,7 @@
 #include "backend/cpu.hpp"
 #include "base/method.hpp"
 #include "features/kernel_group.hpp"
-#include "fit/calibrate.hpp"
+#include "fit/left_out.hpp"
 
 namespace gprelm::detail {
 namespace {

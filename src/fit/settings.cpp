@@ -157,6 +157,15 @@ void check_likelihood(const FitOptions& options) {
     fail(Code::option, "sigma is 0, but likelihood logistic needs a prior; give a positive sigma");
 }
 
+void check_transform(const FitOptions& options) {
+  if (static_cast<std::size_t>(options.transform) >= transform_names.size()) {
+    fail(Code::option, "transform is {}, which is none", static_cast<int>(options.transform));
+  }
+  if (options.transform != Transform::none && options.schema.classifies()) {
+    fail(Code::option, "transform is {}, but the target has classes", name_of(options.transform));
+  }
+}
+
 /// It takes a singular value decomposition, which would be refused only after a pass over the rows.
 void check_pseudo_inverse(const FitOptions& options) {
   const Index nodes = options.hidden.value_or(0);
@@ -179,6 +188,7 @@ void check_precision(Precision precision) {
 FitOptions with_defaults(FitOptions options) {
   check_method(options);
   check_precision(options.precision);
+  check_transform(options);
   const bool grows = options.method == Method::correlation && options.layer_weights.data == nullptr;
   options.layer = options.layer.value_or(grows ? Layer::grown : Layer::random);
   const bool random = options.layer == Layer::random;

@@ -3,139 +3,30 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "base/fail.hpp"
 #include "base/limits.hpp"
+#include "data/lookahead.hpp"
 #include "features/kernel_group.hpp"
 #include "fit/calibrate.hpp"
+#include "fit/few_rows.hpp"
 #include "fit/finish.hpp"
-#include "fit/first_pass.hpp"
-#include "fit/kept_rows.hpp"
 #include "fit/likelihood.hpp"
 #include "fit/likeness.hpp"
-#include "fit/new_classes.hpp"
-#include "fit/new_process_rows.hpp"
-#include "fit/new_rows.hpp"
 #include "fit/precision.hpp"
 #include "fit/process_nodes.hpp"
+#include "fit/row_intake.hpp"
 #include "fit/settings.hpp"
+#include "fit/suitability.hpp"
+#include "fit/totals.hpp"
 #include "gprelm/gprelm.hpp"
 #include "posterior/gram_factor.hpp"
 
 namespace gprelm {
 namespace detail {
 namespace {
-
-/// What some sets of rows come to, in host memory.
-struct Totals {
-  std::vector<GramFactor> gram_factors;
-  /// For an exact process: the rows that wait for its nodes, and a network with its standing nodes,
-  /// if a part had them already.
-  std::vector<Sample> unsummed;
-  std::optional<Network> summed_on;
-  std::vector<KeptRows> kept;
-  Index rows = 0;
-  double weight = 0;
-  bool had_gaps = false;
-  bool stable = true;  ///< Whether every row took the stable route.
-
-  void add(const RowSummary& summary, const std::vector<GramFactor>& factors, bool stably) {
-    gram_factors.insert(gram_factors.end(), factors.begin(), factors.end());
-    kept.push_back(summary.kept);
-    rows += summary.count;
-    weight += static_cast<double>(summary.count) * summary.mean_weight;
-    had_gaps = had_gaps || summary.had_gaps;
-    stable = stable && stably;
-  }
-  void add(const Network& network, const TrainingState& model) {
-    if (has_process(network) && model.rows.all_kept()) {
-      unsummed.push_back(model.rows.kept.rows);
-      return add(model.rows, {}, true);
-    }
-    if (!summed_on) summed_on = network;
-    add(model.rows, {model.gram_factor}, model.stable);
-  }
-};
-
-/// Puts last the rows that shaped the layer, and returns the number of the others.
-Index put_shaping_rows_last(const Recipe& recipe, Sample& sample) {
-  const std::vector<double> keys = keys_of(sample, recipe.seed);
-  std::vector<Index> order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto shaping = std::ranges::stable_partition(order, [&](Index row) {
-    return !std::ranges::binary_search(recipe.shaping_keys, keys[row]);
-  });
-  sample = sample.take(order);
-  return std::ssize(order) - std::ssize(shaping);
-}
-
-/// Gives `sums` the rows of `source`, which it reads once. Returns their survey.
-template <class Sums>
-Survey read_rows_into(Job& job, const Predictor& predictor, const Recipe& recipe, Source& source,
-                      Sums& sums, Totals& totals) {
-  SurveyPlan plan = survey_plan({.schema = predictor.schema,
-                                 .layer = recipe.layer,
-                                 .seed = recipe.seed,
-                                 .impute = predictor.impute});
-  plan.effect_rows = 0;  // The effects stay as they are.
-  Surveyor surveyor(job, plan);
-
-  const Index step = sums.step();
-  source.rewind();
-  while (const std::optional<Rows> chunk = source.next()) {
-    const Index before = surveyor.so_far().all_rows;
-    surveyor.add(*chunk, before == 0 ? "reading" : "");
-    const Survey& so_far = surveyor.so_far();
-    if (so_far.weights.count == 0) continue;
-    for (Index first = 0; first < chunk->x.rows; first += step) {
-      const Rows rows = slice(*chunk, first, std::min(step, chunk->x.rows - first));
-      sums.add(rows, so_far.weights);
-      job.report("fitting", before + first + rows.x.rows, 0);
-    }
-  }
-  if (surveyor.so_far().weights.count == 0) return surveyor.so_far();
-
-  Survey survey = surveyor.finish();
-  const Index held_out = put_shaping_rows_last(recipe, survey.sample);
-  totals.add(summarise_rows(survey, held_out, recipe.seed), sums.gram_factors(), sums.stable());
-  return survey;
-}
-
-/// Adds the rows of `source` as a model would see them. `totals` is empty or has that model's own
-/// rows. Returns the survey of the source's.
-Survey read_rows(Job& job, const Predictor& predictor, const TrainingState& training,
-                 Source& source, Precision precision, Totals& totals) {
-  check_precision(precision);
-  if (has_process(predictor.network)) {
-    NewProcessRows sums(job, predictor, training, precision, totals.rows, totals.weight);
-    Survey survey = read_rows_into(job, predictor, training.recipe, source, sums, totals);
-    if (sums.held_back().size() > 0) totals.unsummed.push_back(sums.held_back());
-    return survey;
-  }
-  if (!predictor.posterior.logistic) {
-    NewRows sums(job, predictor, training, precision, totals.rows, totals.weight);
-    return read_rows_into(job, predictor, training.recipe, source, sums, totals);
-  }
-  NewClassRows sums(job, predictor, training, precision);
-  if (totals.rows > 0) sums.add_earlier(training);
-  totals.gram_factors.clear();
-  return read_rows_into(job, predictor, training.recipe, source, sums, totals);
-}
-
-RowSummary summarise_totals(Job& job, const Recipe& recipe, const Totals& totals) {
-  KeptRows kept = merge(totals.kept, recipe.shaping_keys, recipe.seed);
-  if (kept.calibration_rows == 0) {
-    job.warn("all the rows kept helped to choose the layer, so the intervals may be too narrow");
-    kept.calibration_rows = kept.rows.size();
-    kept.priorities.assign(kept.rows.counts.size(), 0);
-  }
-  const auto rows = static_cast<double>(totals.rows);
-  const double observations = rows * kept.rows.total_observations() / kept.rows.total_count();
-  return {totals.rows, totals.weight / rows, observations, totals.had_gaps, std::move(kept)};
-}
 
 /// Joins in pairs, so that rounding errors grow with the logarithm of the number of parts.
 GramFactor join_all(Job& job, std::span<const GramFactor> parts) {
@@ -195,9 +86,15 @@ void settle_process(Job& job, const RowSummary& rows, std::uint64_t seed, Networ
 /// A model of all the rows, with the schema and layer of `like`.
 Model combine(Job& job, Predictor like, const Recipe& recipe, Totals totals, bool choose_sigma) {
   const Network& network = like.network;
-  const RowSummary rows = summarise_totals(job, recipe, totals);
+  bool only_shaping_rows = false;
+  const RowSummary rows = totals.summary(recipe, only_shaping_rows);
+  if (only_shaping_rows && !recipe.structure.any()) {
+    job.warn("all the rows kept helped to choose the layer, so the intervals may be too narrow");
+  }
+  for (std::size_t at = 0; at < totals.missing.size(); ++at)
+    like.schema.inputs[at].missing = totals.missing[at];
   if (has_process(network)) settle_process(job, rows, recipe.seed, like.network, totals);
-  Problem problem{rows.count, totals.weight * network.row_trace(), rows.observations,
+  Problem problem{std::llround(rows.count), totals.weight * network.row_trace(), rows.observations,
                   network.outputs()};
   problem.most_precise = recipe.sigma_for_each_target;
   problem.least_noise = least_noise_of(network, rows.mean_weight);
@@ -211,11 +108,38 @@ Model combine(Job& job, Predictor like, const Recipe& recipe, Totals totals, boo
       std::pow(network.width(), 3) * static_cast<double>(4 * totals.gram_factors.size() + 16);
   std::optional<Model> model;
   job.run({flops}, [&] {
-    model = finish_model(job, {recipe, like.schema, like.impute, network}, rows,
+    model = finish_model(job, {recipe, like.schema, like.impute, network, like.transform}, rows,
                          with_target_sigmas(job, recipe, problem,
-                                            solve_totals(job, like, totals, rows.kept, problem)));
+                                            solve_totals(job, like, totals, rows.kept, problem)),
+                         Advice::withheld);
   });
   return model.value();
+}
+
+/// `model` with any more warnings that the job has by now.
+Model with_warnings(const Job& job, const Model& model) {
+  if (job.warnings() == model.info().warnings) return model;
+  Info info = model.info();
+  info.warnings = job.warnings();
+  return make_model(predictor_of(model), *find_training(model), std::move(info));
+}
+
+void check_structure(const Structure& structure, const Rows& rows) {
+  const bool groups = rows.groups.data != nullptr && !structure.groups;
+  if (groups || (rows.times.data != nullptr && !structure.times)) {
+    fail(Code::data,
+         "these rows have {0}, but the model was fitted without; leave them out, or fit all the "
+         "rows with their {0}",
+         groups ? "groups" : "times");
+  }
+}
+
+void check_update(const UpdateOptions& options, bool may_forget) {
+  check_precision(options.precision);
+  if (!(options.forget >= 1e-12 && options.forget <= 1)) {
+    fail(Code::option, "forget is {}; use 1e-12 to 1, such as 0.9", options.forget);
+  }
+  if (options.forget < 1 && !may_forget) fail(Code::option, "forget applies only to update");
 }
 
 }  // namespace
@@ -223,40 +147,62 @@ Model combine(Job& job, Predictor like, const Recipe& recipe, Totals totals, boo
 
 Model update(const Model& model, Source& source, const UpdateOptions& options) {
   using namespace detail;
+  check_update(options, true);
   const Predictor& predictor = predictor_of(model);
-  const TrainingState& training = additive_state(model, "update");
+  RecentRows recent = takes_rows(model) ? recent_rows_of(model) : RecentRows{};
+  if (recent.rows.size() == 0) additive_state(model, "update");
   Job job(options.compute, options.progress);
+  Lookahead rows(job, source, predictor.schema, few_rows);
+  check_structure(recent.earlier->recipe.structure, rows.front());
+  if (const std::optional<Rows> few = rows.whole()) {
+    if (std::optional<Model> quick = add_few_rows(job, model, recent, *few, options.forget))
+      return *quick;
+  }
+
+  const TrainingState& training = training_of(model, "update");
   Totals totals;
-  totals.add(predictor.network, training);
-  const Survey added = read_rows(job, predictor, training, source, options.precision, totals);
-  if (added.weights.count == 0) return model;
-  return combine(job, predictor, training.recipe, std::move(totals),
-                 training.recipe.automatic_sigma);
+  totals.add(predictor, training, options.forget);
+  Survey added = read_new_rows(job, predictor, training, rows, options, totals);
+  if (added.weights.count == 0) return job.warnings().empty() ? model : with_warnings(job, model);
+  const Model updated =
+      combine(job, predictor, training.recipe, std::move(totals), training.recipe.automatic_sigma);
+  added.sample.append(recent.rows);
+  warn_if_unsuited(job, model, updated, added.sample);
+  return with_warnings(job, updated);
 }
 
 Model fit_like(const Model& like, Source& source, const UpdateOptions& options) {
   using namespace detail;
+  check_update(options, false);
   const Predictor& predictor = predictor_of(like);
   const TrainingState& training = additive_state(like, "like");
   Job job(options.compute, options.progress);
+  Lookahead rows(job, source, predictor.schema, 0);
+  check_structure(training.recipe.structure, rows.front());
   Totals totals;
-  require_rows(read_rows(job, predictor, training, source, options.precision, totals));
-  return combine(job, predictor, training.recipe, std::move(totals), false);
+  const Survey own = read_new_rows(job, predictor, training, rows, options, totals);
+  require_rows(own);
+  // Rows that `like` has seen the like of give no forecasts, and then its own must serve.
+  if (totals.forecasts.front().rows.size() == 0) totals.forecasts = {training.rows.forecasts};
+  const Model part = combine(job, predictor, training.recipe, std::move(totals), false);
+  warn_if_unsuited(job, like, part, own.sample);
+  return with_warnings(job, part);
 }
 
 Model merge(std::span<const Model> models, const UpdateOptions& options) {
   using namespace detail;
   if (models.empty()) fail(Code::data, "there are no models to merge");
+  if (options.forget != 1) check_update(options, false);
   const Model& first = models.front();
   Job job(options.compute, options.progress);
   Totals totals;
   for (Index number = 1; const Model& model : models) {
     require_alike(first, model, number++);
     const TrainingState& training = additive_state(model, "merge");
-    if (training.rows.count > most_rows - totals.rows) {
+    if (training.rows.count > static_cast<double>(most_rows) - totals.rows) {
       fail(Code::data, "together the models have more than {} rows", most_rows);
     }
-    totals.add(predictor_of(model).network, training);
+    totals.add(predictor_of(model), training);
   }
   const Recipe& recipe = training_of(first, "merge").recipe;
   return combine(job, predictor_of(first), recipe, std::move(totals), recipe.automatic_sigma);

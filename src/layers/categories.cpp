@@ -45,10 +45,11 @@ Index categories_in(const Schema& schema, Index column) {
   return std::ssize(schema.inputs[column].categories);
 }
 
-/// The largest sample, less the rows that have a held-out row's inputs.
+/// The largest sample, less the rows that have a held-out row's group, or else its inputs.
 Sample without_held_out(const Survey& survey) {
   const auto key = [](const Sample& of, Index row) {
-    return keyed_row({.x = of.x.table()}, row, 0).key;
+    return of.groups.empty() ? keyed_row({.x = of.x.table()}, row, 0).key
+                             : hash_combine(0, of.groups[row]);
   };
   std::unordered_set<std::uint64_t> held;
   for (Index row = 0; row < survey.held_out; ++row) held.insert(key(survey.sample, row));

@@ -25,7 +25,7 @@ EffectRows::EffectRows(const Sample& sample, HostMatrix uncentred)
   for (Index row = 0; row < sample.size(); ++row) {
     weights.push_back(sample.weights[row] / sample.counts[row] / mean_weight *
                       sample.observations(row));
-    folds.push_back(effect_hash::fold(&inputs.view()(0, row), inputs.rows));
+    folds.push_back(effect_hash::fold(&inputs.view()(0, row), inputs.rows, sample.group(row)));
   }
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   for (Index output = 0; output < outputs.rows; ++output) {

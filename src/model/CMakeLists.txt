@@ -1,4 +1,6 @@
 target_sources(gprelm PRIVATE
-  block_predictor.cpp calibration.cpp destination.cpp joint.cpp matrices.cpp model.cpp one_row.cpp
-  parts.cpp predict.cpp predictor.cpp rank.cpp request.cpp score.cpp
-  file/read.cpp file/tensor_file.cpp file/upgrade_1.cpp file/write.cpp)
+  auc.cpp block_predictor.cpp calibration.cpp contributions.cpp destination.cpp joint.cpp
+  leave_one_out.cpp matrices.cpp model.cpp one_row.cpp parts.cpp predict.cpp predictor.cpp rank.cpp
+  request.cpp score.cpp
+  file/export.cpp file/packing.cpp file/read.cpp file/read_training.cpp file/tensor_file.cpp
+  file/upgrade_1.cpp file/whole_codes.cpp file/write.cpp)

@@ -7,6 +7,13 @@
 #include "features/ridge_group.hpp"
 
 namespace gprelm::detail {
+namespace {
+
+Matrix row_of(Matrix matrix, Index row) {
+  return matrix.empty() ? matrix : matrix.row_range(row, 1);
+}
+
+}  // namespace
 
 Index BlockPredictor::height() const {
   const Network& network = request.model().network;
@@ -14,7 +21,7 @@ Index BlockPredictor::height() const {
   const Index for_values =
       2 * outputs + posterior.noises() + evaluation_height(posterior, request.wanted());
   const Outputs& out = request.outputs();
-  const Index for_slopes = 2 * outputs + std::ssize(network.inputs);
+  const Index for_slopes = 3 * outputs + std::ssize(network.inputs);
   return std::max(
       {for_values, out.gradient.empty() ? 0 : for_slopes + gradient_height(network, posterior),
        out.deviation_gradient.empty() ? 0
@@ -30,21 +37,51 @@ void BlockPredictor::run(const FeatureMap& map, const Block& block, const View& 
   if (request.wants_values()) write_values(map, block, x, out, novel_tally);
 }
 
+/// What the chain rule through a transform multiplies each output's slopes by. Empty without one.
+Matrix BlockPredictor::transform_slopes(Block& block) const {
+  const Predictor& model = request.model();
+  if (model.transform == Transform::none) return {};
+  const Matrix factors = block.take(model.outputs());
+  evaluate(block, posterior, factors, {});
+  for (Index output = 0; output < factors.rows; ++output) {
+    const Column& target = request.target(output);
+    block.lane.apply({UntransformStep{factors.row_range(output, 1), model.transform, target.offset,
+                                      target.scale, true}});
+  }
+  return factors;
+}
+
 void BlockPredictor::write_deviation_gradients(const FeatureMap& map, Block block, const View& x,
                                                Matrix out) const {
   const Network& network = request.model().network;
   const Matrix leverage = block.take(1);
   const Matrix slopes = block.take(std::ssize(network.inputs));
+  const Matrix factors = transform_slopes(block);
+  const Matrix mix = block.take(factors.rows);
   for (Index number = 0; number < posterior.noises(); ++number) {
+    const auto step_for = [&](Index output) {
+      return GradientStep{.slopes = slopes,
+                          .terms = terms,
+                          .scale = std::sqrt(request.unit_variance(output)),
+                          .x = x,
+                          .out = out.row_range(output * x.cols, x.cols),
+                          .radicands = leverage,
+                          .factors = row_of(factors, output)};
+    };
     leverage_gradients(map, block, posterior, number, leverage, slopes);
     for (Index output = 0; output < network.outputs(); ++output) {
       if (posterior.noise_number(output) != number) continue;
-      block.lane.write_outputs({GradientStep{.slopes = slopes,
-                                             .terms = terms,
-                                             .scale = std::sqrt(request.unit_variance(output)),
-                                             .x = x,
-                                             .out = out.row_range(output * x.cols, x.cols),
-                                             .radicands = leverage}});
+      block.lane.write_outputs({step_for(output)});
+    }
+    // With a transform, the deviation also grows with the mean.
+    for (Index output = 0; output < factors.rows; ++output) {
+      if (posterior.noise_number(output) != number) continue;
+      fill(block.lane, mix, 0);
+      fill(block.lane, mix.row_range(output, 1), request.target(output).scale);
+      gradients(map, block, posterior, mix, slopes);
+      GradientStep step = step_for(output);
+      step.adds = true;
+      block.lane.write_outputs({step});
     }
   }
 }
@@ -55,6 +92,7 @@ void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const V
   const Network& network = request.model().network;
   const Matrix mix = block.take(network.outputs());
   const Matrix slopes = block.take(std::ssize(network.inputs));
+  const Matrix factors = transform_slopes(block);
   const double inverse_temperature = request.model().calibration.inverse_temperature;
   const Matrix probabilities = posterior.logistic ? block.take(mix.rows) : Matrix{};
   if (posterior.logistic) {
@@ -73,7 +111,8 @@ void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const V
                                      .terms = terms,
                                      .scale = request.target(output).scale,
                                      .x = x,
-                                     .out = out.row_range(output * x.cols, x.cols)}});
+                                     .out = out.row_range(output * x.cols, x.cols),
+                                     .factors = row_of(factors, output)}});
   }
 }
 
@@ -124,7 +163,11 @@ void BlockPredictor::write_values(const FeatureMap& map, Block block, const View
                  .novelty_bounds = novelty_bounds,
                  .x = x,
                  .novel_tally = novel_tally,
-                 .out = out}});
+                 .out = out,
+                 .had_gaps = had_gaps,
+                 .quantiles = quantiles,
+                 .least_leverage = model.calibration.least_leverage,
+                 .transform = model.transform}});
 }
 
 }  // namespace gprelm::detail

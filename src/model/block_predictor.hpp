@@ -15,6 +15,8 @@ struct BlockPredictor {
   const Term* terms = nullptr;         ///< The network's inputs.
   ConstMatrix noise_model{};           ///< `Predictor::Prepared::noise_model`.
   ConstMatrix novelty_bounds{};
+  ConstMatrix had_gaps{};   ///< `Predictor::Prepared::had_gaps`.
+  ConstMatrix quantiles{};  ///< From `Request::find_quantiles`.
 
   /// How much of each row's room `run` takes.
   [[nodiscard]] Index height() const;
@@ -29,6 +31,7 @@ struct BlockPredictor {
   void write_gradients(const FeatureMap& map, Block block, const View& x, Matrix out) const;
   void write_deviation_gradients(const FeatureMap& map, Block block, const View& x,
                                  Matrix out) const;
+  [[nodiscard]] Matrix transform_slopes(Block& block) const;
   [[nodiscard]] Matrix log_noise_sizes(const FeatureMap& map, Block& block) const;
   void write_values(const FeatureMap& map, Block block, const View& x, const Results& out,
                     Matrix novel_tally) const;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/outputs.hpp"
+#include "data/common_rows.hpp"
 #include "features/kernel_group.hpp"
 #include "features/ridge_group.hpp"
 
@@ -55,16 +56,23 @@ Quantiles::Quantiles(std::span<const double> values, std::span<const double> cou
   sorted.reserve(values.size());
   for (std::size_t at = 0; at < values.size(); ++at) sorted.emplace_back(values[at], counts[at]);
   std::ranges::sort(sorted);
+  size_ = static_cast<double>(values.size());
+  const double usual = median_of({counts.begin(), counts.end()});
   for (const auto& [value, count] : sorted) {
-    values_.push_back(value);
-    positions_.push_back(total_ + count / 2);
+    // A bound that falls just short of a common row's value would miss all its copies.
+    if (count > most_relative_copies * usual) {
+      values_.insert(values_.end(), 2, value);
+      positions_.insert(positions_.end(), {total_ + usual / 2, total_ + count - usual / 2});
+    } else {
+      values_.push_back(value);
+      positions_.push_back(total_ + count / 2);
+    }
     total_ += count;
   }
 }
 
 double Quantiles::at(double probability) const {
-  const auto n = static_cast<double>(values_.size());
-  const double wanted = (probability * (n + 1) - 0.5) * total_ / n;
+  const double wanted = (probability * (size_ + 1) - 0.5) * total_ / size_;
   const Index above = std::ranges::lower_bound(positions_, wanted) - positions_.begin();
   if (above == 0) return values_.front();
   if (above == std::ssize(values_)) return values_.back();

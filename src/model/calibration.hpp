@@ -18,7 +18,9 @@ class Quantiles {
 
  private:
   std::vector<double> values_;
-  std::vector<double> positions_;  ///< Each value stands at the middle of its count.
+  std::vector<double> positions_;  ///< Each value stands at the middle of its count, and a common
+                                   ///< row's at both ends.
+  double size_ = 0;
   double total_ = 0;
 };
 
@@ -56,6 +58,10 @@ struct Calibration {
   HostMatrix noise_range{};
   /// The calibration rows' leave-one-out residuals (M x rows), each divided by its `error_scale`.
   HostMatrix normalized_residuals{};
+  /// Intervals take a row's leverage to be at least this. Forecasts come from other models, whose
+  /// leverages are not this one's. So they are all given one, and only a novel row's counts for
+  /// more.
+  double least_leverage = 0;
 
   [[nodiscard]] Index rows() const { return std::ssize(influence); }
 

@@ -47,8 +47,11 @@ Array JointPrediction::means() const {
 void JointPrediction::write() const {
   Backend& backend = job_.backend();
   const Outputs& out = request_.outputs();
-  const Array values = posterior_.logistic || !out.draws.empty() ? means() : Array{};
-  // To first order a probability moves with its logits, by a factor for each row.
+  const Transform transform = request_.model().transform;
+  const bool scaled = posterior_.logistic || transform != Transform::none;
+  const Array values = scaled || !out.draws.empty() ? means() : Array{};
+  // To first order a probability moves with its logits, by a factor for each row. So does a
+  // target with its transform.
   if (posterior_.logistic)
     backend.apply({SoftmaxStep{values, request_.model().calibration.inverse_temperature, true}});
   const Array missed = rows_.missed_covariance(backend);
@@ -62,9 +65,12 @@ void JointPrediction::write() const {
     for (Index output = 0; output < request_.model().outputs(); ++output) {
       if (posterior_.noise_number(output) != number) continue;
       const Matrix row = values.empty() ? Matrix{} : values.row_range(output, 1);
-      if (!out.covariance.empty())
-        write_covariance(output, leverages, posterior_.logistic ? row : Matrix{});
       if (!out.draws.empty()) write_draws(output, factor, row);
+      if (out.covariance.empty()) continue;
+      const Column& target = request_.target(output);
+      if (transform != Transform::none)
+        backend.apply({UntransformStep{row, transform, target.offset, target.scale, true}});
+      write_covariance(output, leverages, scaled ? row : Matrix{});
     }
   }
 }
@@ -113,13 +119,16 @@ void JointPrediction::write_draws(Index output, ConstMatrix factor, ConstMatrix 
   const Column& target = request_.target(output);
   const Array ones = make_array(backend, 1, normals.cols);
   fill(backend, ones, 1);
-  deliver_matrix(backend, out.device, out.draws.subspan(output * size, size), normals.cols,
-                 [&](Matrix draws) {
-                   fill(backend, draws, target.offset);
-                   backend.gemm(target.scale, Op::transposed, means, Op::plain, ones, 1, draws);
-                   backend.gemm(std::sqrt(request_.unit_variance(output)), Op::plain, factor,
-                                Op::plain, borrow(backend, normals.view()), 1, draws);
-                 });
+  deliver_matrix(
+      backend, out.device, out.draws.subspan(output * size, size), normals.cols, [&](Matrix draws) {
+        fill(backend, draws, target.offset);
+        backend.gemm(target.scale, Op::transposed, means, Op::plain, ones, 1, draws);
+        backend.gemm(std::sqrt(request_.unit_variance(output)), Op::plain, factor, Op::plain,
+                     borrow(backend, normals.view()), 1, draws);
+        if (const Transform transform = request_.model().transform; transform != Transform::none) {
+          backend.apply({UntransformStep{draws, transform, 0, 1, false}});
+        }
+      });
 }
 
 }  // namespace gprelm::detail

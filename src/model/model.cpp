@@ -1,6 +1,7 @@
 #include "model/model.hpp"
 
 #include <cmath>
+#include <mutex>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -13,10 +14,13 @@ namespace detail {
 
 struct ModelData {
   Predictor predictor;
-  std::optional<TrainingState> training;
   Info info;
+  mutable std::shared_ptr<const TrainingState> training;
+  std::optional<RecentRows> recent;
+  TrainingState (*settle)(const RecentRows&) = nullptr;
+  mutable std::mutex settling;
 
-  static Model wrap(ModelData data) { return Model(std::make_shared<ModelData>(std::move(data))); }
+  static Model wrap(std::shared_ptr<const ModelData> data) { return Model(std::move(data)); }
   static const ModelData& of(const Model& model) { return *model.data_; }
 };
 
@@ -32,6 +36,7 @@ void describe(const Predictor& predictor, Info& info) {
   info.box_nodes = layer.size(NodeKind::box);
   info.local_nodes = layer.size(NodeKind::local);
   info.likelihood = likelihood_name(predictor.posterior);
+  info.transform = name_of(predictor.transform);
   info.sigma = predictor.sigma;
   info.target_sigmas.clear();
   const Posterior& posterior = predictor.posterior;
@@ -54,7 +59,8 @@ void describe(const TrainingState& training, const Network& network, Info& info)
   info.layer = name_of(recipe.layer);
   info.seed = recipe.seed;
   info.layers = listed_layers(recipe.method, network);
-  info.rows = training.rows.count;
+  info.rows = std::llround(training.rows.count);
+  info.held_out_by = recipe.structure.name();
   info.route = training.stable ? "stable" : "plain";
   const Rounded& rounded = training.gram_factor.rounded;
   info.precision = rounded.coarsest ? "fast" : "float64";
@@ -75,14 +81,49 @@ Model make_model(Predictor predictor, std::optional<TrainingState> training, Inf
   predictor.prepare();
   describe(predictor, info);
   if (training) describe(*training, predictor.network, info);
-  return ModelData::wrap({std::move(predictor), std::move(training), std::move(info)});
+  auto data = std::make_shared<ModelData>();
+  data->predictor = std::move(predictor);
+  data->info = std::move(info);
+  if (training) data->training = std::make_shared<TrainingState>(std::move(*training));
+  return ModelData::wrap(std::move(data));
+}
+
+Model make_model(Predictor predictor, RecentRows recent, TrainingState (*settle)(const RecentRows&),
+                 Info info) {
+  describe(predictor, info);
+  info.rows = std::llround(recent.count);
+  info.rounding_ridge = recent.gram_factor.rounded.ridge;
+  auto data = std::make_shared<ModelData>();
+  data->predictor = std::move(predictor);
+  data->info = std::move(info);
+  data->recent = std::move(recent);
+  data->settle = settle;
+  return ModelData::wrap(std::move(data));
+}
+
+RecentRows recent_rows_of(const Model& model) {
+  const ModelData& data = ModelData::of(model);
+  if (data.recent) return *data.recent;
+  return {.earlier = data.training,
+          .gram_factor = data.training->gram_factor,
+          .count = data.training->rows.count,
+          .mean_weight = data.training->rows.mean_weight,
+          .staleness = data.training->staleness};
+}
+
+bool takes_rows(const Model& model) {
+  const ModelData& data = ModelData::of(model);
+  return data.recent || data.training;
 }
 
 const Predictor& predictor_of(const Model& model) { return ModelData::of(model).predictor; }
 
 const TrainingState* find_training(const Model& model) {
-  const std::optional<TrainingState>& training = ModelData::of(model).training;
-  return training ? &*training : nullptr;
+  const ModelData& data = ModelData::of(model);
+  if (!data.recent) return data.training.get();
+  const std::scoped_lock lock(data.settling);
+  if (!data.training) data.training = std::make_shared<TrainingState>(data.settle(*data.recent));
+  return data.training.get();
 }
 
 const TrainingState& training_of(const Model& model, std::string_view action) {

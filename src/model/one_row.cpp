@@ -1,6 +1,7 @@
 #include "model/one_row.hpp"
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <memory_resource>
 
@@ -18,7 +19,9 @@ bool suits(const Predictor& model, const View& x, const Compute& compute) {
     return false;
   }
   for (Index col = 0; col < x.cols; ++col) {
-    if (!model.prepared->rules[col].allows(element(x, 0, col))) return false;
+    const double value = element(x, 0, col);
+    if (!model.prepared->rules[col].allows(value)) return false;
+    if (std::isnan(value) && model.prepared->had_gaps(0, col) == 0) return false;
   }
   return true;
 }
@@ -36,12 +39,18 @@ bool predict_one_row(const Request& request, const View& x, const Compute& compu
   std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
   std::pmr::vector<OutputUnits> units(static_cast<std::size_t>(model.outputs()), &memory);
   request.find_units(units);
+  const Index count = request.quantile_count();
+  std::pmr::vector<double> factors(static_cast<std::size_t>(count * model.outputs()), &memory);
+  const Matrix quantiles{factors.data(), count, model.outputs(), count};
+  request.find_quantiles(quantiles);
   const BlockPredictor predictor{.request = request,
                                  .posterior = model.posterior,
                                  .units = units.data(),
                                  .terms = model.network.inputs.data(),
                                  .noise_model = prepared.noise_model.view(),
-                                 .novelty_bounds = model.calibration.novelty_bounds.view()};
+                                 .novelty_bounds = model.calibration.novelty_bounds.view(),
+                                 .had_gaps = prepared.had_gaps.view(),
+                                 .quantiles = quantiles};
 
   const Index height = FeatureMap::fill_height(model.network) + predictor.height();
   const auto bytes = static_cast<std::size_t>(Block::room(height, 1) * bytes_per_value);

@@ -12,23 +12,10 @@
 #include "model/model.hpp"
 #include "model/one_row.hpp"
 #include "model/parts.hpp"
-#include "posterior/residuals.hpp"
 
 namespace gprelm {
 namespace detail {
 namespace {
-
-double row_flops(const Predictor& model, bool leverage) {
-  const auto nodes = static_cast<double>(model.network.nodes());
-  const auto basis = static_cast<double>(model.kernel_rows.x.cols);
-  const double side = basis > 0 ? basis : nodes;
-  return model.network.row_flops() + 2 * nodes * basis + (leverage ? side * side : 0);
-}
-
-double rough_flops(const Predictor& model, Index rows, bool leverage) {
-  const double factorisation = leverage ? std::pow(model.kernel_rows.x.cols, 3) / 3 : 0;
-  return static_cast<double>(rows) * row_flops(model, leverage) + factorisation;
-}
 
 /// How many values each row has among the outputs, without the joint ones.
 Index result_values(const Request& request, Index rows) {
@@ -54,25 +41,6 @@ void warn_of_novelty(Job& job, ConstMatrix tally, Index rows) {
   }
 }
 
-/// For the outputs whose noise has this number, and the rows from `first`.
-void write_left_out(const Network& network, const Posterior& posterior, Index number,
-                    const Residuals& part, Index first, std::span<double> residuals) {
-  const Index outputs = network.outputs();
-  for (Index row = 0; row < part.values.cols; ++row) {
-    if (part.divisors[row] < 1000 * least_divisor) {
-      fail(Code::numerical,
-           "the fit passes through row {}, so rounding hides its leave-one-out residual; use a "
-           "larger sigma, and only training rows",
-           first + row + 1);
-    }
-    for (Index output = 0; output < outputs; ++output) {
-      if (posterior.noise_number(output) != number) continue;
-      residuals[(first + row) * outputs + output] =
-          part.values(output, row) / part.divisors[row] / network.targets[output].gain;
-    }
-  }
-}
-
 void predict_rows(Job& job, const Request& request, const View& x) {
   Backend& backend = job.backend();
   const Predictor& model = request.model();
@@ -91,14 +59,20 @@ void predict_rows(Job& job, const Request& request, const View& x) {
                                      : ConstArray{};
   const ConstArray bounds =
       novelty ? borrow(backend, model.calibration.novelty_bounds.view()) : ConstArray{};
-  const BlockPredictor predictor{request, posterior, units.get(), terms.get(), noise_model, bounds};
+  const ConstArray had_gaps =
+      novelty ? borrow(backend, model.prepared->had_gaps.view()) : ConstArray{};
+  HostMatrix factors(request.quantile_count(), model.outputs());
+  request.find_quantiles(factors.view());
+  const ConstArray quantiles = factors.rows > 0 ? borrow(backend, factors.view()) : ConstArray{};
+  const BlockPredictor predictor{request,     posterior, units.get(), terms.get(),
+                                 noise_model, bounds,    had_gaps,    quantiles};
 
   std::optional<JointPrediction> joint;
   if (request.wants_joint()) joint.emplace(job, request, posterior, x.rows);
   Parts parts(job, x,
               {.results_device = out.device,
                .result_values = result_values(request, x.rows),
-               .row_flops = row_flops(model, request.needs_factor()),
+               .row_flops = model.row_flops(request.needs_factor()),
                .reads_rows = novelty || request.wants_gradients()});
   const Results results =
       request.results([&](auto array, std::string_view /*name*/) { return parts.place(array); });
@@ -138,9 +112,9 @@ std::vector<std::string> predict_all(const Model& model, const View& x, const Al
   check(outputs.covariance, "outputs.covariance");
   check(outputs.draws, "outputs.draws");
   if (warning) job.warn(*warning);
-  job.run({.float64_flops = rough_flops(predictor, x.rows, request.needs_factor()),
-           .host_bytes = bytes},
-          [&] { predict_rows(job, request, x); });
+  job.run(
+      {.float64_flops = predictor.rough_flops(x.rows, request.needs_factor()), .host_bytes = bytes},
+      [&] { predict_rows(job, request, x); });
   return job.warnings();
 }
 
@@ -156,36 +130,6 @@ std::vector<double> Model::predict(const View& x) const {
 std::vector<std::string> Model::predict(const View& x, const Outputs& outputs,
                                         const PredictOptions& options) const {
   return detail::predict_all(*this, x, {outputs}, options);
-}
-
-std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& compute) const {
-  using namespace detail;
-  const Predictor& model = predictor_of(*this);
-  const TrainingState& training = training_of(*this, "leave_one_out");
-  check_shapes(rows, schema());
-  Job job(compute);
-  check_weights(job, rows);
-  model.check_inputs(job, rows.x);
-  check_values(job, rows.y, schema().targets, {});
-  const Network& network = model.network;
-  const Index outputs = network.outputs();
-  std::vector<double> residuals(static_cast<std::size_t>(rows.x.rows * outputs));
-  const Workload workload{.float64_flops = rough_flops(model, rows.x.rows, true),
-                          .host_bytes = bytes_of(rows.x) + 2 * bytes_of(rows.y)};
-  job.run(workload, [&] {
-    Posterior posterior = model.posterior_on(job, true);
-    posterior.gram_factor.rounded = training.gram_factor.rounded;
-    const Index step = rows_in_a_part(job, rows.x.rows, 2 * outputs + 4, row_flops(model, true));
-    for (Index first = 0; first < rows.x.rows; first += step) {
-      const Index count = std::min(step, rows.x.rows - first);
-      for (Index number = 0; number < posterior.noises(); ++number) {
-        const Residuals part =
-            residuals_of(job, network, posterior.with_noise(number), slice(rows, first, count));
-        write_left_out(network, posterior, number, part, first, residuals);
-      }
-    }
-  });
-  return residuals;
 }
 
 }  // namespace gprelm

@@ -1,9 +1,11 @@
 #include "model/predictor.hpp"
 
+#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "backend/cpu.hpp"
+#include "base/fail.hpp"
 #include "data/checks.hpp"
 #include "features/kernel_group.hpp"
 #include "posterior/kernel_system.hpp"
@@ -26,11 +28,27 @@ HostMatrix centred_noise_model(ConstMatrix coefficients) {
 }  // namespace
 
 void Predictor::prepare() {
+  HostMatrix had_gaps(1, inputs());
+  for (Index col = 0; col < inputs(); ++col)
+    had_gaps(0, col) = schema.inputs[col].missing > 0 ? 1 : 0;
   prepared =
       std::make_shared<const Prepared>(Prepared{rules_of(schema.inputs, input_allowance(impute)),
                                                 calibration.residual_distributions(),
                                                 {cpu::serial(), network.for_new_rows()},
-                                                centred_noise_model(calibration.noise_model)});
+                                                centred_noise_model(calibration.noise_model),
+                                                std::move(had_gaps)});
+}
+
+double Predictor::row_flops(bool leverage) const {
+  const auto nodes = static_cast<double>(network.nodes());
+  const auto basis = static_cast<double>(kernel_rows.x.cols);
+  const double side = basis > 0 ? basis : nodes;
+  return network.row_flops() + 2 * nodes * basis + (leverage ? side * side : 0);
+}
+
+double Predictor::rough_flops(Index rows, bool leverage) const {
+  const double factorisation = leverage ? std::pow(kernel_rows.x.cols, 3) / 3 : 0;
+  return static_cast<double>(rows) * row_flops(leverage) + factorisation;
 }
 
 std::optional<Kernel> Predictor::method_kernel() const {
@@ -39,7 +57,14 @@ std::optional<Kernel> Predictor::method_kernel() const {
 }
 
 void Predictor::check_inputs(Job& job, const View& x) const {
-  check_values(job, x, schema.inputs, input_allowance(impute));
+  const std::vector<Moments> seen = check_values(job, x, schema.inputs, input_allowance(impute));
+  for (std::size_t col = 0; col < seen.size(); ++col) {
+    if (seen[col].count == static_cast<double>(x.rows) || schema.inputs[col].missing > 0) continue;
+    return job.warn(
+        fmt::format("column {:?} has a missing value, but had none in the training rows; such a "
+                    "row is novel, so do not rely on its prediction",
+                    schema.inputs[col].name));
+  }
 }
 
 Posterior Predictor::posterior_on(Job& job, bool with_factor) const {

@@ -36,6 +36,9 @@ struct Predictor {
   Posterior posterior;
   KernelRows kernel_rows{};
   Calibration calibration;
+  Transform transform = Transform::none;  ///< The schema's scaling is of the transformed targets.
+  /// Only for an export, which has no kept rows to make them from. See `reference_rows`.
+  HostMatrix reference_rows{};
 
   /// What is worked out once, so that predicting one row need not.
   struct Prepared {
@@ -44,6 +47,7 @@ struct Predictor {
     FeatureMap map;
     /// `Calibration::noise_model`, with its nodes' coefficients centred. See `NoiseModelBlock`.
     HostMatrix noise_model;
+    HostMatrix had_gaps;  ///< See `ValueStep`.
   };
   std::shared_ptr<const Prepared> prepared{};
   void prepare();
@@ -65,10 +69,15 @@ struct Predictor {
     return has_kernel() && posterior.kernel.degree == 0;
   }
 
+  /// About how much work one row's prediction takes, and that of so many with any factorisation.
+  [[nodiscard]] double row_flops(bool leverage) const;
+  [[nodiscard]] double rough_flops(Index rows, bool leverage) const;
+
   /// That of `rbf` or `polynomial`, with centres or without.
   [[nodiscard]] std::optional<Kernel> method_kernel() const;
 
-  /// Throws unless the values of `x` are allowed as inputs.
+  /// Throws unless the values of `x` are allowed as inputs. Warns if it has gaps where the training
+  /// rows had none.
   void check_inputs(Job& job, const View& x) const;
 
   /// The posterior on the job's back end. It may lack its factor unless that is asked for.

@@ -37,7 +37,7 @@ std::optional<Index> Model::rank(const Compute& compute) const {
   const Predictor& model = predictor_of(*this);
   const TrainingState& training = training_of(*this, "rank");
   Job job(compute);
-  const Index rows = training.rows.count;
+  const Index rows = info().rows;
   const double tolerance = static_cast<double>(rows) * DBL_EPSILON;
   const double noise = std::pow(model.sigma / model.kernel_rows.scale, 2);
   // The margins cover the errors of the two estimates. Jitter would hide a small eigenvalue.

@@ -1,5 +1,6 @@
 #include "model/request.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -24,6 +25,10 @@ Request::Request(const Predictor& model, Index rows, const AllOutputs& out,
   if (!(options.level > 0 && options.level < 1)) {
     fail(Code::option, "level is {}; it must lie between 0 and 1, such as 0.95", options.level);
   }
+  for (const double probability : options.quantiles) {
+    if (probability > 0 && probability < 1) continue;
+    fail(Code::option, "a quantile is {}; each must lie between 0 and 1, such as 0.9", probability);
+  }
   // Each of these names what an output does not apply to, or is empty.
   const bool classes = model.schema.classifies();
   const std::string_view labels = classes ? "" : "regression";
@@ -45,6 +50,7 @@ Request::Request(const Predictor& model, Index rows, const AllOutputs& out,
   check(out.deviation.size(), "deviation", outputs, bounds);
   check(out.lower.size(), "lower", outputs, bounds);
   check(out.upper.size(), "upper", outputs, bounds);
+  check(out.quantiles.size(), "quantiles", outputs * std::ssize(options.quantiles), bounds);
   check(out.label.size(), "label", 1, labels);
   check(out.real_label.size(), "label", 1, labels);
   check(out.probability.size(), "probability", outputs, labels);
@@ -70,12 +76,34 @@ Wanted Request::wanted() const {
 }
 
 std::optional<std::string> Request::warning() const {
-  const double needed = std::ceil(2 / (1 - options_.level) - 1 - 1e-6);
+  if (!needs_noise_model()) return std::nullopt;
   const Index rows = model_.calibration.rows();
-  if (!needs_noise_model() || static_cast<double>(rows) >= needed) return std::nullopt;
-  return fmt::format(
-      "{} calibration rows are too few for level {}, which needs {}: the bounds are extrapolated",
-      rows, options_.level, needed);
+  const auto shortfall = [&](std::string_view what, double value, double tail) {
+    const double needed = std::ceil(1 / tail - 1 - 1e-6);
+    return static_cast<double>(rows) >= needed
+               ? std::nullopt
+               : std::optional(fmt::format("{} calibration rows are too few for {} {}, which needs "
+                                           "{}: the bounds are extrapolated",
+                                           rows, what, value, needed));
+  };
+  for (const double probability : std::span(options_.quantiles).first(quantile_count())) {
+    if (auto text = shortfall("the quantile", probability, std::min(probability, 1 - probability)))
+      return text;
+  }
+  if (out_.deviation.empty() && out_.lower.empty() && out_.upper.empty()) return std::nullopt;
+  return shortfall("level", options_.level, (1 - options_.level) / 2);
+}
+
+void Request::find_quantiles(Matrix factors) const {
+  for (Index at = 0; at < factors.rows; ++at) {
+    const double probability = options_.quantiles[at];
+    for (Index output = 0; output < factors.cols; ++output) {
+      factors(at, output) =
+          needs_noise_model()
+              ? model_.prepared->residual_distributions[output].quantile(probability)
+              : std::copysign(normal_bound(std::abs(2 * probability - 1)), probability - 0.5);
+    }
+  }
 }
 
 double Request::unit_variance(Index output) const {

@@ -44,6 +44,11 @@ class Request {
 
   /// Fills one entry for each of the model's outputs.
   void find_units(std::span<OutputUnits> units) const;
+  /// Fills `ValueStep::quantiles`, which has `quantile_count` rows.
+  void find_quantiles(Matrix factors) const;
+  [[nodiscard]] Index quantile_count() const {
+    return out_.quantiles.empty() ? 0 : std::ssize(options_.quantiles);
+  }
   [[nodiscard]] const Column& target(Index output) const {
     return model_.schema.targets[model_.schema.classifies() ? 0 : output];
   }
@@ -66,12 +71,14 @@ class Request {
             .label = place(out_.label, "outputs.label"),
             .novel = place(out_.novel, "outputs.novel"),
             .real_label = place(out_.real_label, "outputs.label"),
-            .real_novel = place(out_.real_novel, "outputs.novel")};
+            .real_novel = place(out_.real_novel, "outputs.novel"),
+            .quantiles = place(out_.quantiles, "outputs.quantiles")};
   }
 
  private:
   [[nodiscard]] bool wants_bounds() const {
-    return !out_.deviation.empty() || !out_.lower.empty() || !out_.upper.empty();
+    return !out_.deviation.empty() || !out_.lower.empty() || !out_.upper.empty() ||
+           !out_.quantiles.empty();
   }
 
   const Predictor& model_;

@@ -4,6 +4,7 @@
 #include "base/fail.hpp"
 #include "data/checks.hpp"
 #include "data/whole_table.hpp"
+#include "model/auc.hpp"
 #include "model/model.hpp"
 #include "model/tally.hpp"
 
@@ -39,7 +40,11 @@ namespace {
 class Scorer {
  public:
   Scorer(const Model& model, const PredictOptions& options)
-      : model_(model), options_(options), job_(options.compute), tally_(model.schema()) {}
+      : model_(model),
+        options_(options),
+        job_(options.compute),
+        tally_(model.schema()),
+        auc_(model.schema().classifies() ? model.info().outputs : 1) {}
 
   void add(const Rows& rows) {
     const Schema& schema = model_.schema();
@@ -55,14 +60,16 @@ class Scorer {
     seen_ += rows.x.rows;
   }
 
-  [[nodiscard]] Scores result() const {
+  [[nodiscard]] Scores result() {
     if (tally_.weight() == 0) fail(Code::data, "there are no rows with a weight above 0 to score");
     Scores scores = tally_.scores();
     if (model_.schema().classifies()) {
       scores.log_loss = log_loss_ / tally_.weight();
+      scores.auc = auc_.result();
     } else if (model_.info().has_variance) {
-      scores.coverage =
-          std::min(1.0, covered_ / tally_.weight() / static_cast<double>(model_.info().outputs));
+      const double weight = tally_.weight() * static_cast<double>(model_.info().outputs);
+      scores.coverage = std::min(1.0, covered_ / weight);
+      scores.interval_score = interval_scores_ / weight;
     }
     scores.warnings = job_.warnings();
     return scores;
@@ -90,6 +97,7 @@ class Scorer {
       if (classes) {
         const auto label = static_cast<Index>(y(0, row));
         tally_.add_label(labels[row] == label, weight);
+        auc_.add(std::span(values).subspan(row * outputs, outputs), label, weight);
         log_loss_ -=
             weight * std::log(std::max(label < 0 ? 0 : values[row * outputs + label], 1e-15));
         continue;
@@ -98,7 +106,10 @@ class Scorer {
         const Index at = row * outputs + target;
         const double truth = y(target, row);
         tally_.add_mean(target, truth, values[at], weight);
-        covered_ += bounds && lower[at] <= truth && truth <= upper[at] ? weight : 0;
+        if (!bounds) continue;
+        const double miss = std::max({lower[at] - truth, truth - upper[at], 0.0});
+        covered_ += miss == 0 ? weight : 0;
+        interval_scores_ += weight * (upper[at] - lower[at] + 2 * miss / (1 - options_.level));
       }
     }
   }
@@ -107,6 +118,8 @@ class Scorer {
   const PredictOptions& options_;
   Job job_;
   Tally tally_;
+  AucTally auc_;
+  double interval_scores_ = 0;
   Index seen_ = 0;
   double covered_ = 0;
   double log_loss_ = 0;

@@ -114,6 +114,9 @@ int run(World& world, int argc, char** argv) {
                      "  mpirun -n 4 gprelm-mpi fit shard-*.npy -o model.gprelm\n");
   cli::add_fit(parser, [&](const cli::FitArguments& arguments) {
     if (arguments.like) fail(Code::option, "--like does not apply to gprelm-mpi");
+    if (arguments.reading.columns.group || arguments.reading.columns.time) {
+      fail(Code::option, "--group and --time do not apply to gprelm-mpi; fit on one machine");
+    }
     if (std::ranges::count(cli::files_of(arguments), "-") > 0) {
       fail(Code::option, "ranks cannot share standard input (-); name files");
     }

@@ -104,11 +104,11 @@ void evaluate(const Block& block, const Posterior& posterior, Wanted wanted, Mat
 }
 
 Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior, const View& x,
-                    Wanted wanted) {
+                    Wanted wanted, const View& groups) {
   const Index outputs = posterior.coefficients.cols;
   const Array values = make_array(job.backend(), evaluation_rows(outputs, wanted), x.rows);
   const Network features = network.with_targets({});
-  WholeTable source({.x = x});
+  WholeTable source({.x = x, .groups = groups});
   Pass pass(job, features, x.rows, {.spare_rows = evaluation_height(posterior, wanted)});
   pass.run(source, {}, [&](const Block& block) {
     evaluate(block, posterior, wanted, values.col_range(block.first, block.count));

@@ -33,8 +33,9 @@ inline Index evaluation_rows(Index outputs, Wanted wanted) {
   return outputs + (wanted == Wanted::leverage ? 3 : 1);
 }
 
+/// Training rows need their `groups`, if they had any, for their folds.
 Evaluation evaluate(Job& job, const Network& network, const Posterior& posterior, const View& x,
-                    Wanted wanted);
+                    Wanted wanted, const View& groups = {});
 
 /// For each row, the gradient with respect to the network's inputs of a sum of the means, whose M
 /// factors are that row's in `mix`.

@@ -85,6 +85,19 @@ GramFactor join(Backend& backend, const GramFactor& a, const GramFactor& b) {
   return triangular(backend, sum, stack, width);
 }
 
+GramFactor reweighted(GramFactor gram_factor, double factor) {
+  for (ConstArray* array : {&gram_factor.factor, &gram_factor.projected}) {
+    const Array scaled = make_array(cpu::serial(), array->rows, array->cols);
+    cpu::serial().add(std::sqrt(factor), Op::plain, *array, 0, scaled);
+    *array = scaled;
+  }
+  for (double& squares : gram_factor.target_squares) squares *= factor;
+  gram_factor.ridge *= factor;
+  gram_factor.plain_trace *= factor;
+  gram_factor.rounded.ridge *= factor;
+  return gram_factor;
+}
+
 Posterior back_substitute(Backend& backend, const GramFactor& gram_factor) {
   std::vector<double> misfit = squares_of(backend, gram_factor.projected);
   std::ranges::transform(gram_factor.target_squares, misfit, misfit.begin(), std::minus());

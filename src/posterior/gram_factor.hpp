@@ -19,6 +19,10 @@ GramFactor on_host(Backend& backend, GramFactor gram_factor);
 /// The Gram factor of both sets of rows, triangular, by Householder QR. `a` may be empty.
 GramFactor join(Backend& backend, const GramFactor& a, const GramFactor& b);
 
+/// That of the same rows, and the same ridge, with their weights multiplied by `factor`. It is in
+/// host memory, as the argument is, and shares nothing with it.
+GramFactor reweighted(GramFactor gram_factor, double factor);
+
 /// The primal posterior of a Gram factor whose `ridge` is the noise.
 Posterior back_substitute(Backend& backend, const GramFactor& gram_factor);
 

@@ -41,8 +41,8 @@ Residuals residuals_of(Job& job, const Network& network, const Posterior& poster
   // The fit saw each copy of a row by itself.
   HostMatrix each = weights;
   for (Index row = 0; row < each.cols; ++row) each(0, row) /= copies(row);
-  const Evaluation fitted =
-      evaluate_as_fitted(job, network, posterior, {rows.x, rows.y, each.table()}, Wanted::leverage);
+  const Evaluation fitted = evaluate_as_fitted(
+      job, network, posterior, {rows.x, rows.y, each.table(), rows.groups}, Wanted::leverage);
   // Where it is not known how a row was rounded, its leverage is about this uncertain, and a
   // smaller divisor would blow its residual up.
   const Rounded& rounded = posterior.gram_factor.rounded;

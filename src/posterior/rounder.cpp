@@ -130,7 +130,8 @@ void Rounder::add_centres(Matrix gram) const {
 Evaluation evaluate_as_fitted(Job& job, const Network& network, const Posterior& posterior,
                               const Rows& rows, Wanted wanted) {
   const Rounded& rounded = posterior.gram_factor.rounded;
-  if (!rounded.coarsest || rounded.mixed) return evaluate(job, network, posterior, rows.x, wanted);
+  if (!rounded.coarsest || rounded.mixed)
+    return evaluate(job, network, posterior, rows.x, wanted, rows.groups);
 
   Backend& backend = job.backend();
   const Index count = rows.x.rows;

@@ -107,13 +107,16 @@ void bind_data(nb::module_& module) {
       .def_ro("categories", &Column::categories);
 }
 
-std::vector<std::string> predict(
-    const Model& model, const Table& x, PredictOptions options, std::optional<int> gpu,
-    const Output<double>& mean, const Output<double>& deviation, const Output<double>& lower,
-    const Output<double>& upper, const Output<Index>& label, const Output<double>& probability,
-    const Output<std::uint8_t>& novel, const Output<double>& function_deviation,
-    const Output<double>& covariance, const Output<double>& gradient,
-    const Output<double>& deviation_gradient, const Output<double>& draws) {
+std::vector<std::string> predict(const Model& model, const Table& x, PredictOptions options,
+                                 std::optional<int> gpu, const Output<double>& mean,
+                                 const Output<double>& deviation, const Output<double>& lower,
+                                 const Output<double>& upper, const Output<Index>& label,
+                                 const Output<double>& probability,
+                                 const Output<std::uint8_t>& novel,
+                                 const Output<double>& function_deviation,
+                                 const Output<double>& covariance, const Output<double>& gradient,
+                                 const Output<double>& deviation_gradient,
+                                 const Output<double>& draws, const Output<double>& quantiles) {
   options.progress = handle_signals;
   return model.predict(x.view,
                        {.mean = span_of(mean),
@@ -128,7 +131,8 @@ std::vector<std::string> predict(
                         .gradient = span_of(gradient),
                         .device = gpu.value_or(host),
                         .deviation_gradient = span_of(deviation_gradient),
-                        .draws = span_of(draws)},
+                        .draws = span_of(draws),
+                        .quantiles = span_of(quantiles)},
                        options);
 }
 
@@ -137,6 +141,7 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def_static("load", &Model::load, WithoutGil())
       .def("save", &Model::save, WithoutGil())
+      .def("export_to", &Model::export_to, WithoutGil())
       .def_static("from_bytes",
                   [](const nb::bytes& bytes) {
                     return Model::from_bytes({bytes.c_str(), bytes.size()});
@@ -153,7 +158,15 @@ void bind_model(nb::module_& module) {
            output("deviation"), output("lower"), output("upper"), output("label"),
            output("probability"), output("novel"), output("function_deviation"),
            output("covariance"), output("gradient"), output("deviation_gradient"), output("draws"),
-           WithoutGil())
+           output("quantiles"), WithoutGil())
+      .def(
+          "contributions",
+          [](const Model& model, const Table& x, const Output<double>& out,
+             PredictOptions options) {
+            options.progress = handle_signals;
+            return model.contributions(x.view, span_of(out), options);
+          },
+          "x"_a, "out"_a.noconvert(), "options"_a, WithoutGil())
       .def(
           "hidden_layer",
           [](const Model& model, const Table& x, const Output<double>& out, std::optional<int> gpu,
@@ -173,26 +186,29 @@ void bind_model(nb::module_& module) {
 void bind_fits(nb::module_& module) {
   module.def(
       "fit",
-      [](const Table& x, const Table& y, const Table* weights, std::vector<Column> inputs,
-         std::vector<Column> targets, const Table* layer_weights, FitOptions options) {
+      [](const Table& x, const Table& y, const Table* weights, const Table* groups,
+         const Table* times, std::vector<Column> inputs, std::vector<Column> targets,
+         const Table* layer_weights, FitOptions options) {
         options.schema = {std::move(inputs), std::move(targets)};
         options.layer_weights = view_of(layer_weights);
         options.progress = handle_signals;
-        return fit({x.view, y.view, view_of(weights)}, options);
+        return fit({x.view, y.view, view_of(weights), view_of(groups), view_of(times)}, options);
       },
-      "x"_a, "y"_a, "weights"_a.none(), "inputs"_a, "targets"_a, "layer_weights"_a.none(),
-      "options"_a, WithoutGil());
+      "x"_a, "y"_a, "weights"_a.none(), "groups"_a.none(), "times"_a.none(), "inputs"_a,
+      "targets"_a, "layer_weights"_a.none(), "options"_a, WithoutGil());
 
   using Continuation = Model (*)(const Model&, const Rows&, const UpdateOptions&);
   const auto define = [&](const char* name, Continuation function) {
     module.def(
         name,
         [function](const Model& model, const Table& x, const Table& y, const Table* weights,
-                   UpdateOptions options) {
+                   const Table* groups, const Table* times, UpdateOptions options) {
           options.progress = handle_signals;
-          return function(model, {x.view, y.view, view_of(weights)}, options);
+          return function(
+              model, {x.view, y.view, view_of(weights), view_of(groups), view_of(times)}, options);
         },
-        "model"_a, "x"_a, "y"_a, "weights"_a.none(), "options"_a, WithoutGil());
+        "model"_a, "x"_a, "y"_a, "weights"_a.none(), "groups"_a.none(), "times"_a.none(),
+        "options"_a, WithoutGil());
   };
   define("update", update);
   define("fit_like", fit_like);

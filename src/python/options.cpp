@@ -24,6 +24,7 @@ const char* wanted_for(double) { return "a number"; }
 const char* wanted_for(const std::string&) { return "a string"; }
 const char* wanted_for(const std::array<double, 2>&) { return "two numbers"; }
 const char* wanted_for(const std::vector<Index>&) { return "a list of whole numbers"; }
+const char* wanted_for(const std::vector<double>&) { return "a list of numbers"; }
 
 template <class T, class Parse>
 void set_field(T& field, const Parse& /*parser*/, nb::handle value) {

@@ -11,6 +11,7 @@
 
 #include "gprelm/model.hpp"
 #include "tables/columns/load.hpp"
+#include "tables/read/groups_and_times.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -97,6 +98,8 @@ void bind_tables(nb::module_& module) {
       .def_prop_ro("x", part_as_array<&Rows::x>)
       .def_prop_ro("y", part_as_array<&Rows::y>)
       .def_prop_ro("weights", part_as_array<&Rows::weights>);
+  module.def(
+      "group_code", [](const std::string& text) { return tables::group_code(text); }, "text"_a);
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   module.def("read_for_fit", read_for_fit, "path"_a, "options"_a, without_gil);
   module.def("read_for_model", read_for_model, "path"_a, "options"_a, "model"_a, "use"_a,

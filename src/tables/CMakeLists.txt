@@ -5,7 +5,8 @@ add_library(gprelm_tables STATIC
   messages.cpp
   columns/categories.cpp columns/columns.cpp columns/load.cpp columns/model_source.cpp
   columns/row_store.cpp columns/stored_rows.cpp
-  read/arff.cpp read/arff_line.cpp read/delimited.cpp read/input.cpp read/layout.cpp
+  read/arff.cpp read/arff_line.cpp read/delimited.cpp read/groups_and_times.cpp
+  read/input.cpp read/layout.cpp
   read/libsvm.cpp read/lines.cpp read/npy.cpp read/npy_array.cpp read/records.cpp
   read/row_reader.cpp read/sample.cpp read/spelling.cpp read/spool.cpp read/table.cpp)
 target_link_libraries(gprelm_tables

@@ -12,10 +12,11 @@ namespace effect_hash {
 
 inline constexpr Index folds = 12;
 
-/// A row's fold follows from its inputs alone, so the copies of a row share one.
-GPRELM_ANYWHERE inline Index fold(const double* inputs, Index count) {
-  std::uint64_t hash = 0;
-  for (Index at = 0; at < count; ++at) hash = hash_combine(hash, inputs[at]);
+/// A row's fold follows from its group, or if that is NaN from its inputs. So the rows of a group
+/// share one, and so do the copies of a row.
+GPRELM_ANYWHERE inline Index fold(const double* inputs, Index count, double group) {
+  std::uint64_t hash = std::isnan(group) ? 0 : hash_combine(0, group);
+  for (Index at = 0; at < count && std::isnan(group); ++at) hash = hash_combine(hash, inputs[at]);
   return static_cast<Index>((hash_combine(hash, 0) >> 11U) % folds);
 }
 
@@ -52,13 +53,15 @@ struct EffectStep {
   ConstMatrix keys;
   ConstMatrix values;
   bool cross_fitted;
-  Matrix out;  ///< One value for each of `terms`.
+  Matrix out;          ///< One value for each of `terms`.
+  ConstMatrix groups;  ///< Empty, or one for each row.
 
   [[nodiscard]] GPRELM_ANYWHERE Index items() const { return out.cols; }
   [[nodiscard]] Index item_values() const { return out.rows + 30 * columns.cols; }
 
   GPRELM_ANYWHERE void operator()(Index row) const {
-    const Index fold = cross_fitted ? effect_hash::fold(&inputs(0, row), inputs.rows) : 0;
+    const double group = groups.empty() ? double{NAN} : groups(0, row);
+    const Index fold = cross_fitted ? effect_hash::fold(&inputs(0, row), inputs.rows, group) : 0;
     Index table = -1;
     Index entry = -1;
     for (Index at = 0; at < out.rows; ++at) {

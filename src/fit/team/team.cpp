@@ -18,6 +18,7 @@
 #include "fit/settings.hpp"
 #include "fit/team/team_log_loss.hpp"
 #include "fit/team/wire.hpp"
+#include "fit/wild_targets.hpp"
 #include "fit/workload.hpp"
 #include "posterior/gram_factor.hpp"
 
@@ -27,10 +28,9 @@ namespace {
 using namespace detail;
 
 std::string carry(Wire wire, Survey& survey) {
-  Sample& sample = survey.sample;
-  return wire(survey.all_rows, survey.weights, survey.inputs, survey.targets, sample.x, sample.y,
-              sample.counts, sample.weights)
-      .bytes();
+  for (Sample* rows : {&survey.sample, &survey.recurring})
+    wire(rows->x, rows->y, rows->counts, rows->weights);
+  return wire(survey.all_rows, survey.weights, survey.inputs, survey.targets).bytes();
 }
 
 /// What every rank needs to sum its rows.
@@ -200,7 +200,7 @@ Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Sur
 
 }  // namespace
 
-std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) {
+std::optional<Model> fit(Team& team, Source& given, const FitOptions& options) {
   const FitOptions settings = with_defaults(options);
   if (needs_dual(settings)) {
     fail(Code::option, "{} needs the N x N matrix, which ranks cannot share; fit on one machine{}",
@@ -209,6 +209,7 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
          needs_kernel_matrix(settings) ? ", or give centres" : "");
   }
   Job job(settings.compute, settings.progress);
+  PreparedRows source(job, given, {settings.transform});
   if (const std::optional<int> gpu = team.gpu()) job.confine_to(*gpu);
   const auto foresee = [&](const Survey& rows) { job.expect(rough_workload(rows, settings)); };
   const SurveyPlan plan = survey_plan(settings);
@@ -233,6 +234,7 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
 
   require_rows(all);
   learn_scaling(job, plan, all);
+  warn_of_wild_targets(job, all, settings.transform, nullptr);
   hold_rows_out(job, all, settings);
   ChosenLayer chosen = choose_layer(job, all, settings);
   RowSummary rows = summarise_rows(all, chosen.held_out, settings.seed);
@@ -241,7 +243,8 @@ std::optional<Model> fit(Team& team, Source& source, const FitOptions& options) 
   Solution solution = chosen.logistic()
                           ? lead_logistic(team, job, source, own, all, chosen, solving)
                           : lead(team, job, source, own, all, chosen, left_out, solving);
-  return finish_model(job, std::move(chosen.blueprint), std::move(rows), std::move(solution));
+  return finish_model(job, std::move(chosen.blueprint), std::move(rows), std::move(solution),
+                      Advice::given);
 }
 
 }  // namespace gprelm::team

@@ -7,11 +7,14 @@
 #include <utility>
 
 #include "backend/cpu.hpp"
+#include "backend/steps.hpp"
 #include "base/method.hpp"
 #include "fit/blueprint.hpp"
 #include "fit/first_pass.hpp"
+#include "fit/fit.hpp"
 #include "fit/kernel_fit.hpp"
 #include "fit/likelihood.hpp"
+#include "fit/rehearsal.hpp"
 #include "model/tally.hpp"
 #include "posterior/evaluate.hpp"
 #include "posterior/gram_factor.hpp"
@@ -47,11 +50,10 @@ class LayerFit {
       : job_(job), network_(network), survey_(survey), settings_(settings), trials_(trials) {}
 
   /// As `fit` would, one at a time.
-  Models separately(const Rows& train, const ChosenLayer& layer) {
+  Models separately(Source& train, const ChosenLayer& layer) {
     Models models{room_for(network_.width())};
     for (Index at = 0; at < std::ssize(settings_); ++at) {
-      WholeTable source(train);
-      const Solution solution = solve_layer(job_, layer, source, survey_, settings_[at]);
+      const Solution solution = solve_layer(job_, layer, train, survey_, settings_[at]);
       copy(job_.backend(), solution.posterior.coefficients, columns(models.coefficients, at, 1));
       trials_[at].jitter = solution.jitter;
     }
@@ -59,11 +61,16 @@ class LayerFit {
   }
 
   /// One Gram factor, and one decomposition of it, for every sigma.
-  Models by_spectrum(const Rows& train) {
+  Models by_spectrum(Source& train) {
     Backend& backend = job_.backend();
     require_primal_room(job_, network_);
-    const Spectrum spectrum(backend, with_rows(job_, network_, {}, train, survey_.weights, true),
-                            train.x.rows);
+    GramFactor all_rows;
+    train.rewind();
+    while (const std::optional<Rows> chunk = train.next()) {
+      all_rows =
+          with_rows(job_, network_, all_rows, *chunk, survey_.weights, all_rows.factor.empty());
+    }
+    const Spectrum spectrum(backend, all_rows, survey_.all_rows);
     const double least =
         std::ldexp(survey_.total_weight() * network_.row_trace(), lowest_stable_exponent);
     HostMatrix all(network_.width(), std::ssize(settings_) * network_.outputs());
@@ -156,8 +163,10 @@ Evaluation means(Job& job, const Network& network, const Models& models, const V
   return {to_host(job.backend(), result), outputs};
 }
 
-std::vector<Tally> tallies_of(Job& job, const Schema& schema, const Network& network,
-                              const Models& models, const Rows& rows) {
+std::vector<Tally> tallies_of(Job& job, const Blueprint& blueprint, const Models& models,
+                              const Rows& rows) {
+  const Schema& schema = blueprint.schema;
+  const Network& network = blueprint.network;
   const Index outputs = network.outputs();
   std::vector<Tally> tallies(static_cast<std::size_t>(models.coefficients.cols / outputs),
                              Tally(schema));
@@ -177,7 +186,9 @@ std::vector<Tally> tallies_of(Job& job, const Schema& schema, const Network& net
           for (Index m = 0; m < outputs; ++m) {
             const Column& target = schema.targets[m];
             tally.add_mean(m, element(part.y, row, m),
-                           target.offset + target.scale * fitted.mean(at + m, row), weight);
+                           untransformed(blueprint.transform,
+                                         target.offset + target.scale * fitted.mean(at + m, row)),
+                           weight);
           }
         }
         at += outputs;
@@ -185,6 +196,12 @@ std::vector<Tally> tallies_of(Job& job, const Schema& schema, const Network& net
     }
   }
   return tallies;
+}
+
+void add_calibrated_scores(Job& job, const Model& model, const Rows& test, Scores& scores) {
+  const Scores all =
+      score(model, test, {.compute = {.device = job.device_name(), .threads = job.threads()}});
+  for (const auto own : calibrated_scores) scores.*own = all.*own;
 }
 
 }  // namespace
@@ -196,8 +213,10 @@ std::vector<Trial> run_fold(Job& job, const Grid& grid, const Rows& train, const
   FitOptions options = *std::ranges::max_element(grid.settings, {}, &FitOptions::hidden);
   options.seed = seed;
   options.schema = grid.schema;
-  WholeTable source(train);
-  Survey survey = survey_rows(job, source, options);
+  WholeTable table(train);
+  Intake intake = take_in(job, table, options);
+  Survey& survey = intake.survey;
+  PreparedRows source(job, table, intake.preparation);
   hold_rows_out(job, survey, options);
   const double survey_seconds_each = watch.lap() / static_cast<double>(grid.settings.size());
 
@@ -216,21 +235,26 @@ std::vector<Trial> run_fold(Job& job, const Grid& grid, const Rows& train, const
       models = fit.by_kernels(grid.per_kernel);
     } else if (count > 1 && !layer.logistic() && options.solver != Solver::dual &&
                network.width() <= cpu::most_svd_order) {
-      models = fit.by_spectrum(train);
+      models = fit.by_spectrum(source);
     } else {
-      models = fit.separately(train, layer);
+      models = fit.separately(source, layer);
     }
     job.backend().synchronize();
     const double train_seconds = survey_seconds_each + watch.lap() / static_cast<double>(count);
-    const std::vector<Tally> tested = tallies_of(job, survey.schema, network, models, test);
+    const std::vector<Tally> tested = tallies_of(job, layer.blueprint, models, test);
     const double test_seconds = watch.lap() / static_cast<double>(count);
-    const std::vector<Tally> trained = tallies_of(job, survey.schema, network, models, train);
+    const std::vector<Tally> trained = tallies_of(job, layer.blueprint, models, train);
     watch.lap();
     for (std::size_t at = 0; at < count; ++at) {
       trials[at].train = trained[at].scores();
       trials[at].test = tested[at].scores();
       trials[at].train_seconds = train_seconds;
       trials[at].test_seconds = test_seconds;
+    }
+    if (all.size() == 1 && can_rehearse(survey.sample, intake.structure)) {
+      const Model model =
+          fit_on_layer(job, source, survey, intake.structure, layer, options, Advice::withheld);
+      add_calibrated_scores(job, model, test, all.front().test);
     }
   }
   return all;

@@ -1,6 +1,7 @@
 // One fold of a cross-validation: every setting of the grid, with the work that they can share.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "backend/job.hpp"
@@ -17,6 +18,11 @@ struct Grid {
   Index per_kernel = 1;
   Schema schema{};  ///< In place of a copy in each setting.
 };
+
+/// The scores that need a calibrated model. Only a grid of one setting gets them, for its test
+/// rows.
+inline constexpr std::array calibrated_scores{&Scores::coverage, &Scores::interval_score,
+                                              &Scores::log_loss, &Scores::auc};
 
 /// The scores, times and jitter of each setting. The rows are in host memory, and `seed` replaces
 /// the settings' own.

@@ -7,11 +7,12 @@
 
 #include "backend/parallel.hpp"
 #include "base/fail.hpp"
-#include "base/random.hpp"
 #include "data/whole_table.hpp"
 #include "fit/first_pass.hpp"
 #include "fit/settings.hpp"
 #include "fit/validation/fold.hpp"
+#include "fit/validation/folds.hpp"
+#include "fit/wild_targets.hpp"
 #include "fit/workload.hpp"
 #include "layers/grow/tuning.hpp"
 #include "posterior/primal.hpp"
@@ -63,60 +64,6 @@ Grid grid_of(const ValidationOptions& options) {
   return grid;
 }
 
-/// The rows of weight above 0, in host memory, and their division into folds.
-class Folds {
- public:
-  Folds(Job& job, const Rows& rows, const ValidationOptions& options, bool classes)
-      : options_(options), classes_(classes), weighted_(rows.weights.data != nullptr) {
-    const std::vector<double> weights = job.fetch_weights(rows).values;
-    all_ = {job.fetch(rows.x), job.fetch(rows.y), weights, weights};
-    for (Index row = 0; row < all_.size(); ++row) {
-      if (weights[row] > 0) counted_.push_back(row);
-    }
-    if (options.folds > std::ssize(counted_)) {
-      fail(Code::option, "folds is {}, but there are only {} rows", options.folds, counted_.size());
-    }
-  }
-
-  [[nodiscard]] Index count() const { return options_.folds * options_.repeats; }
-
-  /// `number` counts through the repeats.
-  std::vector<Trial> run(Job& job, const Grid& grid, Index number) const {
-    std::array<std::vector<Index>, 2> sides;
-    for (Index position = 0; const Index row : shuffled(number / options_.folds)) {
-      sides[position++ % options_.folds == number % options_.folds ? 1 : 0].push_back(row);
-    }
-    const Sample train = all_.take(sides[0]);
-    const Sample test = all_.take(sides[1]);
-    return run_fold(job, grid, rows_of(train), rows_of(test),
-                    options_.fit.seed + static_cast<std::uint64_t>(number));
-  }
-
- private:
-  /// Dealt out in this order, each class is spread evenly.
-  [[nodiscard]] std::vector<Index> shuffled(Index repeat) const {
-    std::vector<Index> order = counted_;
-    Random random(options_.fit.seed, Random::Purpose::folds, static_cast<std::uint32_t>(repeat));
-    for (Index left = std::ssize(order); left > 1; --left) {
-      std::swap(order[left - 1], order[random.below(left)]);
-    }
-    if (classes_) std::ranges::stable_sort(order, {}, [&](Index row) { return all_.y(0, row); });
-    return order;
-  }
-
-  [[nodiscard]] Rows rows_of(const Sample& sample) const {
-    Rows rows = sample.rows();
-    if (!weighted_) rows.weights = {};
-    return rows;
-  }
-
-  const ValidationOptions& options_;
-  bool classes_;
-  bool weighted_;
-  Sample all_;
-  std::vector<Index> counted_;
-};
-
 /// The means of one setting over the folds.
 class Summary {
  public:
@@ -152,7 +99,9 @@ class Summary {
   }
 
  private:
-  static constexpr std::array measures{&Scores::rmse, &Scores::mae, &Scores::r2, &Scores::accuracy};
+  static constexpr std::array measures{
+      &Scores::rmse,           &Scores::mae,      &Scores::r2,  &Scores::coverage,
+      &Scores::interval_score, &Scores::log_loss, &Scores::auc, &Scores::accuracy};
   std::array<Moments, measures.size()> train_{};
   std::array<Moments, measures.size()> test_{};
   Moments train_seconds_{};
@@ -171,6 +120,12 @@ int folds_at_once(Job& job, const Survey& survey, const FitOptions& widest, Inde
                     std::ssize(survey.inputs), std::ssize(survey.targets));
   const bool small = survey.weights.count <= 8192 && job.has_room(workers * values);
   return small && job.backend().device() == host ? workers : 1;
+}
+
+std::vector<Trial> run_split(Job& job, const Grid& grid, const Folds& folds, Index number) {
+  const Folds::Split split = folds.split(number);
+  return run_fold(job, grid, folds.rows_of(split.train), folds.rows_of(split.test),
+                  grid.settings.front().seed + static_cast<std::uint64_t>(number));
 }
 
 /// Runs the folds, `workers` at a time, and sums them in order.
@@ -194,11 +149,11 @@ std::vector<Summary> run_folds(Job& job, const Grid& grid, const Folds& folds, i
       try {
         for (Index at = next++; at < std::ssize(results); at = next++, ++done) {
           if (workers == 1) {
-            results[at] = folds.run(job, grid, first + at);
+            results[at] = run_split(job, grid, folds, first + at);
             continue;
           }
           Job own({.device = "cpu", .threads = job.threads() / workers}, listener);
-          results[at] = folds.run(own, grid, first + at);
+          results[at] = run_split(own, grid, folds, first + at);
           warnings[at] = own.warnings();
         }
       } catch (...) {
@@ -233,17 +188,23 @@ Validation cross_validate(const Rows& rows, const ValidationOptions& options) {
   FitOptions widest = *std::ranges::max_element(grid.settings, {}, &FitOptions::hidden);
   widest.schema = options.fit.schema;
   WholeTable source(rows);
-  const Survey whole = survey_rows(job, source, widest);
+  PreparedRows transformed_rows(job, source, {widest.transform});
+  const Survey whole = survey_rows(job, transformed_rows, widest);
+  warn_of_wild_targets(job, whole, widest.transform, &transformed_rows);
   grid.schema = whole.schema;
-  const Folds folds(job, rows, options, whole.schema.classifies());
-  total = folds.count();
+  const Folds folds(job, rows, options, whole.schema.classifies(), whole.sample.most_copies);
+  total = folds.count() * (grid.settings.size() > 1 ? 2 : 1);
 
-  std::vector<Summary> summaries;
-  const Index layers = std::ssize(grid.settings) / grid.per_layer;
-  job.run(rough_workload(whole, widest, total * layers), [&] {
-    done = 0;
-    summaries = run_folds(job, grid, folds, folds_at_once(job, whole, widest, total), done);
-  });
+  const auto run = [&](const Grid& of) {
+    std::vector<Summary> summaries;
+    const Index layers = std::ssize(of.settings) / of.per_layer;
+    job.run(rough_workload(whole, widest, folds.count() * layers), [&, before = done.load()] {
+      done = before;
+      summaries = run_folds(job, of, folds, folds_at_once(job, whole, widest, folds.count()), done);
+    });
+    return summaries;
+  };
+  const std::vector<Summary> summaries = run(grid);
 
   Validation result;
   for (std::size_t at = 0; at < summaries.size(); ++at) {
@@ -257,6 +218,15 @@ Validation cross_validate(const Rows& rows, const ValidationOptions& options) {
                 result.trials.begin();
   // The folds' warnings differ in little but their figures.
   result.warnings = job.warnings();
+  if (grid.settings.size() > 1) {
+    // Calibrating every setting would undo what a grid saves, so the best is run again by itself.
+    const FitOptions& best = grid.settings[result.best];
+    const Scores calibrated =
+        run({.settings = {best}, .schema = grid.schema}).front().result(best).test;
+    for (const auto score : calibrated_scores) {
+      result.trials[result.best].test.*score = calibrated.*score;
+    }
+  }
   result.warnings.resize(std::min<std::size_t>(result.warnings.size(), 3));
   if (const auto count = std::ranges::count_if(
           result.trials, [](const Trial& trial) { return trial.jitter > 0; })) {

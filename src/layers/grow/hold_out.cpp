@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
 #include "backend/parallel.hpp"
+#include "data/group_folds.hpp"
 #include "layers/grow/grow.hpp"
 
 namespace gprelm::detail {
@@ -45,11 +48,25 @@ Index hold_out(Job& job, Sample& sample, std::uint64_t seed) {
   };
   std::vector<Position> positions;
   std::set<std::uint64_t> held_inputs;
+  std::vector<std::uint64_t> inputs(sample.counts.size());
+  std::unordered_map<std::uint64_t, Index> sharing(inputs.size());
   for (Index row = 0; row < size; ++row) {
-    const std::uint64_t inputs = keyed_row({.x = x.table()}, row, seed).key;
-    const bool held = static_cast<double>(inputs) < fraction * 0x1p64;
-    if (held) held_inputs.insert(inputs);
-    positions.push_back({!held, keyed_row({.x = x.table(), .y = y.table()}, row, ~seed).key, row});
+    inputs[row] = keyed_row({.x = x.table()}, row, seed).key;
+    ++sharing[inputs[row]];
+  }
+  std::optional<GroupFolds> folds;
+  if (!sample.groups.empty()) folds.emplace(sample, std::lround(1 / fraction), seed);
+  for (Index row = 0; row < size; ++row) {
+    const Rows whole{.x = x.table(), .y = y.table()};
+    // Rows with the same inputs go together, unless they are so many that all or none of them
+    // would misrepresent the table.
+    const bool common =
+        sharing[inputs[row]] >= std::max(tuning.fewest_common_input_rows, size / 100);
+    const std::uint64_t key = common ? keyed_row(whole, row, seed).key : inputs[row];
+    const bool held =
+        folds ? folds->of(sample.groups[row]) == 0 : static_cast<double>(key) < fraction * 0x1p64;
+    if (held && !common) held_inputs.insert(inputs[row]);
+    positions.push_back({!held, keyed_row(whole, row, ~seed).key, row});
   }
   Index held = std::ranges::count(positions, false, &Position::shapes);
   if (std::ssize(held_inputs) < tuning.fewest_held_out_inputs || 2 * held >= size) {

@@ -23,6 +23,8 @@ struct GrowthTuning {
   Index most_held_out_rows = 4096;
   /// Fewer distinct inputs could judge nothing. No row is then held out, and no node selected.
   Index fewest_held_out_inputs = 32;
+  /// Inputs that so many distinct rows have, and 1% of the sample, are held out row by row.
+  Index fewest_common_input_rows = 16;
 
   // The layer's size.
 

@@ -12,6 +12,7 @@
 #include "features/box_group.hpp"
 #include "features/local_group.hpp"
 #include "layers/mixed/tuning.hpp"
+#include "posterior/posterior.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -32,6 +33,34 @@ void set_axis(std::vector<double> values, double stretch, std::span<double> knot
   // These ranks run from 0 to 2. A rare value must not be put far from every other row.
   const double spread = std::max(deviation(ranks), 0.2);
   for (double& height : heights) height = (height - ranks.mean) * stretch / spread;
+}
+
+/// An export holds the centres, so none may be a training row. Each is the mean of one of the
+/// `chosen` points and of the nearest two that differ from it.
+HostMatrix blurred(const HostMatrix& points, std::span<const Index> chosen) {
+  constexpr std::size_t neighbours = 2;
+  const std::vector<double> squares = squares_of(cpu::serial(), points.view());
+  HostMatrix centres(points.rows, std::ssize(chosen));
+  HostMatrix products(points.cols, 1);
+  for (Index at = 0; at < centres.cols; ++at) {
+    const ConstMatrix own = points.view().col_range(chosen[at], 1);
+    cpu::serial().gemm(1, Op::transposed, points.view(), Op::plain, own, 0, products.view());
+    std::array<std::pair<double, Index>, neighbours> nearest;
+    nearest.fill({HUGE_VAL, chosen[at]});
+    for (Index row = 0; row < points.cols; ++row) {
+      const double distance = squares[row] + squares[chosen[at]] - 2 * products(row, 0);
+      // Among equals the first wins, whatever the rounding errors.
+      if (distance < 1e-9 || distance > nearest.back().first - 1e-9) continue;
+      nearest.back() = {distance, row};
+      if (distance < nearest.front().first - 1e-9) std::swap(nearest.front(), nearest.back());
+    }
+    for (Index axis = 0; axis < points.rows; ++axis) {
+      centres(axis, at) = (own(axis, 0) + points(axis, nearest.front().second) +
+                           points(axis, nearest.back().second)) /
+                          3;
+    }
+  }
+  return centres;
 }
 
 }  // namespace
@@ -112,13 +141,12 @@ GroupMaker local_nodes(const Sample& rows, const std::vector<double>& gains,
   for (double& error : errors) error = std::log(random.uniform()) / (error + floor);
   std::vector<Index> centre_rows = falling_order(errors);
   centre_rows.resize(static_cast<std::size_t>(count));
-  HostMatrix centres(axes, count);
-  cpu::serial().apply({WarpStep{{inputs.view(), knots.view(), heights.view()},
-                                rows.take(centre_rows).x.view(),
-                                centres.view()}});
+  HostMatrix points(axes, rows.size());
+  cpu::serial().apply(
+      {WarpStep{{inputs.view(), knots.view(), heights.view()}, rows.x.view(), points.view()}});
   const LocalGroup::Geometry geometry{
       shared_array(std::move(inputs)), shared_array(std::move(knots)),
-      shared_array(std::move(heights)), shared_array(std::move(centres))};
+      shared_array(std::move(heights)), shared_array(blurred(points, centre_rows))};
   return [geometry](double gain) { return std::make_shared<LocalGroup>(geometry, gain); };
 }
 

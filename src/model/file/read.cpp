@@ -16,10 +16,11 @@
 #include "features/kernel_group.hpp"
 #include "features/node_kinds.hpp"
 #include "features/ridge_group.hpp"
+#include "model/file/packing.hpp"
+#include "model/file/read_training.hpp"
 #include "model/file/tensor_file.hpp"
 #include "model/file/upgrade_1.hpp"
 #include "model/model.hpp"
-#include "posterior/rounding.hpp"
 
 namespace gprelm {
 namespace detail {
@@ -34,7 +35,13 @@ bool knows_feature(std::string_view feature) {
   }
   if (feature.starts_with(stored::node_feature))
     return is_node_kind(feature.substr(stored::node_feature.size()));
-  return feature == stored::effects_feature || feature == stored::target_noise_feature;
+  if (feature.starts_with(stored::transform_feature))
+    return std::ranges::count(transform_names, feature.substr(stored::transform_feature.size())) >
+           0;
+  constexpr std::array others{stored::effects_feature,        stored::target_noise_feature,
+                              stored::least_leverage_feature, stored::structure_feature,
+                              stored::stream_feature,         stored::packed_feature};
+  return std::ranges::count(others, feature) > 0;
 }
 
 stored::Description description_of(TensorFile& file) {
@@ -75,50 +82,26 @@ std::vector<Column> restore_columns(const std::vector<stored::Column>& columns) 
 class ModelReader {
  public:
   explicit ModelReader(TensorFile file)
-      : description_(description_of(file)), tensors_(std::move(file.tensors)) {}
+      : description_(description_of(file)), tensors_{std::move(file.tensors)} {}
 
   Model read() && {
+    if (std::ranges::count(description_.required_features, stored::packed_feature) > 0)
+      unpack(description_, tensors_);
     read_schema();
     read_network();
     read_posterior();
     read_calibration();
     Info info = read_info();
     std::optional<TrainingState> training;
-    if (description_.training) training = read_training(*description_.training);
+    if (description_.training) {
+      training = read_training(
+          description_, tensors_, predictor_,
+          {method(), layer(), description_.fit.seed, description_.training->automatic_sigma});
+    }
     return make_model(std::move(predictor_), std::move(training), std::move(info));
   }
 
  private:
-  HostMatrix take_matrix(const std::string& name, Index rows, Index cols) {
-    return host_copy(tensors_.take(name, rows, cols));
-  }
-
-  std::vector<double> take_weights(const std::string& name, Index size) {
-    std::vector<double> weights = tensors_.take_list(name, size);
-    require_consistent(std::ranges::min(weights) > 0, name);
-    return weights;
-  }
-
-  std::vector<double> take_counts(const std::string& name, Index size) {
-    std::vector<double> counts = tensors_.take_list(name, size);
-    for (const double count : counts) require_consistent(is_whole_in(count, 1, most_rows), name);
-    return counts;
-  }
-
-  /// Rows that a fit would have refused could not have been saved.
-  HostMatrix take_rows(const std::string& name, const std::vector<Rule>& rules, Index count) {
-    HostMatrix rows = host_copy(tensors_.take_unchecked(name, std::ssize(rules), count));
-    for (Index at = 0; at < rows.view().size(); ++at) {
-      require_consistent(rules[at % rows.rows].allows(rows.values[at]), name);
-    }
-    return rows;
-  }
-
-  HostMatrix take_inputs(const std::string& name) {
-    const Allowance allowance = input_allowance(predictor_.impute);
-    return take_rows(name, rules_of(predictor_.schema.inputs, allowance), Tensors::any);
-  }
-
   void read_schema() {
     Schema& schema = predictor_.schema;
     schema = {restore_columns(description_.schema.inputs),
@@ -128,6 +111,12 @@ class ModelReader {
                            (schema.classifies() || std::ranges::all_of(schema.targets, is_number)),
                        "schema");
     predictor_.impute = description_.impute;
+    predictor_.transform = enumerator<Transform>(
+        transform_names, description_.transform.value_or("none"), "transform");
+    require_consistent(predictor_.transform == Transform::none || !schema.classifies(),
+                       "transform");
+    if (tensors_.has("reference_rows"))
+      predictor_.reference_rows = tensors_.take_inputs("reference_rows", predictor_);
   }
 
   std::vector<Term> read_terms() {
@@ -180,8 +169,8 @@ class ModelReader {
     predictor_.posterior.kernel = {kernel.degree, kernel.gain, kernel.limit};
     predictor_.posterior.relative_jitter = kernel.relative_jitter;
     KernelRows& rows = predictor_.kernel_rows;
-    rows.x = take_inputs("kernel.x");
-    rows.weights = take_weights("kernel.weights", rows.x.cols);
+    rows.x = tensors_.take_inputs("kernel.x", predictor_);
+    rows.weights = tensors_.take_weights("kernel.weights", rows.x.cols);
     rows.scale = kernel.scale;
   }
 
@@ -248,19 +237,21 @@ class ModelReader {
     const stored::Calibration& source = description_.calibration;
     require_consistent(source.mean_weight > 0 && source.inverse_temperature > 0, "calibration");
     Calibration& calibration = predictor_.calibration;
-    calibration = {take_counts("calibration.influence", Tensors::any), source.mean_weight,
+    calibration = {tensors_.take_counts("calibration.influence", Tensors::any), source.mean_weight,
                    source.leverage_limit,
-                   take_matrix("calibration.novelty_bounds", 2, predictor_.inputs()),
+                   tensors_.take_matrix("calibration.novelty_bounds", 2, predictor_.inputs()),
                    source.inverse_temperature};
+    calibration.least_leverage = description_.least_leverage.value_or(0);
+    require_consistent(calibration.least_leverage >= 0, "calibration");
     if (!has_noise_model(predictor_.schema, predictor_.has_variance())) return;
     const Index outputs = predictor_.outputs();
     calibration.noise_model = tensors_.take("calibration.noise_model", Tensors::any, outputs);
     const Index nodes = calibration.noise_model.rows - 1;
     require_consistent(nodes > 0 && nodes <= leading_ridges(predictor_.network).size(),
                        "calibration.noise_model");
-    calibration.noise_range = take_matrix("calibration.noise_range", 2, outputs);
+    calibration.noise_range = tensors_.take_matrix("calibration.noise_range", 2, outputs);
     calibration.normalized_residuals =
-        take_matrix("calibration.normalized_residuals", outputs, calibration.rows());
+        tensors_.take_matrix("calibration.normalized_residuals", outputs, calibration.rows());
   }
 
   [[nodiscard]] Method method() const {
@@ -300,88 +291,12 @@ class ModelReader {
             .condition = fit.condition,
             .precision = fit.bits > 0 ? "fast" : "float64",
             .bits = fit.bits,
-            .rounding_ridge = fit.rounding_ridge};
-  }
-
-  KeptRows read_kept_rows(const stored::Training& source) {
-    KeptRows kept;
-    Sample& rows = kept.rows;
-    rows.x = take_inputs("training.kept.x");
-    rows.y = take_rows("training.kept.y", rules_of(predictor_.schema.targets, {}), rows.size());
-    rows.counts = take_counts("training.kept.counts", rows.size());
-    rows.weights = take_weights("training.kept.weights", rows.size());
-    rows.most_copies = source.most_copies;
-    kept.calibration_rows = predictor_.calibration.rows();
-    require_consistent(rows.total_count() <= static_cast<double>(description_.fit.rows) &&
-                           kept.calibration_rows <= rows.size() && rows.most_copies >= 1,
-                       "count of rows");
-    kept.priorities = tensors_.take_list("training.kept.priorities", kept.calibration_rows);
-    kept.priority_limit = source.priority_limit;
-    require_consistent(
-        kept.priority_limit <= 1 && std::ranges::max(kept.priorities) <= kept.priority_limit,
-        "training.kept.priorities");
-    kept.range = take_matrix("training.range", 2, predictor_.inputs());
-    return kept;
-  }
-
-  Rounded read_rounding(const stored::Rounding& source) {
-    const Network& network = predictor_.network;
-    // The logistic likelihood rounds only for its curvature, which has no outputs.
-    const bool logistic = predictor_.posterior.logistic;
-    const Index features = logistic ? network.width() : rounded_features(network);
-    const Rounding rounding{
-        take_matrix("rounding.spans", 2, features + (logistic ? 0 : network.outputs())),
-        source.weight, source.float32_variance, source.bits,
-        logistic || rounds_from_float64(network)};
-    require_consistent(predictor_.posterior.form == Posterior::Form::primal &&
-                           predictor_.has_variance() && (source.mixed || !logistic) &&
-                           !has_centres(network) && source.ridge > 0 && rounding.usable(features),
-                       "rounding");
-    return {std::make_shared<Rounding>(rounding), source.ridge, source.mixed};
-  }
-
-  GramFactor read_gram_factor(const stored::Training& source) {
-    const Posterior& posterior = predictor_.posterior;
-    require_consistent(
-        std::ssize(source.target_squares) == predictor_.outputs() && source.plain_trace >= 0,
-        "Gram factor");
-    GramFactor result{.target_squares = source.target_squares, .plain_trace = source.plain_trace};
-    if (posterior.form == Posterior::Form::primal) {
-      result.factor = posterior.factor;
-      result.ridge = posterior.noise;
-    } else {
-      result.factor =
-          tensors_.take("training.factor", posterior.factor.cols, posterior.factor.rows);
-    }
-    result.projected =
-        tensors_.take("training.projected", result.factor.cols, predictor_.outputs());
-    return result;
-  }
-
-  TrainingState read_training(const stored::Training& source) {
-    const stored::Fit& fit = description_.fit;
-    Recipe recipe{method(), layer(), fit.seed, source.automatic_sigma};
-    recipe.sigma_for_each_target = description_.target_noise.has_value();
-    if (const std::string keys = "training.shaping_keys"; tensors_.has(keys)) {
-      recipe.shaping_keys = tensors_.take_list(keys, Tensors::any);
-      require_consistent(std::ranges::is_sorted(recipe.shaping_keys), keys);
-    }
-    TrainingState training{std::move(recipe),
-                           {fit.rows, predictor_.calibration.mean_weight, predictor_.observations,
-                            source.had_gaps, read_kept_rows(source)},
-                           predictor_.has_kernel() ? GramFactor{} : read_gram_factor(source),
-                           source.stable,
-                           source.largest_eigenvalue};
-    require_consistent(!has_process(predictor_.network) || training.rows.all_kept() ||
-                           kernel_group(predictor_.network)->size() ==
-                               kernel_group(predictor_.network)->prior().standing_nodes,
-                       "group of kernel nodes");
-    if (description_.rounding) training.gram_factor.rounded = read_rounding(*description_.rounding);
-    return training;
+            .rounding_ridge = fit.rounding_ridge,
+            .held_out_by = description_.held_out_by.value_or(Structure{}.name())};
   }
 
   stored::Description description_;
-  Tensors tensors_;
+  CheckedTensors tensors_;
   Predictor predictor_;
 };
 

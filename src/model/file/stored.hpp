@@ -77,6 +77,22 @@ struct Training {
   double plain_trace = 0;
 };
 
+/// For a model that was fitted with groups or times.
+struct Structure {
+  bool groups = false;
+  bool times = false;
+  double time_block = 0;
+  double leverage_ratio = 1;
+};
+
+/// For a model that has forgotten, or has taken a few rows since it was calibrated.
+struct Stream {
+  double rows = 0;
+  double mean_weight = 0;
+  std::int64_t stale_rows = 0;
+  double stale_retention = 1;
+};
+
 struct Rounding {
   int bits = 0;
   double weight = 0;
@@ -119,6 +135,11 @@ struct Description {
   std::optional<Rounding> rounding;
   /// It is there, though it may be empty, if updates are to choose a sigma for each target.
   std::optional<TargetNoise> target_noise;
+  std::optional<std::string> transform;
+  std::optional<std::string> held_out_by;
+  std::optional<double> least_leverage;
+  std::optional<Structure> structure;
+  std::optional<Stream> stream;
 };
 
 /// In the order of `detail::Posterior::Form`.
@@ -134,6 +155,12 @@ inline constexpr std::array<std::string_view, 2> likelihood_names{"gaussian", "l
 inline constexpr std::string_view likelihood_feature = "likelihood.";
 inline constexpr std::string_view effects_feature = "terms.effect";
 inline constexpr std::string_view target_noise_feature = "posteriors.several";
+inline constexpr std::string_view least_leverage_feature = "calibration.least_leverage";
+inline constexpr std::string_view structure_feature = "training.structure";
+inline constexpr std::string_view stream_feature = "training.stream";
+inline constexpr std::string_view packed_feature = "tensors.packed";
+/// Followed by its name, the feature of each transform.
+inline constexpr std::string_view transform_feature = "transform.";
 /// Followed by its name, the feature of each kind of node.
 inline constexpr std::string_view node_feature = "nodes.";
 
@@ -156,6 +183,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetNoise, noises, numbers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, mean_weight, leverage_limit, inverse_temperature)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Training, automatic_sigma, stable, had_gaps, most_copies,
                                    priority_limit, largest_eigenvalue, target_squares, plain_trace)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Structure, groups, times, time_block, leverage_ratio)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stream, rows, mean_weight, stale_rows, stale_retention)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rounding, bits, weight, float32_variance, ridge, mixed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fit, method, layer, seed, rows, route, bits, rounding_ridge,
                                    device, jitter, lambda2, condition, log_marginal_likelihood,
@@ -189,6 +218,11 @@ void for_each_part(Whole& description, const Required& required, const Optional&
   optional("training", description.training);
   optional("rounding", description.rounding);
   optional("target_noise", description.target_noise);
+  optional("transform", description.transform);
+  optional("held_out_by", description.held_out_by);
+  optional("least_leverage", description.least_leverage);
+  optional("structure", description.structure);
+  optional("stream", description.stream);
 }
 
 }  // namespace gprelm::detail::stored

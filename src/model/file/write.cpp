@@ -1,10 +1,11 @@
-// From a model to a file of the present format.
+#include "model/file/write.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/atomic_file.hpp"
-#include "model/file/stored.hpp"
+#include "base/method.hpp"
 #include "model/file/tensor_file.hpp"
 #include "model/model.hpp"
 #include "posterior/rounding.hpp"
@@ -24,8 +25,7 @@ std::vector<stored::Column> store_columns(const std::vector<Column>& columns) {
 
 class ModelWriter {
  public:
-  /// The model must outlive the writer, which does not copy its arrays.
-  explicit ModelWriter(const Model& model) {
+  ModelWriter(const Model& model, bool with_training) {
     const Predictor& predictor = predictor_of(model);
     description_.schema = {store_columns(predictor.schema.inputs),
                            store_columns(predictor.schema.targets)};
@@ -39,21 +39,20 @@ class ModelWriter {
     add_posterior(predictor);
     add_calibration(predictor.calibration);
     add_fit(model.info());
-    if (const TrainingState* training = find_training(model)) {
+    if (predictor.transform != Transform::none) {
+      description_.transform = name_of(predictor.transform);
+      features_.insert(std::string(stored::transform_feature) + *description_.transform);
+    }
+    tensors_.put("reference_rows", viewed(predictor.reference_rows));
+    if (const TrainingState* training = with_training ? find_training(model) : nullptr) {
       add_training(*training, predictor.posterior.form);
+      add_structure(*training);
+      add_stream(*training);
     }
     description_.required_features.assign(features_.begin(), features_.end());
   }
 
-  void write(const ByteSink& sink) const {
-    nlohmann::json text;
-    stored::for_each_part(
-        description_, [&](const char* key, const auto& part) { text[key] = part; },
-        [&](const char* key, const auto& part) {
-          if (part) text[key] = *part;
-        });
-    write_tensor_file({.description = text.dump(), .tensors = tensors_}, sink);
-  }
+  StoredModel result() && { return {std::move(description_), std::move(tensors_)}; }
 
  private:
   void add_terms(const std::vector<Term>& terms) {
@@ -123,6 +122,9 @@ class ModelWriter {
     tensors_.put("calibration.noise_model", calibration.noise_model);
     tensors_.put("calibration.noise_range", viewed(calibration.noise_range));
     tensors_.put("calibration.normalized_residuals", viewed(calibration.normalized_residuals));
+    if (calibration.least_leverage == 0) return;
+    description_.least_leverage = calibration.least_leverage;
+    features_.emplace(stored::least_leverage_feature);
   }
 
   void add_fit(const Info& info) {
@@ -131,6 +133,39 @@ class ModelWriter {
         info.route,           info.bits,       info.rounding_ridge, info.device,
         info.jitter,          info.lambda2,    info.condition,      info.log_marginal_likelihood,
         info.estimated_error, info.importance, info.warnings};
+    if (info.held_out_by != Structure{}.name()) description_.held_out_by = info.held_out_by;
+  }
+
+  void add_sample(const std::string& prefix, const Sample& rows,
+                  Tensor::Type counts = Tensor::Type::int64) {
+    tensors_.put(prefix + "x", viewed(rows.x));
+    tensors_.put(prefix + "y", viewed(rows.y));
+    tensors_.put(prefix + "counts", viewed(rows.counts), counts);
+    tensors_.put(prefix + "weights", viewed(rows.weights));
+    tensors_.put(prefix + "groups", viewed(rows.groups));
+    tensors_.put(prefix + "times", viewed(rows.times));
+    tensors_.put(prefix + "retention", viewed(rows.retention));
+  }
+
+  void add_structure(const TrainingState& training) {
+    const Structure& structure = training.recipe.structure;
+    if (!structure.any()) return;
+    const Forecasts& forecasts = training.rows.forecasts;
+    features_.emplace(stored::structure_feature);
+    description_.structure = {structure.groups, structure.times, structure.time_block,
+                              forecasts.leverage_ratio};
+    add_sample("training.forecasts.", forecasts.rows);
+    tensors_.put("training.forecasts.outputs", viewed(forecasts.outputs));
+  }
+
+  void add_stream(const TrainingState& training) {
+    const RowSummary& rows = training.rows;
+    if (training.staleness.rows == 0 && rows.kept.rows.retention.empty() &&
+        rows.count == std::round(rows.count))
+      return;
+    features_.emplace(stored::stream_feature);
+    description_.stream = {rows.count, rows.mean_weight, training.staleness.rows,
+                           training.staleness.retention};
   }
 
   void add_training(const TrainingState& training, Posterior::Form form) {
@@ -147,10 +182,8 @@ class ModelWriter {
     tensors_.put("training.projected", gram_factor.projected);
     tensors_.put("training.shaping_keys", viewed(training.recipe.shaping_keys));
     tensors_.put("training.range", viewed(kept.range));
-    tensors_.put("training.kept.x", viewed(kept.rows.x));
-    tensors_.put("training.kept.y", viewed(kept.rows.y));
-    tensors_.put("training.kept.counts", viewed(kept.rows.counts), Tensor::Type::int64);
-    tensors_.put("training.kept.weights", viewed(kept.rows.weights));
+    add_sample("training.kept.", kept.rows);
+    add_sample("training.common.", kept.common, Tensor::Type::float64);
     tensors_.put("training.kept.priorities", viewed(kept.priorities));
     if (const auto& rounding = gram_factor.rounded.coarsest) {
       description_.rounding = {rounding->bits, rounding->weight, rounding->float32_variance,
@@ -164,18 +197,38 @@ class ModelWriter {
   Tensors tensors_;
 };
 
+void write_stored(const StoredModel& model, const ByteSink& sink) {
+  nlohmann::json text;
+  stored::for_each_part(
+      model.description, [&](const char* key, const auto& part) { text[key] = part; },
+      [&](const char* key, const auto& part) {
+        if (part) text[key] = *part;
+      });
+  write_tensor_file({.description = text.dump(), .tensors = model.tensors}, sink);
+}
+
 }  // namespace
+
+StoredModel store_model(const Model& model, bool with_training) {
+  return ModelWriter(model, with_training).result();
+}
+
+void save_stored(const StoredModel& model, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  write_stored(model, [&](std::string_view bytes) { file.write(bytes); });
+  file.commit();
+}
+
 }  // namespace detail
 
 void Model::save(const std::filesystem::path& path) const {
-  detail::AtomicFile file(path);
-  detail::ModelWriter(*this).write([&](std::string_view bytes) { file.write(bytes); });
-  file.commit();
+  detail::save_stored(detail::store_model(*this, true), path);
 }
 
 std::string Model::to_bytes() const {
   std::string all;
-  detail::ModelWriter(*this).write([&](std::string_view bytes) { all += bytes; });
+  detail::write_stored(detail::store_model(*this, true),
+                       [&](std::string_view bytes) { all += bytes; });
   return all;
 }
 

@@ -1,6 +1,7 @@
 """Gaussian-process extreme learning machines, as scikit-learn estimators."""
 
 from . import _core
+from . import plot as plot
 from ._classifier import GPRELMClassifier
 from ._info import Info
 from ._regressor import GPRELMRegressor

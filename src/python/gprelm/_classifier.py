@@ -15,6 +15,7 @@ from ._columns import missing, names_of
 from ._estimator import Estimator, incremental
 from ._gpu import on_gpu, to_host
 from ._results import look_up, take
+from ._rows import RowExtras
 from ._typing import Self
 
 
@@ -26,9 +27,21 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     classes_: NDArray[Any]
 
-    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
-        """Fits the model. Weights are precisions: a row's noise variance is sigma**2 / weight."""
-        return self._fit_classes(X, y, None, sample_weight)
+    def fit(
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data | None = None,
+        *,
+        groups: Data | None = None,
+        times: Data | None = None,
+    ) -> Self:
+        """Fits the model. Weights are precisions: a row's noise variance is sigma**2 / weight.
+
+        With `groups` (any labels), the error estimate and the calibration are for new groups. With
+        `times` (numbers or dates) they are for later rows.
+        """
+        return self._fit_classes(X, y, None, RowExtras(sample_weight, groups, times))
 
     @incremental
     def partial_fit(
@@ -37,16 +50,22 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         y: Data,
         classes: ArrayLike | None = None,
         sample_weight: Data | None = None,
+        *,
+        groups: Data | None = None,
+        times: Data | None = None,
+        forget: float = 1,
     ) -> Self:
         """Adds rows, exactly. The first call settles the scaling, the layer and the classes.
 
-        Give it `classes` if its rows may lack some.
+        Give it `classes` if its rows may lack some. Each earlier row then counts as the fraction
+        `forget` of what it did.
         """
+        extras = RowExtras(sample_weight, groups, times)
         if not self.__sklearn_is_fitted__():
-            return self._fit_classes(X, y, classes, sample_weight)
+            return self._fit_classes(X, y, classes, extras)
         if classes is not None:
             _codes(np.asarray(to_host(classes)), self._model.targets()[0], "classes")
-        self._adopt(self._continue(_core.update, X, y, sample_weight))
+        self._adopt(self._continue(_core.update, X, y, extras, forget))
         return self._finish()
 
     def predict(self, X: Data, *, like: Data | None = None) -> NDArray[Any] | Any:
@@ -70,11 +89,18 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """
         return take(self._predict(X, ["gradient"], like)[0], self._class_codes(), axis=1)
 
-    def _fit_classes(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
+    def predict_contributions(self, X: Data) -> Floats:
+        """Each input's part in each probability, of shape (rows, classes, inputs + 1).
+
+        The last is the baseline, and together they add up to the probability.
+        """
+        return self._contributions(X).take(self._class_codes(), axis=1)
+
+    def _fit_classes(self, X: Any, y: Any, classes: Any, extras: RowExtras) -> Self:
         labels = _labels(self._required(y))
         known = np.unique(labels if classes is None else to_host(classes))
         target = _core.Column(next(iter(trimmed(names_of(y))), ""), spell(known))
-        self._fit(X, _codes(labels, target, "y"), sample_weight, [target])
+        self._fit(X, _codes(labels, target, "y"), extras, [target])
         self.classes_ = known
         return self._finish()
 

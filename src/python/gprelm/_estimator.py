@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,8 +18,12 @@ from ._info import Info
 from ._options import compute_options, encodes_effects, fit_options, predict_options, update_options
 from ._prediction import predict
 from ._results import Destination, as_flags
+from ._rows import RowExtras
 from ._typing import Self
 from ._warnings import warn
+
+if TYPE_CHECKING:
+    import onnx
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -59,6 +63,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         "auto" is "logistic" (softmax) for a classifier with "correlation", a grown layer, an
         automatic sigma and a solver other than "dual". "gaussian" is least squares, on one-hot
         targets for classes, and its `partial_fit` and `merge` are exact.
+    transform_target : "none", "log" or "log1p"
+        Fits a skewed regression target's logarithm, or that of 1 + the target. Results stay in its
+        own units, and a prediction is then a median.
     sigma : float or "auto"
         The noise's deviation, in scaled units.
     lambda2 : float, optional
@@ -127,6 +134,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         threads: int | None = None,
         memory: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
+        transform_target: Literal["none", "log", "log1p"] = "none",
     ) -> None:
         self.method = method
         self.layer = layer
@@ -147,14 +155,23 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.threads = threads
         self.memory = memory
         self.random_state = random_state
+        self.transform_target = transform_target
 
     @incremental
-    def fit_like(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+    def fit_like(
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data | None = None,
+        *,
+        groups: Data | None = None,
+        times: Data | None = None,
+    ) -> Self:
         """A new estimator of these rows alone, with this one's columns, layer and sigma.
 
         Estimators made so from one model, and that model, can be merged.
         """
-        model = self._continue(_core.fit_like, X, y, sample_weight)
+        model = self._continue(_core.fit_like, X, y, RowExtras(sample_weight, groups, times))
         like: Self = clone(self)
         like.__dict__.update({name: value for name, value in vars(self).items() if name[-1] == "_"})
         like._adopt(model)
@@ -209,9 +226,30 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Writes the file that the command line, C and C++ read. It holds some training rows."""
         self._fitted().save(os.fspath(path))
 
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Writes a much smaller file that only predicts, and holds no training rows.
+
+        `load` reads it. It warns if the model has nodes that lie on training inputs.
+        """
+        for message in self._fitted().export_to(os.fspath(path)):
+            warn(message)
+
+    def to_onnx(self, level: float = 0.95) -> "onnx.ModelProto":
+        """The model as an ONNX graph, from the input "X" of doubles, with codes for categories.
+
+        Its outputs are "mean", and "lower" and "upper" at this `level`, or for classes
+        "probabilities" and "label". It needs the extra `gprelm[onnx]`.
+        """
+        model = self._fitted()
+        if not 0 < level < 1:
+            raise ValueError(f"level is {level}; it must lie between 0 and 1, such as 0.95")
+        from ._onnx import to_onnx
+
+        return to_onnx(model.to_bytes(), level)
+
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Reads a model file, and sets `method`, `layer`, `centres` and `random_state` from it."""
+        """Reads a model file, and sets the parameters that it records, such as `method`."""
         model = _core.Model.load(os.fspath(path))
         info = model.info()
         loaded: Self = cls().set_params(
@@ -219,6 +257,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             layer=info["layer"],
             centres=info["centres"] or None,
             random_state=info["seed"],
+            transform_target=info["transform"],
         )
         loaded._load_targets(model.targets(), path)
         names = [column.name for column in model.inputs()]
@@ -261,7 +300,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)
         return self._model
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, targets: list[_core.Column]) -> None:
+    def _fit(self, X: Any, y: Any, extras: RowExtras, targets: list[_core.Column]) -> None:
         """Fits encoded targets. A failure leaves the estimator as it was."""
         options = fit_options(vars(self))
         layer = None
@@ -269,22 +308,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             layer = table(self.layer_weights, "layer_weights", matrix=True)
         inputs = learn_columns(X, "X", effects=encodes_effects(vars(self)))
         x = table(encode(X, inputs, "X"), "X", matrix=True)
-        values, weights = _targets_and_weights(X, y, sample_weight)
+        values = table_beside(X, y, "y")
+        weights, groups, times = extras.tables(X)
+        sample_weight = extras.sample_weight
         # scikit-learn wants these words.
         if not (weights is None or on_gpu(sample_weight) or np.asarray(sample_weight).any()):
             raise ValueError("every sample_weight is zero")
-        model = _core.fit(x, values, weights, inputs, targets, layer, options)
+        model = _core.fit(x, values, weights, groups, times, inputs, targets, layer, options)
         self._set_names(names_of(X) if inputs else [])
         self._adopt(model)
 
     def _continue(
-        self, step: Callable[..., _core.Model], X: Any, y: Any, sample_weight: Any
+        self, step: Callable[..., _core.Model], X: Any, y: Any, extras: RowExtras, forget: float = 1
     ) -> _core.Model:
         model = self._fitted()
         x = self._inputs(model, X)
         y = self._encode_targets(self._required(y), model.targets())
         return step(
-            model, x, *_targets_and_weights(X, y, sample_weight), update_options(vars(self))
+            model, x, table_beside(X, y, "y"), *extras.tables(X), update_options(vars(self), forget)
         )
 
     def _required(self, y: Any) -> Any:
@@ -324,6 +365,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             )
         return x
 
+    def _contributions(self, X: Any) -> Floats:
+        """Of shape (rows, outputs, inputs + 1), with the outputs in the model's order."""
+        model = self._fitted()
+        x = self._inputs(model, X)
+        result = np.empty((x.rows, self.info_["outputs"], x.cols + 1))
+        for message in model.contributions(x, result, predict_options(vars(self), None, None)):
+            warn(message)
+        return result
+
     def _predict(
         self,
         X: Any,
@@ -335,10 +385,3 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         model = self._fitted()
         x = self._inputs(model, X)
         return predict(model, x, outputs, predict_options(vars(self), interval, level), like)
-
-
-def _targets_and_weights(
-    X: Any, y: Any, sample_weight: Any
-) -> tuple[_core.Table, _core.Table | None]:
-    weights = None if sample_weight is None else table_beside(X, sample_weight, "sample_weight")
-    return table_beside(X, y, "y"), weights

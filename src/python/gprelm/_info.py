@@ -17,6 +17,7 @@ class Info(TypedDict):
     local_nodes: int
     layers: list[int]
     likelihood: str
+    transform: str
     sigma: float
     target_sigmas: list[float]
     lambda2: float
@@ -34,6 +35,7 @@ class Info(TypedDict):
     rounding_ridge: float
     log_marginal_likelihood: float
     estimated_error: list[float]
+    held_out_by: str
     calibration_rows: int
     importance: list[float]
     warnings: list[str]

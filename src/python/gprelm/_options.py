@@ -17,7 +17,12 @@ Options = TypeVar("Options", Compute, FitOptions, PredictOptions, UpdateOptions)
 
 # For messages: the parameter behind an option of another name, and what a parameter takes where
 # its option's type does not tell all.
-_PARAMETERS = {"layers": "hidden", "seed": "random_state", "interval": "kind"}
+_PARAMETERS = {
+    "layers": "hidden",
+    "seed": "random_state",
+    "interval": "kind",
+    "transform": "transform_target",
+}
 _WANTED = {
     "sigma": "a number, or 'auto'",
     "seed": "a whole number from 0 to 2**64 - 1, a RandomState or None",
@@ -46,14 +51,18 @@ def compute_options(parameters: Mapping[str, Any]) -> Compute:
     return _filled(Compute(), parameters)
 
 
-def update_options(parameters: Mapping[str, Any]) -> UpdateOptions:
-    return _filled(UpdateOptions(), parameters)
+def update_options(parameters: Mapping[str, Any], forget: float = 1) -> UpdateOptions:
+    return _filled(UpdateOptions(), {**parameters, "forget": forget})
 
 
 def predict_options(
-    parameters: Mapping[str, Any], interval: str | None, level: float | None, seed: Any = None
+    parameters: Mapping[str, Any],
+    interval: str | None,
+    level: float | None,
+    seed: Any = None,
+    quantiles: Any = None,
 ) -> PredictOptions:
-    own = {"interval": interval, "level": level, "seed": seed}
+    own = {"interval": interval, "level": level, "seed": seed, "quantiles": quantiles}
     return _filled(PredictOptions(), {**parameters, **own})
 
 
@@ -66,6 +75,7 @@ def seed_of(random_state: Any) -> Any:
 def fit_options(parameters: Mapping[str, Any]) -> FitOptions:
     seed = seed_of(parameters["random_state"])
     values = {**parameters, "layers": None, "seed": seed, "impute": True}
+    values["transform"] = parameters["transform_target"]
     if _is_word(values["method"], "multilayer"):
         values["layers"], values["hidden"] = values["hidden"], None
     if _is_word(values["sigma"], "auto"):

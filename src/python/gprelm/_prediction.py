@@ -16,9 +16,12 @@ def predict(
     outputs: Sequence[str],
     options: _core.PredictOptions,
     like: Any,
-    draws: int = 0,
+    each: int = 0,
 ) -> list[Any]:
-    """An array for each of `outputs`, which are fields of `Outputs` in gprelm/model.hpp."""
+    """An array for each of `outputs`, which are fields of `Outputs` in gprelm/model.hpp.
+
+    `each` is the number of draws, or of quantiles.
+    """
     destination = Destination(like)
     count = model.info()["outputs"]
     shapes = {
@@ -26,7 +29,8 @@ def predict(
         "novel": (x.rows,),
         "gradient": (x.rows, count, x.cols),
         "deviation_gradient": (x.rows, count, x.cols),
-        "draws": (count, draws, x.rows),
+        "draws": (count, each, x.rows),
+        "quantiles": (x.rows, count, each),
         "covariance": (count, x.rows, x.rows),
     }
     arrays = {

@@ -4,16 +4,18 @@ import numbers
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
 from . import _core
-from ._arrays import Data, Result
+from ._arrays import Data, Floats, Result
 from ._categories import trimmed
 from ._columns import made_up, names_of, select
 from ._estimator import Estimator, incremental
 from ._options import predict_options, seed_of
 from ._prediction import predict
 from ._results import first_axis_last, last_axis_first
+from ._rows import RowExtras
 from ._typing import Self
 
 Interval: TypeAlias = Literal["calibrated", "paper"]
@@ -26,18 +28,44 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     Results have an axis for the targets only if there are several.
     {Estimator.__doc__}"""
 
-    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
-        """Fits the model. Weights are precisions: a row's noise variance is sigma**2 / weight."""
+    def fit(
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data | None = None,
+        *,
+        groups: Data | None = None,
+        times: Data | None = None,
+    ) -> Self:
+        """Fits the model. Weights are precisions: a row's noise variance is sigma**2 / weight.
+
+        With `groups` (any labels), the error estimate and the calibration are for new groups. With
+        `times` (numbers or dates) they are for later rows.
+        """
         targets = [_core.Column(name, []) for name in trimmed(names_of(self._required(y)))]
-        self._fit(X, y, sample_weight, targets)
+        self._fit(X, y, RowExtras(sample_weight, groups, times), targets)
         return self._finish()
 
     @incremental
-    def partial_fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
-        """Adds rows, exactly. The first call is a `fit`, and settles the scaling and the layer."""
+    def partial_fit(
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data | None = None,
+        *,
+        groups: Data | None = None,
+        times: Data | None = None,
+        forget: float = 1,
+    ) -> Self:
+        """Adds rows, exactly. The first call is a `fit`, and settles the scaling and the layer.
+
+        Each earlier row then counts as the fraction `forget` of what it did.
+        """
         if not self.__sklearn_is_fitted__():
-            return self.fit(X, y, sample_weight)
-        self._adopt(self._continue(_core.update, X, y, sample_weight))
+            return self.fit(X, y, sample_weight, groups=groups, times=times)
+        self._adopt(
+            self._continue(_core.update, X, y, RowExtras(sample_weight, groups, times), forget)
+        )
         return self._finish()
 
     @overload
@@ -122,6 +150,33 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         """
         lower, upper = self._predict(X, ["lower", "upper"], like, str(kind), float(level))
         return _squeezed(lower), _squeezed(upper)
+
+    def predict_quantiles(
+        self,
+        X: Data,
+        quantiles: ArrayLike,
+        *,
+        kind: Interval = "calibrated",
+        like: Data | None = None,
+    ) -> Result:
+        """These quantiles of a new observation, of shape (rows, [targets,] quantiles)."""
+        model = self._fitted()
+        wanted = np.atleast_1d(quantiles)
+        if wanted.size == 0:
+            raise ValueError("quantiles is empty; give one or more, such as [0.1, 0.9]")
+        options = predict_options(vars(self), str(kind), None, quantiles=wanted)
+        (values,) = predict(
+            model, self._inputs(model, X), ["quantiles"], options, like, len(wanted)
+        )
+        return _squeezed(values, axis=1)
+
+    def predict_contributions(self, X: Data) -> Floats:
+        """Each input's part in each prediction, of shape (rows, [targets,] inputs + 1).
+
+        The last is the baseline, and together they add up to the prediction.
+        """
+        contributions: Floats = _squeezed(self._contributions(X), axis=1)
+        return contributions
 
     @overload
     def predict_gradient(

@@ -111,6 +111,8 @@ Roles given_roles(const Header& header, const ColumnOptions& options) {
   Roles roles{.targets = claim("--target", options.targets)};
   claim("--ignore", options.ignored);
   if (options.weight) roles.weight = claim("--weight-column", {&*options.weight, 1}).front();
+  if (options.group) roles.group = claim("--group", {&*options.group, 1}).front();
+  if (options.time) roles.time = claim("--time", {&*options.time, 1}).front();
   for (std::size_t column = 0; column < claims.size(); ++column) {
     if (claims[column].empty()) roles.inputs.push_back(column);
   }
@@ -209,7 +211,10 @@ bool is_unnamed(const Schema& schema) {
 std::vector<std::size_t> Roles::columns() const {
   Positions all = inputs;
   all.insert(all.end(), targets.begin(), targets.end());
-  if (weight) all.push_back(*weight);
+  for (const auto& column : {weight, group, time}) {
+    if (column) all.push_back(*column);
+  }
+  all.insert(all.end(), kept.begin(), kept.end());
   return all;
 }
 
@@ -263,7 +268,9 @@ Roles repeat_roles(const Header& header, const Header& first, const Roles& roles
   const auto relocate = [&](std::size_t& column) { column = index.require(first.names[column]); };
   std::ranges::for_each(found.inputs, relocate);
   std::ranges::for_each(found.targets, relocate);
-  if (found.weight) relocate(*found.weight);
+  for (auto* column : {&found.weight, &found.group, &found.time}) {
+    if (*column) relocate(**column);
+  }
   return found;
 }
 
@@ -282,7 +289,8 @@ Roles match_roles(const Header& header, const Schema& schema, const ColumnOption
     }
     roles = roles_by_position(header, schema, roles);
   }
-  if (!with_targets) return {.inputs = roles.inputs};
+  if (!with_targets)
+    return {.inputs = roles.inputs, .kept = find_columns(header, "--keep", options.kept)};
   if (roles.targets.size() != schema.targets.size()) {
     fail(Code::data, "{}: the model needs {} beside the inputs, but there {} {}", header.file,
          count_of(std::ssize(schema.targets), "target column"),

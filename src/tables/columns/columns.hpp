@@ -19,6 +19,9 @@ struct ColumnOptions {
   std::vector<std::string> ignored{};
   std::vector<std::string> categorical{};
   std::optional<std::string> weight{};
+  std::optional<std::string> group{};
+  std::optional<std::string> time{};
+  std::vector<std::string> kept{};  ///< To copy to the predictions. They may be inputs too.
 };
 
 /// Columns by position, from 0.
@@ -26,8 +29,11 @@ struct Roles {
   std::vector<std::size_t> inputs{};
   std::vector<std::size_t> targets{};
   std::optional<std::size_t> weight{};
+  std::optional<std::size_t> group{};
+  std::optional<std::size_t> time{};
+  std::vector<std::size_t> kept{};
 
-  /// All three, in that order.
+  /// All of them, in that order.
   [[nodiscard]] std::vector<std::size_t> columns() const;
 };
 

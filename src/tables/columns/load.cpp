@@ -35,7 +35,8 @@ RowReader training_reader(const Header& header, const Roles& roles, const DataOp
     if (options.task) kind = options.task == Task::regression ? Kind::number : Kind::category;
     requests.push_back({kind, "; for a target of labels, give --task classification"});
   }
-  return {{roles.inputs.size(), roles.targets.size(), roles.weight ? 1U : 0U},
+  return {{roles.inputs.size(), roles.targets.size(), roles.weight ? 1U : 0U, roles.group ? 1U : 0U,
+           roles.time ? 1U : 0U},
           std::move(requests),
           messages};
 }

@@ -19,9 +19,13 @@ RowReader make_reader(const Schema& schema, const ColumnOptions& options, Use us
     }
   };
   add(schema.inputs, false);
-  if (use == Use::predict) return {{schema.inputs.size()}, std::move(requests), messages};
+  if (use == Use::predict)
+    return {{.inputs = schema.inputs.size(), .texts = options.kept.size()},
+            std::move(requests),
+            messages};
   add(schema.targets, use == Use::update);
-  return {{schema.inputs.size(), schema.targets.size(), options.weight ? 1U : 0U},
+  return {{schema.inputs.size(), schema.targets.size(), options.weight ? 1U : 0U,
+           options.group ? 1U : 0U, options.time ? 1U : 0U},
           std::move(requests),
           messages};
 }
@@ -63,11 +67,11 @@ ModelSource::ModelSource(std::span<const std::string> paths, const DataOptions& 
 }
 
 void ModelSource::rewind() {
-  if (started_) throw std::logic_error("rows that are read once cannot be rewound");
+  if (chunks_given_ > 0) throw std::logic_error("rows that are read once cannot be rewound");
 }
 
 std::optional<Rows> ModelSource::next() {
-  started_ = true;
+  ++chunks_given_;
   std::optional<Rows> rows = ahead_.next();
   while (rows && rows->x.rows == 0 && use_ != Use::predict) rows = ahead_.next();
   if (!rows) report(reader_, name_);
@@ -80,6 +84,10 @@ bool ModelSource::open_next() {
   const Roles roles = match_roles(table_->header(), schema_, options_.columns, use_ != Use::predict,
                                   reader_.messages());
   reader_.begin(*table_, roles.columns());
+  if (kept_names_.empty()) {
+    for (const std::size_t column : roles.kept)
+      kept_names_.push_back(table_->header().names[column]);
+  }
   return true;
 }
 
@@ -92,6 +100,7 @@ std::optional<Rows> ModelSource::read(std::vector<double>& buffer) {
   std::swap(buffer, reader_.values);
   if (!table_->read(reader_, chunk_rows_)) table_.reset();
   std::swap(buffer, reader_.values);
+  kept_[chunks_read_++ % 2] = std::exchange(reader_.texts, {});
   return Coding{shape}.apply(buffer.data(), reader_.rows() - earlier_rows);
 }
 

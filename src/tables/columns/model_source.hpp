@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
@@ -25,6 +26,13 @@ class ModelSource final : public Source {
   /// For `Use::predict`, a chunk has no rows while a pipe is silent.
   std::optional<Rows> next() override;
 
+  /// For `Use::predict`: the names of `ColumnOptions::kept`, and their fields in the last chunk,
+  /// row by row.
+  [[nodiscard]] const std::vector<std::string>& kept_names() const { return kept_names_; }
+  [[nodiscard]] const std::vector<std::string>& kept_fields() const {
+    return kept_[(chunks_given_ - 1) % 2];
+  }
+
  private:
   bool open_next();
   std::optional<Rows> read(std::vector<double>& buffer);
@@ -37,7 +45,10 @@ class ModelSource final : public Source {
   Index chunk_rows_;
   RowReader reader_;
   std::unique_ptr<Table> table_;
-  bool started_ = false;
+  std::vector<std::string> kept_names_;
+  std::array<std::vector<std::string>, 2> kept_;  ///< They take turns, as the chunks' buffers do.
+  std::size_t chunks_read_ = 0;
+  std::size_t chunks_given_ = 0;
   ReadAhead ahead_;
 };
 

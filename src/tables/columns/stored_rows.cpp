@@ -24,8 +24,11 @@ Rows Coding::apply(double* values, Index rows) const {
     if (cols == 0 || rows == 0) return View{.cols = static_cast<Index>(cols)};
     return View{values + first, rows, static_cast<Index>(cols), width, 1};
   };
+  const std::size_t weights = shape.inputs + shape.targets;
   return {view(0, kept_inputs.empty() ? shape.inputs : kept_inputs.size()),
-          view(shape.inputs, shape.targets), view(shape.inputs + shape.targets, shape.weights)};
+          view(shape.inputs, shape.targets), view(weights, shape.weights),
+          view(weights + shape.weights, shape.groups),
+          view(weights + shape.weights + shape.groups, shape.times)};
 }
 
 StoredSource::StoredSource(std::span<const StoredRows> files, Index chunk_rows)

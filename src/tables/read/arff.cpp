@@ -54,7 +54,7 @@ class ArffTable final : public StreamedTable {
           reader.suggest(i, Kind::category);
           break;
         case Attribute::Type::date:
-          if (reader.kind(i) == Kind::category) break;
+          if (reader.kind(i) != Kind::unknown && reader.kind(i) != Kind::number) break;
           fail(Code::data, "{}: {} {}", header_.file, header_.describe(column),
                date_remedy(column));
       }

@@ -42,7 +42,8 @@ class DelimitedTable final : public StreamedTable {
     bool point = false;
     bool comma = false;
     for (std::size_t i = 0; i < reader.columns().size(); ++i) {
-      if (reader.kind(i) == Kind::category) continue;
+      const Kind kind = reader.kind(i);
+      if (kind == Kind::category || kind == Kind::group || kind == Kind::text) continue;
       const std::size_t column = reader.columns()[i];
       const Census census = take_census(sample_.rows, column);
       if (census.numeric()) {

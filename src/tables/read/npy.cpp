@@ -147,10 +147,11 @@ class NpyTable final : public Table {
     }
     // Spelled as briefly as its type allows, and with one spelling of zero.
     const double number = value == 0 ? 0 : value;
-    const double code = reader.label(
-        i,
-        array_.is_float32() ? fmt::to_string(static_cast<float>(number)) : fmt::to_string(number),
-        row);
+    if (reader.kind(i) == Kind::group || reader.kind(i) == Kind::time) return value;
+    const std::string text =
+        array_.is_float32() ? fmt::to_string(static_cast<float>(number)) : fmt::to_string(number);
+    if (reader.kind(i) == Kind::text) return reader.parse(i, text, row);
+    const double code = reader.label(i, text, row);
     if (code >= 0) selection_->categories[i].try_emplace(value, code);
     return code;
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tables/messages.hpp"
+#include "tables/read/groups_and_times.hpp"
 
 namespace gprelm::tables {
 namespace {
@@ -26,7 +27,12 @@ RowReader::RowReader(Shape shape, std::vector<Request> requests, Messages messag
       messages_(std::move(messages)),
       missing_(shape.width()),
       labels_(shape.width()) {
-  requests_.resize(shape.width(), {.kind = Kind::number});
+  for (const auto& [count, kind] : {std::pair(shape.weights, Kind::number),
+                                    {shape.groups, Kind::group},
+                                    {shape.times, Kind::time},
+                                    {shape.texts, Kind::text}}) {
+    requests_.insert(requests_.end(), count, {.kind = kind});
+  }
   for (const Request& request : requests_) kinds_.push_back(request.kind);
 }
 
@@ -58,10 +64,20 @@ void RowReader::declare_categories(std::size_t i) {
 
 double RowReader::absent(std::size_t i) {
   ++missing_[i];
+  if (kinds_[i] == Kind::text) texts.emplace_back();
   return std::numeric_limits<double>::quiet_NaN();
 }
 
 double RowReader::parse_other(std::size_t i, std::string_view field, Index line) {
+  if (kinds_[i] == Kind::text) {
+    texts.emplace_back(field);
+    return 0;
+  }
+  if (kinds_[i] == Kind::time) return parse_time(i, field, line);
+  if (kinds_[i] == Kind::group) {
+    if (field.empty()) reject(i, field, line, "is empty, but every row needs its group");
+    return group_code(field);
+  }
   if (is_missing(field)) return absent(i);
   if (kinds_[i] == Kind::unknown) kinds_[i] = is_number(field) ? Kind::number : Kind::category;
   if (kinds_[i] == Kind::category) return label(i, field, line);
@@ -71,6 +87,15 @@ double RowReader::parse_other(std::size_t i, std::string_view field, Index line)
     reject(i, field, line, size_fault(*number) + "; correct it, or leave the field empty");
   }
   return std::isnan(*number) ? absent(i) : *number;
+}
+
+double RowReader::parse_time(std::size_t i, std::string_view field, Index line) const {
+  std::optional<double> time = to_number(field, notation_.value_or(Notation{}));
+  if (!time) time = to_seconds(field);
+  if (time && std::abs(*time) <= largest_number) return *time;
+  reject(
+      i, field, line,
+      "is not a time; every row needs a number, or a date such as 2024-03-09 or 2024-03-09 14:30");
 }
 
 Labels& RowReader::labels_of(std::size_t i) {

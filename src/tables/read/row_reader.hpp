@@ -20,15 +20,21 @@
 
 namespace gprelm::tables {
 
-enum class Kind : std::uint8_t { unknown, number, category };
+/// A `text` is not a value, but goes to `RowReader::texts` as it is.
+enum class Kind : std::uint8_t { unknown, number, category, group, time, text };
 
-/// The values in a row: its inputs, then its targets, then any weight.
+/// The values in a row: its inputs, then its targets, then any weight, group, time and texts.
 struct Shape {
   std::size_t inputs = 0;
   std::size_t targets = 0;
   std::size_t weights = 0;
+  std::size_t groups = 0;
+  std::size_t times = 0;
+  std::size_t texts = 0;
 
-  [[nodiscard]] std::size_t width() const { return inputs + targets + weights; }
+  [[nodiscard]] std::size_t width() const {
+    return inputs + targets + weights + groups + times + texts;
+  }
 };
 
 /// How to read one of those values.
@@ -67,6 +73,7 @@ struct Labels {
 /// read several files, which then share their kinds and codes.
 class RowReader {
  public:
+  /// `requests` are for the inputs and targets.
   RowReader(Shape shape, std::vector<Request> requests, Messages messages);
 
   /// Starts on a table, which must live until `end`. `columns` has the place of each request.
@@ -77,6 +84,7 @@ class RowReader {
 
   /// The rows since the caller last cleared it, one after another.
   std::vector<double> values;
+  std::vector<std::string> texts;  ///< The same of the fields of that kind.
 
   [[nodiscard]] const Messages& messages() const { return messages_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
@@ -112,7 +120,7 @@ class RowReader {
       return;
     }
     for (std::size_t i = 0; i < shape_.inputs; ++i) row[i] = value_of(i);
-    if (shape_.weights > 0) row[after_targets] = value_of(after_targets);
+    for (std::size_t i = after_targets; i < shape_.width(); ++i) row[i] = value_of(i);
     ++rows_;
   }
 
@@ -137,6 +145,7 @@ class RowReader {
 
  private:
   double parse_other(std::size_t i, std::string_view field, Index line);
+  [[nodiscard]] double parse_time(std::size_t i, std::string_view field, Index line) const;
   Labels& labels_of(std::size_t i);
   double unseen(std::size_t i, std::string_view text, Index line);
   void check_count(std::size_t i);

@@ -1,0 +1,152 @@
+#include "fit/few_rows.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <utility>
+
+#include "data/checks.hpp"
+#include "data/prepared_rows.hpp"
+#include "features/kernel_group.hpp"
+#include "features/pass.hpp"
+#include "fit/rehearsal.hpp"
+#include "fit/suitability.hpp"
+#include "fit/totals.hpp"
+#include "fit/wild_targets.hpp"
+#include "layers/process/tuning.hpp"
+#include "posterior/rank_one.hpp"
+
+namespace gprelm::detail {
+namespace {
+
+/// A model is stale after this many rows, or this fraction of its own,
+constexpr double most_stale_rows = 500;
+constexpr double most_stale_fraction = 0.1;
+/// or once forgetting has left this little of its rows, and so of its prior.
+constexpr double least_stale_retention = 0.5;
+
+bool takes_few_rows(const Predictor& predictor, const RecentRows& recent) {
+  // An exact process gains a node for each row, for as long as it can.
+  const bool gains_nodes = has_process(predictor.network) && recent.earlier->rows.all_kept() &&
+                           recent.earlier->rows.kept.rows.size() < process_tuning.most_rows;
+  return predictor.posterior.form == Posterior::Form::primal && predictor.has_variance() &&
+         !gains_nodes;
+}
+
+bool is_stale(const RecentRows& recent) {
+  return static_cast<double>(recent.staleness.rows) >=
+             std::min(most_stale_rows, most_stale_fraction * recent.count) ||
+         recent.staleness.retention < least_stale_retention;
+}
+
+/// As a survey would have kept the recent rows, had they all come at once.
+RowSummary summary_of(const RecentRows& recent) {
+  const Sample& rows = recent.rows;
+  RowSummary summary{
+      .kept = {rows, rows.size(), keys_of(rows, recent.earlier->recipe.seed), 1, {2, rows.x.rows}},
+      .forecasts = recent.forecasts};
+  for (Index row = 0; row < rows.size(); ++row) {
+    summary.count += rows.retained(row);
+    summary.kept.priorities[row] /= rows.retained(row);
+  }
+  summary.mean_weight = rows.total_weight() / summary.count;
+  for (Index col = 0; col < rows.x.rows; ++col) {
+    const Moments seen = summarise(rows.x.table(), {}, col, 0, rows.size(), 1);
+    summary.kept.range(0, col) = seen.count > 0 ? seen.low : DBL_MAX;
+    summary.kept.range(1, col) = seen.count > 0 ? seen.high : -DBL_MAX;
+    summary.had_gaps = summary.had_gaps || seen.count < static_cast<double>(rows.size());
+  }
+  return summary;
+}
+
+TrainingState settled(const RecentRows& recent) {
+  const TrainingState& earlier = *recent.earlier;
+  Totals totals;
+  totals.add(earlier.rows, recent.retention);
+  totals.add(summary_of(recent));
+  bool only_shaping_rows = false;
+  return {earlier.recipe,
+          totals.summary(earlier.recipe, only_shaping_rows),
+          recent.gram_factor,
+          earlier.stable,
+          earlier.largest_eigenvalue * recent.count / earlier.rows.count,
+          recent.staleness};
+}
+
+/// Counts the rows' gaps in the schema. False if an input has its first, which changes what is
+/// novel.
+bool count_gaps(const std::vector<Moments>& inputs, Index rows, Schema& schema) {
+  for (std::size_t col = 0; col < inputs.size(); ++col) {
+    const Index gaps = rows - static_cast<Index>(inputs[col].count);
+    if (gaps > 0 && schema.inputs[col].missing == 0) return false;
+    schema.inputs[col].missing += gaps;
+  }
+  return true;
+}
+
+void count_rows(const Sample& rows, double forget, RecentRows& recent) {
+  const double weight = forget * recent.count * recent.mean_weight + rows.total_weight();
+  recent.count = forget * recent.count + rows.total_count();
+  recent.mean_weight = weight / recent.count;
+  recent.retention *= forget;
+  recent.staleness = {recent.staleness.rows + rows.size(), recent.staleness.retention * forget};
+  recent.rows.forget(forget);
+  recent.rows.append(rows);
+}
+
+}  // namespace
+
+double least_new_weight(const TrainingState& training) {
+  const bool chose_sigma = training.recipe.automatic_sigma || training.recipe.layer == Layer::grown;
+  return chose_sigma ? least_weight_in(training.rows.kept.rows) : 0;
+}
+
+std::optional<Model> add_few_rows(Job& job, const Model& model, RecentRows recent,
+                                  const Rows& given, double forget) {
+  if (!takes_few_rows(predictor_of(model), recent)) return {};
+  Predictor predictor = predictor_of(model);
+  const Schema& schema = predictor.schema;
+  const TrainingState& earlier = *recent.earlier;
+  if (recent.rows.size() == 0) {
+    recent.fences = target_fences(schema, earlier.rows.kept.rows, earlier.rows.count);
+    recent.least_weight = least_new_weight(earlier);
+  }
+
+  check_shapes(given, schema);
+  WholeTable table(given);
+  PreparedRows source(
+      job, table, {predictor.transform, recent.least_weight, earlier.recipe.structure.time_block});
+  const Rows prepared = source.next().value();
+  check_weights(job, prepared);
+  const std::vector<Moments> inputs = check_values(
+      job, prepared.x, schema.inputs, input_allowance(predictor.impute), prepared.weights);
+  check_values(job, prepared.y, schema.targets, {}, prepared.weights);
+  check_groups_and_times(job, prepared);
+  const Sample rows = fetch_rows(job, prepared);
+  if (rows.size() == 0) return {};
+  count_rows(rows, forget, recent);
+  if (is_stale(recent) || !count_gaps(inputs, rows.size(), predictor.schema)) return {};
+
+  warn_of_negligible_rows(job, source.negligible_rows(), recent.least_weight);
+  warn_of_wild_row(job, schema, predictor.transform, recent.fences, prepared, 0);
+  warn_of_ignored_inputs(job, schema, inputs);
+  if (const Forecasts more = forecast_new_rows(job, predictor, earlier, rows);
+      more.rows.size() > 0) {
+    recent.forecasts.rows.append(more.rows);
+    append_columns(more.outputs, recent.forecasts.outputs);
+    recent.forecasts.leverage_ratio = more.leverage_ratio;
+  }
+  job.report("fitting", 0, rows.size());
+  WholeTable own(rows.rows());
+  const ConstArray both = to_host(job.backend(), collect(job, predictor.network, own, rows.size()));
+  predictor.posterior.gram_factor = recent.gram_factor;
+  predictor.posterior = with_more_rows(predictor.posterior, forget, both, rows.weights);
+  recent.gram_factor = std::exchange(predictor.posterior.gram_factor, {});
+  predictor.observations = forget * predictor.observations + rows.total_count();
+
+  Info info = model.info();
+  info.warnings = job.warnings();
+  return make_model(std::move(predictor), std::move(recent), settled, std::move(info));
+}
+
+}  // namespace gprelm::detail
