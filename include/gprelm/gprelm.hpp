@@ -28,8 +28,8 @@ GPRELM_API Model fit(Source& source, const FitOptions& options = {});
 // kernel, and gains a node for each new row; see docs/small-designs.md.
 
 /// A new model of the rows of `model` and these rows together. It reads these once. Up to 64 rows
-/// take O(L^2) time each as a rule, and leave sigma and the calibration as they were until some
-/// hundreds have come; see docs/real-tables.md.
+/// take O(L^2) time each as a rule, and leave sigma and the calibration as they were until a
+/// hundred or more have come; see docs/real-tables.md.
 GPRELM_API Model update(const Model& model, const Rows& rows, const UpdateOptions& options = {});
 GPRELM_API Model update(const Model& model, Source& source, const UpdateOptions& options = {});
 

@@ -12,6 +12,7 @@
 #include "fit/centres.hpp"
 #include "fit/exact_process.hpp"
 #include "fit/kept_rows.hpp"
+#include "fit/near_copies.hpp"
 #include "fit/precision.hpp"
 #include "fit/settings.hpp"
 #include "layers/autoencoders.hpp"
@@ -138,9 +139,7 @@ void choose_sigma_by_groups(Job& job, const Survey& survey, ChosenLayer& chosen)
   chosen.exponent.reset();
 }
 
-}  // namespace
-
-ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& options) {
+ChosenLayer choose_for(Job& job, const Survey& survey, const FitOptions& options) {
   const Schema& schema = survey.schema;
   const bool logistic = takes_logistic(options, schema);
   ChosenLayer chosen{
@@ -189,6 +188,19 @@ ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& optio
       !needs_kernel_matrix(options)) {
     choose_sigma_by_groups(job, survey, chosen);
   }
+  return chosen;
+}
+
+}  // namespace
+
+ChosenLayer choose_layer(Job& job, const Survey& survey, const FitOptions& options) {
+  const std::optional<Survey> fewer = options.layer == Layer::grown && !uses_kernel(options.method)
+                                          ? with_one_row_for_each_group(survey)
+                                          : std::nullopt;
+  if (!fewer) return choose_for(job, survey, options);
+  ChosenLayer chosen = choose_for(job, *fewer, options);
+  chosen.held_out = chosen.held_out < fewer->sample.size() ? survey.held_out : survey.sample.size();
+  chosen.exponent.reset();
   return chosen;
 }
 

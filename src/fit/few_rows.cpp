@@ -19,9 +19,10 @@
 namespace gprelm::detail {
 namespace {
 
-/// A model is stale after this many rows, or this fraction of its own,
-constexpr double most_stale_rows = 500;
-constexpr double most_stale_fraction = 0.1;
+/// A model is stale after so many rows for each `stale_nodes` of its nodes, or once its rows have
+/// doubled,
+constexpr Index most_stale_rows = 100;
+constexpr Index stale_nodes = 512;
 /// or once forgetting has left this little of its rows, and so of its prior.
 constexpr double least_stale_retention = 0.5;
 
@@ -33,9 +34,9 @@ bool takes_few_rows(const Predictor& predictor, const RecentRows& recent) {
          !gains_nodes;
 }
 
-bool is_stale(const RecentRows& recent) {
-  return static_cast<double>(recent.staleness.rows) >=
-             std::min(most_stale_rows, most_stale_fraction * recent.count) ||
+bool is_stale(const RecentRows& recent, Index nodes) {
+  return recent.staleness.rows >= most_stale_rows * ceil_div(nodes, stale_nodes) ||
+         2 * static_cast<double>(recent.staleness.rows) >= recent.count ||
          recent.staleness.retention < least_stale_retention;
 }
 
@@ -103,7 +104,11 @@ double least_new_weight(const TrainingState& training) {
 
 std::optional<Model> add_few_rows(Job& job, const Model& model, RecentRows recent,
                                   const Rows& given, double forget) {
-  if (!takes_few_rows(predictor_of(model), recent)) return {};
+  // To a small model, a few rows are many.
+  constexpr double most_fraction = 0.05;
+  if (!takes_few_rows(predictor_of(model), recent) ||
+      static_cast<double>(given.x.rows - 1) > most_fraction * recent.count)
+    return {};
   Predictor predictor = predictor_of(model);
   const Schema& schema = predictor.schema;
   const TrainingState& earlier = *recent.earlier;
@@ -125,7 +130,9 @@ std::optional<Model> add_few_rows(Job& job, const Model& model, RecentRows recen
   const Sample rows = fetch_rows(job, prepared);
   if (rows.size() == 0) return {};
   count_rows(rows, forget, recent);
-  if (is_stale(recent) || !count_gaps(inputs, rows.size(), predictor.schema)) return {};
+  if (is_stale(recent, predictor.network.nodes()) ||
+      !count_gaps(inputs, rows.size(), predictor.schema))
+    return {};
 
   warn_of_negligible_rows(job, source.negligible_rows(), recent.least_weight);
   warn_of_wild_row(job, schema, predictor.transform, recent.fences, prepared, 0);
