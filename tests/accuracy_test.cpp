@@ -40,12 +40,12 @@ class Accuracy : public EveryBackend {
         const double mean = largest_difference(got.mean, expected.mean) / scale;
         const double deviation = largest_relative_difference(got.deviation, expected.deviation);
         SCOPED_TRACE(model.info().solver + " at 2^" + std::to_string(power));
-        if (solver == Solver::dual && !model.info().warnings.empty()) {
+        if (solver == Solver::dual && !numerical_warnings(model).empty()) {
           EXPECT_TRUE(std::isfinite(mean + deviation));
           continue;
         }
         if (solver == Solver::dual) quiet_dual = power;
-        EXPECT_EQ(model.info().warnings, std::vector<std::string>{});
+        EXPECT_EQ(numerical_warnings(model), std::vector<std::string>{});
         EXPECT_LE(mean, 1e-6);
         EXPECT_LE(deviation, 1e-4);
         worst = {std::max(worst.mean, mean), std::max(worst.deviation, deviation)};

@@ -387,7 +387,7 @@ TEST_F(CApi, WrongShapesAreRefusedAndWriteNothing) {
   expect_status(GPRELM_ERROR_ARGUMENT, "count of -1", ask(x, GPRELM_MEAN, 7, -1));
   expect_status(GPRELM_ERROR_ARGUMENT, "repeats", ask(x, GPRELM_MEAN, 7, 2));
   expect_status(GPRELM_ERROR_ARGUMENT, "quantity 0", ask(x, 0, 7));
-  expect_status(GPRELM_ERROR_ARGUMENT, "quantity 13", ask(x, 13, 7));
+  expect_status(GPRELM_ERROR_ARGUMENT, "quantity 14", ask(x, 14, 7));
   expect_status(GPRELM_ERROR_OPTION, "regression", ask(x, GPRELM_LABEL, 7));
   const auto changed = [&](auto field, int value) {
     gprelm_view view = x;

@@ -102,7 +102,7 @@ TEST_F(Journeys, ATableInMemoryTravelsOnceOn_cuda) {
       [&] { expect_error(Error::Code::cancelled, "", [&] { fit(table.rows(), options); }); });
   EXPECT_GE(tables_in(survey), 1);
   EXPECT_GT(survey.launches, 4);
-  EXPECT_LE(survey.waits, 20);
+  EXPECT_LE(survey.waits, 22);
   EXPECT_LT(tables_in(whole), 2);
 }
 

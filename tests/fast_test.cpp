@@ -58,7 +58,7 @@ class Fast : public EveryBackend {
     const Model fast = fit(table.rows(), options);
     EXPECT_EQ(fast.info().precision, "fast");
     EXPECT_GT(fast.info().rounding_ridge, 0);
-    EXPECT_EQ(fast.info().warnings, std::vector<std::string>());
+    EXPECT_EQ(numerical_warnings(fast), std::vector<std::string>());
     options.precision = Precision::float64;
     const double moved = movement(fast, fit(table.rows(), options), test);
     EXPECT_LT(moved, 0.02);
@@ -139,10 +139,10 @@ TEST_P(Fast, NeitherChunksNorThreadsChangeABit) {
 }
 
 TEST_P(Fast, UpdatesAndMergesRoundAlike) {
-  const Table table = friedman(3000);
+  const Table table = friedman(3300);
   const Model first =
-      Model::from_bytes(fit(table.first(1000).rows(), fast_layer(30, 0.25, compute())).to_bytes());
-  const Table rest = some_of(table, 1000, 2000);
+      Model::from_bytes(fit(table.first(1100).rows(), fast_layer(30, 0.25, compute())).to_bytes());
+  const Table rest = some_of(table, 1100, 2200);
   Chunks chunks(rest, {900, 1, 0});
   const Model updated = update(first, chunks, {compute()});
   EXPECT_EQ(chunks.passes, 1);

@@ -97,8 +97,9 @@ class Faults : public OnDouble {
         EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
       }
       ASSERT_EQ(cuda_double::count("loans"), 0) << "at call " << failures;
-      // What is kept between calls: a segment, 2 streams, 8 events, 4 buffers and 3 handles.
-      ASSERT_LE(control<long>("cuda_double_live_resources"), 18) << "at call " << failures;
+      // What is kept between calls: a segment and 2 streams, and for each job 8 events, 4 buffers
+      // and 3 handles. Cross-validation has up to three jobs at once.
+      ASSERT_LE(control<long>("cuda_double_live_resources"), 3 + 3 * 15) << "at call " << failures;
     }
     control(name, -1L);
     EXPECT_GT(failures, 50);
@@ -117,7 +118,8 @@ TEST_F(Faults, CholeskysStandInForARefusedEigendecompositionOn_cuda) {
   ValidationOptions options{
       .fit = {.method = Method::rbf, .hidden = 5, .compute = on_gpu, .lambda2 = 1}, .folds = 2};
   for (int power = -10; power < 3; ++power) options.sigma.push_back(std::ldexp(1.0, power));
-  const Table table = friedman(40);
+  // Calibrating the best setting decomposes a matrix of 256 rows in each fold.
+  const Table table = friedman(520);
   const auto validate = [&](long limit, long decompositions) {
     set_eigensolver_limit(limit);
     const long before = cuda_double::count("eigendecompositions");
@@ -128,7 +130,7 @@ TEST_F(Faults, CholeskysStandInForARefusedEigendecompositionOn_cuda) {
     EXPECT_EQ(cuda_double::count("eigendecompositions") - before, decompositions);
     return errors;
   };
-  EXPECT_LE(largest_relative_difference(validate(19, 0), validate(20, 2)), 1e-6);
+  EXPECT_LE(largest_relative_difference(validate(259, 2), validate(260, 4)), 1e-6);
 }
 
 }  // namespace

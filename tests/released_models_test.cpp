@@ -37,7 +37,8 @@ TEST_P(PinnedFormat, PredictsAsItDid) {
   check("multilayer", {1.176320421369, 0.193107285375}, {-0.419281305873, -1.383520842669});
   check("fast", {16.038851475496, 10.466229681929},
         {6.629303916115, 0.489043082340});  // Of two numbers.
-  const Info fast = update(load("fast"), Table{x, {1, 2, 14}}.rows()).info();
+  const Info fast =
+      update(load("fast"), Table{x, {1, 2, 14}}.rows(), {.precision = Precision::fast}).info();
   EXPECT_EQ(fast.bits, 12);
   EXPECT_GT(fast.rounding_ridge, load("fast").info().rounding_ridge);
   EXPECT_LE(largest_difference(load("pseudo-inverse").predict(x.table()),

@@ -93,12 +93,14 @@ TEST(CrossValidation, TheGridsOrderAndTheThreadsChangeNothing) {
 /// Where the inputs tell nothing, a fold's accuracy is the share of its largest class.
 TEST(CrossValidation, FoldsAreStratified) {
   Table table{{2, 100}, {1, 100}};
+  for (Index row = 0; row < 100; ++row) table.x(0, row) = static_cast<double>(row * 37 % 100);
   for (Index row = 70; row < 100; ++row) table.y(0, row) = row < 90 ? 1 : 2;
   const Trial trial =
-      cross_validate(table.rows(),
-                     {.fit = {.schema = class_schema(), .layer = Layer::random, .hidden = 4},
-                      .folds = 10,
-                      .repeats = 3})
+      cross_validate(
+          table.rows(),
+          {.fit = {.schema = class_schema(), .layer = Layer::random, .hidden = 4, .sigma = 10},
+           .folds = 10,
+           .repeats = 3})
           .trials[0];
   EXPECT_NEAR(*trial.test.accuracy, 0.7, 1e-12);
   EXPECT_NEAR(trial.test_deviation, 0, 1e-12);

@@ -349,18 +349,21 @@ std::string model_json(const Model& model, const Rank& rank) {
 std::string validation_text(const Validation& validation) {
   std::vector<Line> lines;
   lines.reserve(validation.trials.size());
-  for (const Trial& trial : validation.trials) lines.push_back(trial_line(trial));
-  std::string text = table_text(std::move(lines));
   const Trial& best = validation.trials.at(validation.best);
-  std::string calibrated;
-  if (best.test.coverage)
-    calibrated = fmt::format("test_coverage: {:.4g} (of the 95% intervals)\n", *best.test.coverage);
-  if (best.test.log_loss) calibrated = fmt::format("test_log_loss: {:.4g}\n", *best.test.log_loss);
-  if (validation.trials.size() == 1) return calibrated.empty() ? text : text + '\n' + calibrated;
+  for (const Trial& trial : validation.trials) {
+    Line& cells = lines.emplace_back(trial_line(trial));
+    for (const auto& [name, score] :
+         {std::pair("test_coverage", &Scores::coverage), {"test_log_loss", &Scores::log_loss}}) {
+      const std::optional<double> value = trial.test.*score;
+      if (best.test.*score) cells.emplace_back(name, value ? fmt::format("{:#.4g}", *value) : "-");
+    }
+  }
+  std::string text = table_text(std::move(lines));
+  if (validation.trials.size() == 1) return text;
   text += "\nbest:";
   for (const auto& [name, value] : settings_line(best))
     text += fmt::format(" --{} {}", name, value);
-  return text + '\n' + calibrated;
+  return text + '\n';
 }
 
 std::string validation_json(const Validation& validation) {

@@ -11,17 +11,6 @@
 
 namespace gprelm::detail {
 
-double least_weight_in(const Sample& sample) {
-  // A few rows may have been given vast weights to pin the fit, so the heaviest do not decide.
-  constexpr Index pinned_rows = 10;
-  constexpr double negligible = 1e-7;
-  std::vector<double> weights(sample.counts.size());
-  for (Index row = 0; row < sample.size(); ++row) weights[row] = sample.precision(row);
-  const auto heavy = weights.begin() + std::min(pinned_rows, sample.size() / 2);
-  std::ranges::nth_element(weights, heavy, std::greater());
-  return negligible * *heavy;
-}
-
 double time_block_for(const Sample& sample) {
   constexpr double blocks = 96;
   std::vector<double> times = sample.times;
@@ -117,14 +106,6 @@ View PreparedRows::place(HostMatrix values, const View& beside) {
   const ConstArray& array =
       placed_.emplace_back(share(job_.home_of(beside), shared_array(std::move(values))));
   return View::row_major(array.data, array.cols, array.rows, beside.device);
-}
-
-void warn_of_negligible_rows(Job& job, Index rows, double least_weight) {
-  if (rows == 0) return;
-  job.warn(
-      fmt::format("rows whose weight is below {:.2g} weigh nothing beside the heavier ones, and "
-                  "were left out: {} of them",
-                  least_weight, rows));
 }
 
 }  // namespace gprelm::detail

@@ -13,7 +13,7 @@ namespace gprelm::detail {
 
 struct Preparation {
   Transform transform = Transform::none;
-  /// A smaller weight becomes 0. See `least_weight_in`.
+  /// A smaller weight becomes 0. See fit/weights.hpp.
   double least_weight = 0;
   /// If this is above 0, rows that have times get a group for each stretch of time so long. Rows
   /// near in time are alike, and so are held out together.
@@ -21,11 +21,6 @@ struct Preparation {
   /// If this is set, the rows that it rejects get the weight 0. Its arguments may be NaN.
   std::function<bool(double group, double time)> takes{};
 };
-
-/// Weights are precisions, so a row that weighs next to nothing claims a vast noise. As a rule it
-/// has none, and would persuade the fit that every other row is nearly exact. This is the weight
-/// below which the rows of such a sample count as no observations.
-double least_weight_in(const Sample& sample);
 
 /// A `Preparation::time_block` that suits a sample's times.
 double time_block_for(const Sample& sample);
@@ -59,8 +54,5 @@ class PreparedRows final : public Source {
   Index done_ = 0;
   Index negligible_ = 0;
 };
-
-/// Tells of so many `PreparedRows::negligible_rows`, if there are any.
-void warn_of_negligible_rows(Job& job, Index rows, double least_weight);
 
 }  // namespace gprelm::detail

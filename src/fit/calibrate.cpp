@@ -9,9 +9,9 @@
 #include "backend/steps.hpp"
 #include "base/bisect.hpp"
 #include "features/kernel_group.hpp"
-#include "fit/advice.hpp"
 #include "fit/averaging.hpp"
 #include "fit/noise_model.hpp"
+#include "fit/transform_advice.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -31,12 +31,14 @@ Index largest(std::span<const double> values) {
 
 /// The inverse temperature of least log loss. The loss is convex in it, so bisection on its slope
 /// finds it.
-double fit_inverse_temperature(const LeftOut& left_out, const std::vector<double>& weights) {
+double fit_inverse_temperature(const LeftOut& left_out, const std::vector<double>& weights,
+                               bool logistic) {
   const Index classes = left_out.outputs.rows;
-  // One row's worth of doubt keeps it finite where no row is wrong.
-  const double doubt = 1 / static_cast<double>(weights.size() + 1);
+  // One row's worth of doubt keeps it finite where no row is wrong. A logistic model's prior has
+  // done that, and was chosen for its probabilities, so those are only ever made less sure.
+  const double doubt = logistic ? 0 : 1 / static_cast<double>(weights.size() + 1);
   std::vector<double> probability;
-  return std::exp2(bisect(-3, 7, 30, [&](double power) {
+  return std::exp2(bisect(-3, logistic ? 0 : 7, 30, [&](double power) {
     return weighted_mean(weights, [&](Index row) {
       const auto outputs = column_of(left_out.outputs, row);
       probability.assign(outputs.begin(), outputs.end());
@@ -158,6 +160,53 @@ LeftOut as_left_out(Job& job, const Blueprint& blueprint, const Forecasts& forec
   return result;
 }
 
+/// Forecasts grow old where updates bring no new groups. No new group is easier than a row that is
+/// left out singly, so where those rows' errors have clearly become the larger, the forecasts'
+/// follow.
+void keep_up_with(const LeftOut& singly, LeftOut& forecasts) {
+  constexpr double clearly = 1.25;
+  for (Index output = 0; output < forecasts.outputs.rows; ++output) {
+    const auto size_of = [&](const LeftOut& of) {
+      return weighted_mean(of.rows.weights,
+                           [&](Index row) { return std::abs(of.residual(output, row)); });
+    };
+    const double ratio = size_of(singly) / (size_of(forecasts) + 1e-100);
+    for (Index row = 0; row < forecasts.rows.size() && ratio > clearly; ++row) {
+      forecasts.outputs(output, row) =
+          forecasts.rows.y(output, row) - ratio * forecasts.residual(output, row);
+    }
+  }
+}
+
+/// Under drift, forecasts err to one side. That may go on, or the model may have caught up. So the
+/// tail on that side stays, and the other moves to where it would be without the bias.
+void allow_drift_to_stop(HostMatrix& residuals) {
+  std::vector<Index> order(static_cast<std::size_t>(residuals.cols));
+  for (Index output = 0; output < residuals.rows; ++output) {
+    const double bias = summarise(residuals.table(), {}, output, 0, residuals.cols, 1).mean;
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](Index row) { return -bias * residuals(output, row); });
+    for (double rank = 0; const Index row : order)
+      residuals(output, row) -= bias * rank++ / static_cast<double>(residuals.cols);
+  }
+}
+
+/// A common row may widen the intervals, but not narrow them: if most of a table is one easy row,
+/// they must still hold for the others.
+void cap_quiet_rows(const LeftOut& left_out, std::vector<double>& influence) {
+  const double cap = most_relative_copies * median_of(influence);
+  if (std::ranges::max(influence) <= cap) return;
+  std::vector<double> sizes(influence.size());
+  for (Index output = 0; output < left_out.outputs.rows; ++output) {
+    for (Index row = 0; row < std::ssize(sizes); ++row)
+      sizes[row] += std::pow(left_out.residual(output, row), 2) / left_out.variance(output, row);
+  }
+  const double usual = moments_of(sizes).mean;
+  for (std::size_t row = 0; row < sizes.size(); ++row) {
+    if (sizes[row] < usual) influence[row] = std::min(influence[row], cap);
+  }
+}
+
 /// The root mean square error of the rows that `weights` covers.
 double error_in_own_units(const Blueprint& blueprint, const LeftOut& left_out, Index output,
                           const std::vector<double>& weights) {
@@ -196,6 +245,8 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
   std::vector<double>& influence = calibration.influence;
 
   LeftOut left_out = leave_kept_rows_out(job, blueprint, summary, solution, result);
+  calibration.leverage_limit =
+      Quantiles(std::span(left_out.leverages.front()).first(influence.size()), influence).at(0.99);
   const bool forecast = summary.forecasts.rows.size() > 0;
   if (summary.kept.common.size() > 0) {
     const Sample common = encoded_by(job, blueprint.network, summary.kept.common);
@@ -205,11 +256,11 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
                                            common.most_copies)),
                     left_out, influence);
   }
-  calibration.leverage_limit =
-      Quantiles(std::span(left_out.leverages.front()).first(influence.size()), influence).at(0.99);
   if (forecast) {
     calibration.least_leverage = calibration.leverage_limit *= summary.forecasts.leverage_ratio;
-    left_out = as_left_out(job, blueprint, summary.forecasts, calibration.least_leverage);
+    const LeftOut singly = std::exchange(
+        left_out, as_left_out(job, blueprint, summary.forecasts, calibration.least_leverage));
+    if (!schema.classifies()) keep_up_with(singly, left_out);
     influence = influence_of(left_out.rows, left_out.rows.size());
   }
   std::vector<double> weights = influence;
@@ -220,7 +271,7 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
     // unless its forecasts prove them too sure.
     if (!posterior.logistic || forecast) {
       calibration.inverse_temperature =
-          std::min(fit_inverse_temperature(left_out, weights), posterior.logistic ? 1 : HUGE_VAL);
+          fit_inverse_temperature(left_out, weights, posterior.logistic);
     }
     result.estimated_error = {weighted_mean(weights, [&](Index row) {
       return 1 - left_out.rows.y(largest(column_of(left_out.outputs, row)), row);
@@ -232,10 +283,12 @@ Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& sum
     left_out.gains = averaging_gains(job, network, posterior,
                                      left_out.rows.x.view().col_range(0, calibration.rows()));
   if (solution.sigma > 0) {
+    cap_quiet_rows(left_out, influence);
     fit_noise(job, network, left_out,
               process_factors(network, left_out, result.misfit, summary.observations), forecast,
               calibration);
-    result.advice = advice_from(blueprint, summary.kept.rows, left_out);
+    if (blueprint.recipe.structure.times) allow_drift_to_stop(calibration.normalized_residuals);
+    result.advice = transform_advice(blueprint, summary.kept.rows, left_out);
   }
   for (Index output = 0; output < network.outputs(); ++output) {
     const double factor = averaging_factor(left_out, output, [](Index /*row*/) { return 1.0; });

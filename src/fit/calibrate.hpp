@@ -2,6 +2,7 @@
 // the novelty flag.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,7 @@ struct Calibrated {
   double smallest_eigenvalue = 0;         ///< An estimate, for the N x N matrix plus the noise.
   /// The posterior's, or a more accurate one where the fit passes through its rows.
   std::vector<double> misfit{};
-  std::vector<std::string> advice{};  ///< See advice.hpp.
+  std::optional<std::string> advice{};  ///< See `transform_advice`.
 };
 
 Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& summary,

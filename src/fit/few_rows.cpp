@@ -12,6 +12,7 @@
 #include "fit/rehearsal.hpp"
 #include "fit/suitability.hpp"
 #include "fit/totals.hpp"
+#include "fit/weights.hpp"
 #include "fit/wild_targets.hpp"
 #include "layers/process/tuning.hpp"
 #include "posterior/rank_one.hpp"
@@ -99,14 +100,17 @@ void count_rows(const Sample& rows, double forget, RecentRows& recent) {
 
 double least_new_weight(const TrainingState& training) {
   const bool chose_sigma = training.recipe.automatic_sigma || training.recipe.layer == Layer::grown;
-  return chose_sigma ? least_weight_in(training.rows.kept.rows) : 0;
+  const Sample& kept = training.rows.kept.rows;
+  double heaviest = 0;
+  for (Index row = 0; row < kept.size(); ++row) heaviest = std::max(heaviest, kept.precision(row));
+  return chose_sigma ? negligible_weight * heaviest : 0;
 }
 
 std::optional<Model> add_few_rows(Job& job, const Model& model, RecentRows recent,
                                   const Rows& given, double forget) {
   // To a small model, a few rows are many.
   constexpr double most_fraction = 0.05;
-  if (!takes_few_rows(predictor_of(model), recent) ||
+  if (given.x.rows > few_rows || !takes_few_rows(predictor_of(model), recent) ||
       static_cast<double>(given.x.rows - 1) > most_fraction * recent.count)
     return {};
   Predictor predictor = predictor_of(model);
@@ -135,7 +139,9 @@ std::optional<Model> add_few_rows(Job& job, const Model& model, RecentRows recen
     return {};
 
   warn_of_negligible_rows(job, source.negligible_rows(), recent.least_weight);
-  warn_of_wild_row(job, schema, predictor.transform, recent.fences, prepared, 0);
+  WildRows wild(job, schema, predictor.transform, recent.fences);
+  wild.look_at(prepared, 0);
+  wild.warn();
   warn_of_ignored_inputs(job, schema, inputs);
   if (const Forecasts more = forecast_new_rows(job, predictor, earlier, rows);
       more.rows.size() > 0) {

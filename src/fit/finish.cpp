@@ -40,9 +40,7 @@ Model finish_model(Job& job, Blueprint blueprint, RowSummary rows, Solution solu
   Posterior posterior = solution.posterior.on_host(job.backend());
   GramFactor gram_factor = std::exchange(posterior.gram_factor, {});
   Calibrated calibrated = calibrate(job, blueprint, rows, solution);
-  if (advice == Advice::given) {
-    for (std::string& text : calibrated.advice) job.warn(std::move(text));
-  }
+  if (advice == Advice::given && calibrated.advice) job.warn(*calibrated.advice);
   posterior.misfit = std::move(calibrated.misfit);
   const double largest = largest_eigenvalue_of(job.backend(), solution);
 

@@ -6,6 +6,7 @@
 #include "base/method.hpp"
 #include "fit/kept_rows.hpp"
 #include "fit/settings.hpp"
+#include "fit/weights.hpp"
 #include "layers/grow/grow.hpp"
 #include "layers/mixed/tuning.hpp"
 
@@ -52,7 +53,7 @@ Intake take_in(Job& job, Source& source, const FitOptions& options,
   if (structure.times && !structure.groups)
     preparation.time_block = structure.time_block = time_block_for(survey.sample);
   // Beside a sigma that is small enough, no weight is negligible.
-  const double least = options.sigma ? 0 : least_weight_in(survey.sample);
+  const double least = options.sigma ? 0 : least_weight_in(survey);
   if (survey.weights.low < least) preparation.least_weight = least;
   if (preparation.time_block > 0 || preparation.least_weight > 0) {
     PreparedRows rows(job, source, preparation);

@@ -18,6 +18,7 @@
 #include "fit/likelihood.hpp"
 #include "fit/rehearsal.hpp"
 #include "fit/settings.hpp"
+#include "fit/weights.hpp"
 #include "fit/wild_targets.hpp"
 #include "fit/workload.hpp"
 #include "gprelm/gprelm.hpp"
@@ -28,6 +29,7 @@ namespace {
 
 Model fit_surveyed(Job& job, Source& source, const Intake& intake, const FitOptions& options) {
   PreparedRows rows(job, source, intake.preparation);
+  warn_of_uneven_weights(job, intake.survey.weights);
   warn_of_wild_targets(job, intake.survey, options.transform, &rows);
   return fit_on_layer(job, rows, intake.survey, intake.structure,
                       choose_layer(job, intake.survey, options), options, Advice::given);

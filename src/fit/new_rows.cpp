@@ -49,10 +49,7 @@ double NewRows::least_noise(double new_rows) const {
 }
 
 std::optional<int> NewRows::choose_bits(const Moments& weights) const {
-  // Rounding so few rows saves no time, and without it they give the same model however they come.
-  constexpr double few = 2048;
-  if (!rounding_ || (!fast_asked_ && earlier_rows_ > 0 && weights.count <= few))
-    return std::nullopt;
+  if (!rounding_) return std::nullopt;
   // The ridge that rounding brings grows with the rows. So the bits are those that would suit all
   // the rows so far, and they may rise along the way.
   const double noise = least_noise(weights.count);

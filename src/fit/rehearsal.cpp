@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "base/random.hpp"
@@ -85,6 +87,35 @@ Forecasts take(const Forecasts& from, std::span<const Index> chosen) {
   return {from.rows.take(chosen), outputs.take(chosen).x, from.leverage_ratio};
 }
 
+/// A class that came late could not be forecast, but the real fit knows it. Its rows would only
+/// make all the probabilities look too sure.
+Sample without_new_classes(const Schema& schema, const Sample& rows, const Sample& seen) {
+  if (!schema.classifies()) return rows;
+  const std::unordered_set<double> classes(seen.y.values.begin(), seen.y.values.end());
+  std::vector<Index> known;
+  for (Index row = 0; row < rows.size(); ++row) {
+    if (classes.contains(rows.y(0, row))) known.push_back(row);
+  }
+  return known.empty() ? rows : rows.take(known);
+}
+
+/// A few vast groups would decide the calibration, though each is one accident. So a group keeps at
+/// most a few times the median group's rows.
+Forecasts without_vast_groups(const Forecasts& all) {
+  constexpr double most_relative_rows = 4;
+  std::unordered_map<double, double> sizes;
+  for (const double group : all.rows.groups) ++sizes[group];
+  std::vector<double> list;
+  list.reserve(sizes.size());
+  for (auto& [group, size] : sizes) list.push_back(std::exchange(size, 0));
+  const double most = most_relative_rows * median_of(list);
+  std::vector<Index> chosen;
+  for (Index row = 0; row < all.rows.size(); ++row) {
+    if (++sizes[all.rows.groups[row]] <= most) chosen.push_back(row);
+  }
+  return take(all, chosen);
+}
+
 }  // namespace
 
 bool can_rehearse(const Sample& sample, const Structure& structure) {
@@ -119,6 +150,7 @@ Forecasts rehearse(Job& job, Source& source, const Survey& survey, const Structu
     hold_rows_out(job, part, options);
     const Model model = fit_on_layer(job, seen, part, {}, choose_layer(job, part, options), options,
                                      Advice::withheld);
+    if (structure.times) unseen = without_new_classes(survey.schema, unseen, part.sample);
     parts.push_back(forecast(job, predictor_of(model), std::move(unseen), Wanted::leverage));
     if (structure.times && !survey.schema.classifies())
       allow_for_longer_drift(model.info().estimated_error, parts.back());
@@ -133,7 +165,7 @@ Forecasts rehearse(Job& job, Source& source, const Survey& survey, const Structu
         "only {} groups could be held out, so the error estimate and the intervals are rough",
         groups.size()));
   }
-  return join(parts);
+  return structure.groups ? without_vast_groups(join(parts)) : join(parts);
 }
 
 Forecasts forecast_new_rows(Job& job, const Predictor& predictor, const TrainingState& training,
@@ -143,7 +175,7 @@ Forecasts forecast_new_rows(Job& job, const Predictor& predictor, const Training
   if (structure.groups && rows.groups.empty()) {
     job.warn(
         "the model was fitted with groups but these rows have none, so they do not count in its "
-        "error estimate or intervals");
+        "error estimate or intervals; give their groups too");
     return {};
   }
   // A group that the kept rows have missed is one of thousands, and has had little effect.
@@ -157,9 +189,11 @@ Forecasts forecast_new_rows(Job& job, const Predictor& predictor, const Training
     return !(time < last_time) && (!structure.groups || new_groups.contains(group));
   });
   if (unseen.size() == 0) return {};
+  if (structure.times)
+    unseen = without_new_classes(predictor.schema, unseen, training.rows.kept.rows);
   Forecasts forecasts = forecast(job, predictor, std::move(unseen), Wanted::mean);
   forecasts.leverage_ratio = training.rows.forecasts.leverage_ratio;
-  return forecasts;
+  return structure.groups ? without_vast_groups(forecasts) : forecasts;
 }
 
 Forecasts join(std::span<const Forecasts> parts) {
@@ -173,8 +207,13 @@ Forecasts join(std::span<const Forecasts> parts) {
   }
   if (all.rows.size() == 0) return all;
   all.leverage_ratio = clip(std::exp(logs / static_cast<double>(all.rows.size())), 1, 1e12);
-  std::vector<Index> order(all.rows.counts.size());
-  std::iota(order.begin(), order.end(), 0);
+  // Parts that were fitted like one model may each have that model's forecasts.
+  std::unordered_set<double> known;
+  std::vector<Index> order;
+  for (Index row = 0; const double key : keys_of(all.rows, 0)) {
+    if (known.insert(key).second) order.push_back(row);
+    ++row;
+  }
   // The newest row seeds it, so that no place in the list is safe from one join to the next.
   Random(keyed_row(all.rows.rows(), all.rows.size() - 1, 0).key, Random::Purpose::folds)
       .shuffle(order);
@@ -182,9 +221,12 @@ Forecasts join(std::span<const Forecasts> parts) {
               std::span(order).first(std::min<std::size_t>(order.size(), most_calibration_rows)));
 }
 
-Forecasts thinned(const Forecasts& forecasts, double fraction) {
-  std::vector<Index> first(
-      static_cast<std::size_t>(std::ceil(fraction * static_cast<double>(forecasts.rows.size()))));
+Forecasts thinned(const Forecasts& forecasts, double fraction, Index coming) {
+  constexpr Index fewest_forecasts = 200;
+  const Index size = forecasts.rows.size();
+  const auto wanted = std::max<Index>(std::llround(fraction * static_cast<double>(size)),
+                                      fewest_forecasts - coming);
+  std::vector<Index> first(static_cast<std::size_t>(std::min(wanted, size)));
   std::iota(first.begin(), first.end(), 0);
   return take(forecasts, first);
 }

@@ -29,7 +29,8 @@ Forecasts forecast_new_rows(Job& job, const Predictor& predictor, const Training
 /// If all these are too many to keep, each part gives up the same fraction.
 Forecasts join(std::span<const Forecasts> parts);
 
-/// So large a fraction of them, and at least one.
-Forecasts thinned(const Forecasts& forecasts, double fraction);
+/// So large a fraction of them, or more if they and those `coming` would be too few to calibrate
+/// on.
+Forecasts thinned(const Forecasts& forecasts, double fraction, Index coming);
 
 }  // namespace gprelm::detail

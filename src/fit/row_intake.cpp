@@ -13,6 +13,7 @@
 #include "fit/new_rows.hpp"
 #include "fit/rehearsal.hpp"
 #include "fit/suitability.hpp"
+#include "fit/weights.hpp"
 #include "fit/wild_targets.hpp"
 
 namespace gprelm::detail {
@@ -67,8 +68,8 @@ class RowIntake {
     const double least_weight = least_new_weight(training_);
     PreparedRows source(job_, given,
                         {predictor_.transform, least_weight, recipe.structure.time_block});
-    std::vector<Rule> fences =
-        target_fences(predictor_.schema, training_.rows.kept.rows, training_.rows.count);
+    WildRows wild(job_, predictor_.schema, predictor_.transform,
+                  target_fences(predictor_.schema, training_.rows.kept.rows, training_.rows.count));
 
     const Index step = sums.step();
     source.rewind();
@@ -77,15 +78,14 @@ class RowIntake {
       surveyor.add(*chunk, before == 0 ? "reading" : "");
       const Survey& so_far = surveyor.so_far();
       if (so_far.weights.count == 0) continue;
-      if (any_wild(fences, so_far.targets) &&
-          warn_of_wild_row(job_, predictor_.schema, predictor_.transform, fences, *chunk, before))
-        fences.clear();
+      if (wild.any_among(so_far.targets)) wild.look_at(*chunk, before);
       for (Index first = 0; first < chunk->x.rows; first += step) {
         const Rows rows = slice(*chunk, first, std::min(step, chunk->x.rows - first));
         sums.add(rows, so_far.weights);
         job_.report("fitting", before + first + rows.x.rows, 0);
       }
     }
+    wild.warn();
     warn_of_negligible_rows(job_, source.negligible_rows(), least_weight);
     if (surveyor.so_far().weights.count == 0) return surveyor.so_far();
 
@@ -98,6 +98,7 @@ class RowIntake {
     totals_.stable = totals_.stable && sums.stable();
     for (Index input = 0; const Moments& seen : survey.inputs)
       totals_.add_missing(input++, static_cast<Index>(survey.weights.count - seen.count));
+    warn_of_uneven_weights(job_, survey.weights);
     warn_of_ignored_inputs(job_, predictor_.schema, survey.inputs);
     return survey;
   }

@@ -31,6 +31,21 @@ void warn_of_far_inputs(Job& job, const Predictor& before, const Sample& rows) {
   }
 }
 
+/// A layer that was chosen for few rows is simple, and its error on those says nothing of what more
+/// would allow.
+void warn_of_outgrown_layer(Job& job, const Model& before, const Model& after) {
+  constexpr Index small_model = 300;
+  constexpr Index growth = 20;
+  const Index rows = before.info().rows;
+  if (training_of(after, "update").recipe.layer != Layer::grown || rows >= small_model ||
+      after.info().rows < growth * rows)
+    return;
+  job.warn(
+      fmt::format("the layer was chosen for at most {} rows, and now has {}; it would probably do "
+                  "much better to {}",
+                  rows, after.info().rows, refit));
+}
+
 /// Each row's squared error in one target's own units, or for classes whether it is misclassified,
 /// times its relative weight.
 std::vector<double> losses_of(const Predictor& model, const Evaluation& fitted, const Sample& rows,
@@ -95,6 +110,7 @@ void warn_if_unsuited(Job& job, const Model& before, const Model& after, const S
   constexpr Index fewest_rows = 20;
   constexpr Index most_rows_judged = 2048;
   if (rows.size() < fewest_rows) return;
+  warn_of_outgrown_layer(job, before, after);
   warn_of_far_inputs(job, predictor_of(before), rows);
   job.run({}, [&] {
     warn_of_larger_errors(job, before, predictor_of(after), rows.first(most_rows_judged));

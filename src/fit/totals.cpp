@@ -12,7 +12,8 @@ namespace gprelm::detail {
 
 void Totals::add(const RowSummary& summary, double forget) {
   kept.push_back(forgotten(summary.kept, forget));
-  forecasts.push_back(thinned(summary.forecasts, forget));
+  forecasts.push_back(summary.forecasts);
+  forecast_retention *= forget;
   rows += forget * summary.count;
   weight += forget * summary.count * summary.mean_weight;
   had_gaps = had_gaps || summary.had_gaps;
@@ -46,7 +47,10 @@ RowSummary Totals::summary(const Recipe& recipe, bool& only_shaping_rows) const 
   all.common = common_rows(all.rows, all.common, rows);
   all.common.most_copies = all.rows.most_copies;
   const double observations = rows * all.rows.total_observations() / all.rows.total_count();
-  return {rows, weight / rows, observations, had_gaps, std::move(all), join(forecasts)};
+  std::vector<Forecasts> parts = forecasts;
+  parts.front() = thinned(parts.front(), forecast_retention, parts.back().rows.size());
+  Forecasts joined = join(parts);
+  return {rows, weight / rows, observations, had_gaps, std::move(all), std::move(joined)};
 }
 
 }  // namespace gprelm::detail

@@ -18,13 +18,15 @@ struct Totals {
   std::optional<Network> summed_on;
   std::vector<KeptRows> kept;
   std::vector<Forecasts> forecasts;
+  double forecast_retention = 1;  ///< Of the first of those.
   double rows = 0;
   double weight = 0;
   std::vector<Index> missing;  ///< As `Column::missing`, for each input.
   bool had_gaps = false;
   bool stable = true;  ///< Whether every row took the stable route.
 
-  /// Each of the rows counts as the fraction `forget` of what it did.
+  /// Each of the rows counts as the fraction `forget` of what it did. Only the first part may
+  /// forget.
   void add(const RowSummary& summary, double forget = 1);
   void add(const Predictor& predictor, const TrainingState& model, double forget = 1);
   void add_missing(Index input, Index count);

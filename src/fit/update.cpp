@@ -124,6 +124,18 @@ Model with_warnings(const Job& job, const Model& model) {
   return make_model(predictor_of(model), *find_training(model), std::move(info));
 }
 
+/// Rounding so few rows saves no time, and without it they give the same model at once as one by
+/// one.
+Index most_unrounded_rows(const Predictor& model) {
+  return std::clamp<Index>((Index{1} << 22) / (model.inputs() + model.outputs()), few_rows, 2048);
+}
+
+UpdateOptions for_these(const Lookahead& rows, UpdateOptions options) {
+  if (options.precision == Precision::automatic && rows.whole())
+    options.precision = Precision::float64;
+  return options;
+}
+
 void check_structure(const Structure& structure, const Rows& rows) {
   const bool groups = rows.groups.data != nullptr && !structure.groups;
   if (groups || (rows.times.data != nullptr && !structure.times)) {
@@ -152,7 +164,7 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   RecentRows recent = takes_rows(model) ? recent_rows_of(model) : RecentRows{};
   if (recent.rows.size() == 0) additive_state(model, "update");
   Job job(options.compute, options.progress);
-  Lookahead rows(job, source, predictor.schema, few_rows);
+  Lookahead rows(job, source, predictor.schema, most_unrounded_rows(predictor));
   check_structure(recent.earlier->recipe.structure, rows.front());
   if (const std::optional<Rows> few = rows.whole()) {
     if (std::optional<Model> quick = add_few_rows(job, model, recent, *few, options.forget))
@@ -162,7 +174,7 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   const TrainingState& training = training_of(model, "update");
   Totals totals;
   totals.add(predictor, training, options.forget);
-  Survey added = read_new_rows(job, predictor, training, rows, options, totals);
+  Survey added = read_new_rows(job, predictor, training, rows, for_these(rows, options), totals);
   if (added.weights.count == 0) return job.warnings().empty() ? model : with_warnings(job, model);
   const Model updated =
       combine(job, predictor, training.recipe, std::move(totals), training.recipe.automatic_sigma);
@@ -177,10 +189,11 @@ Model fit_like(const Model& like, Source& source, const UpdateOptions& options) 
   const Predictor& predictor = predictor_of(like);
   const TrainingState& training = additive_state(like, "like");
   Job job(options.compute, options.progress);
-  Lookahead rows(job, source, predictor.schema, 0);
+  Lookahead rows(job, source, predictor.schema, most_unrounded_rows(predictor));
   check_structure(training.recipe.structure, rows.front());
   Totals totals;
-  const Survey own = read_new_rows(job, predictor, training, rows, options, totals);
+  const Survey own =
+      read_new_rows(job, predictor, training, rows, for_these(rows, options), totals);
   require_rows(own);
   // Rows that `like` has seen the like of give no forecasts, and then its own must serve.
   if (totals.forecasts.front().rows.size() == 0) totals.forecasts = {training.rows.forecasts};

@@ -40,6 +40,11 @@ std::vector<double> typical_values(const Sample& rows, Index col, bool categorie
       part.clear();
     }
   }
+  // In a tiny table, a part is one row's value.
+  if (!categories && rows.size() < 4 * reference_count) {
+    const double mean = moments_of(values).mean;
+    for (double& value : values) value = std::lerp(value, mean, 0.05);
+  }
   return values;
 }
 

@@ -166,7 +166,7 @@ TEST_F(Methods, ListsMakeAGridWhoseBestIsNamed) {
   const std::string text = output_of(cv);
   EXPECT_EQ(first_line(text),
             "hidden  sigma  lambda2  train_rmse  test_rmse  test_deviation  train_seconds  "
-            "test_seconds");
+            "test_seconds  test_coverage");
   EXPECT_EQ(std::ranges::count(text, '\n'), 1 + 8 + 2);
   EXPECT_TRUE(text.ends_with(
       fmt::format("\nbest: --hidden {} --sigma 2^-7 --lambda2 3\n", reported("best/hidden"))))

@@ -60,7 +60,8 @@ add_double_module(double ${cuda_folder}/features.cu)
 foreach(suite Accuracy Agreement Centres Choice ColdStart DeviceOutputs DeviceSurvey Errors Fast Faults
     Inputs Journeys Lean LeanFits Logistic Matrices Methods MixedLayer NodeGroups Operations
     OptimiserOutputs Posterior Queueing RefusedGrams Rounding SeveralGpus SmallDesignAgreement
-    SmallDesigns TableUploads TargetNoise Updates Validating WholeGrams)
+    SmallDesigns TableUploads TargetNoise Updates Validating WholeGrams
+    CommonRowsBeyondTheSample Contributions FirstGaps Rehearsals Streams Transforms)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
 set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda:Queueing.*cuda")

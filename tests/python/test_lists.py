@@ -31,7 +31,9 @@ def test_the_table_has_a_row_for_each_field(struct):
 def test_each_option_of_a_fit_is_a_parameter_and_a_flag(estimator):
     # `hidden` gives the layers, and missing values are always allowed.
     options = set(_core.FitOptions().names()) - {"layers", "impute"}
-    assert options - {"seed"} | {"random_state"} <= set(estimator().get_params())
+    assert options - {"seed", "transform"} | {"random_state", "transform_target"} <= set(
+        estimator().get_params()
+    )
     flags = re.findall(r"--([\w-]+)", gprelm_command("fit", "--help"))
     assert options <= {flag.replace("-", "_") for flag in flags}
 

@@ -6,7 +6,9 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/optimising.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/python.md", "docs/optimising.md", "docs/real-tables.md"]
+)
 def test_the_examples_print_what_the_page_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # A blank line ends an example's output.

@@ -20,7 +20,7 @@ MODELS = Path(__file__).parents[1] / "models"
 TOLERANCE = 1e-5
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:.*(never saw|extrapolated|unlike|outside):gprelm.GPRELMWarning"
+    "ignore:.*(never saw|extrapolated|unlike|outside|had none|transform):gprelm.GPRELMWarning"
 )
 
 

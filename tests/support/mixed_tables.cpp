@@ -64,6 +64,11 @@ Values output_of(const Model& model, const HostMatrix& x, std::span<double> Outp
   return values;
 }
 
+bool mentions(const std::vector<std::string>& warnings, std::string_view words) {
+  return std::ranges::any_of(
+      warnings, [&](const std::string& text) { return text.find(words) != std::string::npos; });
+}
+
 double rmse(const Model& model, const Table& table) {
   return score(model, table.rows()).rmse.value();
 }

@@ -27,6 +27,9 @@ FitOptions small_mixed_layer(Index classes = 0, const Compute& compute = {});
 Values output_of(const Model& model, const HostMatrix& x, std::span<double> Outputs::*field,
                  Index each, const Compute& compute = {});
 
+/// Whether any of the warnings holds these words.
+bool mentions(const std::vector<std::string>& warnings, std::string_view words);
+
 double rmse(const Model& model, const Table& table);
 double log_loss(const Model& model, const Table& table);
 Table rows_from(const Table& table, Index first, Index count);

@@ -129,6 +129,16 @@ Prediction predict_paper(const Model& model, const HostMatrix& x, const Compute&
   return predict(model, x, {.interval = Interval::paper, .compute = compute});
 }
 
+std::vector<std::string> numerical_warnings(const Model& model) {
+  std::vector<std::string> warnings = model.info().warnings;
+  for (const char* words :
+       {"far beyond the others", "the errors grow with the target", "nearly all the weight"}) {
+    std::erase_if(warnings,
+                  [&](const std::string& text) { return text.find(words) != std::string::npos; });
+  }
+  return warnings;
+}
+
 double largest_difference(std::span<const double> a, std::span<const double> b) {
   return largest(a, b, false);
 }

@@ -64,6 +64,9 @@ struct Prediction {
 Prediction predict(const Model& model, const HostMatrix& x, const PredictOptions& options = {});
 Prediction predict_paper(const Model& model, const HostMatrix& x, const Compute& compute = {});
 
+/// A fit's warnings, less those of wild targets, skewed targets and uneven weights.
+std::vector<std::string> numerical_warnings(const Model& model);
+
 /// These give infinity for NaN or unequal lengths.
 double largest_difference(std::span<const double> a, std::span<const double> b);
 double largest_relative_difference(std::span<const double> a, std::span<const double> expected);

@@ -18,6 +18,7 @@
 #include "fit/settings.hpp"
 #include "fit/team/team_log_loss.hpp"
 #include "fit/team/wire.hpp"
+#include "fit/weights.hpp"
 #include "fit/wild_targets.hpp"
 #include "fit/workload.hpp"
 #include "posterior/gram_factor.hpp"
@@ -234,6 +235,7 @@ std::optional<Model> fit(Team& team, Source& given, const FitOptions& options) {
 
   require_rows(all);
   learn_scaling(job, plan, all);
+  warn_of_uneven_weights(job, all.weights);
   warn_of_wild_targets(job, all, settings.transform, nullptr);
   hold_rows_out(job, all, settings);
   ChosenLayer chosen = choose_layer(job, all, settings);

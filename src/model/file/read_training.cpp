@@ -23,10 +23,13 @@ class TrainingReader {
       recipe.shaping_keys = tensors_.take_list(keys, Tensors::any);
       require_consistent(std::ranges::is_sorted(recipe.shaping_keys), keys);
     }
+    // GCC 12 destroys the parts of a nested initialiser twice if a later one throws.
+    KeptRows kept = read_kept_rows(source);
+    GramFactor gram_factor = predictor_.has_kernel() ? GramFactor{} : read_gram_factor(source);
     TrainingState training{std::move(recipe),
                            {static_cast<double>(fit.rows), predictor_.calibration.mean_weight,
-                            predictor_.observations, source.had_gaps, read_kept_rows(source)},
-                           predictor_.has_kernel() ? GramFactor{} : read_gram_factor(source),
+                            predictor_.observations, source.had_gaps, std::move(kept)},
+                           std::move(gram_factor),
                            source.stable,
                            source.largest_eigenvalue};
     if (description_.structure) read_structure(*description_.structure, training);
