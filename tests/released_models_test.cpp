@@ -98,6 +98,31 @@ TEST(PinnedKernelGroups, PredictAsTheyDid) {
         {0.127667370385, 0.335437185877});
 }
 
+/// An export with packed forests and a transform, and a model with groups and times that has just
+/// forgotten and taken one row.
+TEST(PinnedRealTables, PredictAsTheyDid) {
+  HostMatrix x(2, 2);
+  x.values = {0.4, 0.7, 0.8, 0.9};
+  const auto check = [&](const char* name, const Values& mean, const Values& upper,
+                         const Values& contributions) {
+    Model model = Model::load(std::filesystem::path(GPRELM_MODELS) / name);
+    EXPECT_LE(largest_difference(predict(model, x).mean, mean), 1e-8) << name;
+    EXPECT_LE(largest_difference(predict(model, x).upper, upper), 1e-7) << name;
+    Values parts(3);
+    model.contributions(x.table().slice(0, 1), parts);
+    EXPECT_LE(largest_difference(parts, contributions), 1e-8) << name;
+    return model;
+  };
+  check("v2-export.gprelm", {1.037170048247, 7.542962257116}, {1.608253017515, 11.899567834719},
+        {-2.83029234567, 0.630224795262, 3.237237598655});
+  const Model stream =
+      check("v2-stream.gprelm", {2.02824344118, 6.597087510382}, {23.460255088751, 67.19524212258},
+            {-1.529649762001, 0.705935211964, 2.851957991217});
+  const Info twice = merge(std::vector{stream, stream}).info();
+  EXPECT_EQ(twice.rows, 218);
+  EXPECT_EQ(twice.held_out_by, "groups and times");
+}
+
 /// Release 0.1 wrote tests/models/v1-updates from a made-up table with a long tail, gaps and a
 /// category. For each case it saved a first model, and a part fitted like that one to more rows.
 /// results.json has those rows, and what 0.1 reported of both models, their merge and the update.

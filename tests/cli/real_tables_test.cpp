@@ -117,6 +117,13 @@ TEST_F(RealTables, ScoresIncludeTheIntervalScoreAndTheAuc) {
   expect_refused("gprelm predict c new.csv --quantiles 0.5", 2, "does not apply to classes");
 }
 
+/// On this table a fit would subtract its forests, and so hand each held-out row its own target.
+TEST_F(RealTables, ANoisyCurveIsNotThoughtEasierThanItIs) {
+  output_of("gprelm generate sinc --rows 1500 --seed 10 -o t.csv");
+  const auto fitted = nlohmann::json::parse(output_of("gprelm fit t.csv -o m --json"));
+  EXPECT_GT(fitted["estimated_error"][0].get<double>(), 0.93 * 0.115);  // That is the noise alone.
+}
+
 TEST_F(RealTables, AnExportPredictsButCannotReplaceItsModel) {
   output_of(
       "gprelm generate friedman --rows 300 -o t.csv && gprelm fit t.csv -o m --hidden 30 && gprelm "

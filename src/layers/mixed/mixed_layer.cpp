@@ -58,7 +58,18 @@ class Mixer {
     const Network before = network_;
     // Mixtures of the classes' indicators say too little of each logit to repay a forest.
     if (!smooth && !shaping_.compressed && allows(NodeKind::box)) add_forests();
-    WeighedLayer mixed = weigh(fixed ? fixed_budget(*fixed) : free_budget(smooth));
+    const auto weigh_all = [&] {
+      return weigh(fixed ? fixed_budget(*fixed) : free_budget(smooth));
+    };
+    WeighedLayer mixed = weigh_all();
+    // A held-out row's target is in the forests that its neighbours get. A fit that subtracts those
+    // can read it back, and so looks better on the held-out rows than it will on new ones.
+    if (mixed.subtracts_forests) {
+      forests_.reset();
+      network_ = before;
+      shaping_ = shaping_rows(job_, survey_, network_, survey_.held_out, options_.logistic, seed_);
+      mixed = weigh_all();
+    }
     if (!alone || mixed.loss < alone->loss - mixing.least_group_gain)
       return std::move(*this).with(std::move(mixed));
     network_ = before;

@@ -62,6 +62,7 @@ class GaussianJudge final : public PriorJudge {
     const Index outputs = gram_.rows - width_;
     const Array coefficients = transposed(backend, gram_.block(width_, 0, outputs, width_));
     backend.cholesky_solve(factor, coefficients);
+    trial.coefficients = coefficients;
     const Array errors = transposed(backend, held_.row_range(width_, outputs));
     backend.gemm(-1, Op::transposed, held_.row_range(0, width_), Op::plain, coefficients, 1,
                  errors);

@@ -17,6 +17,7 @@ struct PriorTrial {
   /// Each held-out row's part of that loss, relative to the mean.
   std::vector<double> row_losses{};
   Mode mode{};
+  ConstArray coefficients{};  ///< For a Gaussian likelihood, on the back end.
 };
 
 /// Fits the shaping rows under some prior, and judges the fit.

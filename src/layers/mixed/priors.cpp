@@ -7,6 +7,7 @@
 
 #include "base/fail.hpp"
 #include "data/encoding.hpp"
+#include "features/tree_group.hpp"
 #include "layers/mixed/prior_judge.hpp"
 #include "layers/mixed/tuning.hpp"
 
@@ -155,6 +156,13 @@ WeighedLayer weigh_groups(Job& job, const ShapingRows& shaping,
     const double gain = clip(std::exp2((best.exponents.front() - best.exponents[group]) / 2),
                              least_node_gain, most_node_gain);
     result.layer.groups.push_back(groups[group].make(gain));
+    const Index outputs = best.coefficients.cols;
+    if (dynamic_cast<const TreeGroup*>(layer.groups[group].get()) != nullptr &&
+        layer.groups[group]->width() == outputs) {
+      const HostMatrix own =
+          download(job.backend(), best.coefficients.row_range(first, outputs).diagonal());
+      result.subtracts_forests = moments_of(own.values).mean < 0;
+    }
     for (Index at = 0; at < layer.groups[group]->width(); ++at)
       features.emplace_back(first + at, gain);
   }

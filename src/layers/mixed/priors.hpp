@@ -33,6 +33,8 @@ struct WeighedLayer {
   double loss = 0;   ///< Of the held-out rows. It only serves to compare two layers.
   HostMatrix
       mode{};  ///< For a logistic likelihood, that of the shaping rows: a column for each class.
+  /// For a Gaussian one: whether the shaping rows' fit subtracts the forests from its other nodes.
+  bool subtracts_forests = false;
 };
 
 /// Nodes that were chosen for some rows fit those too well for the marginal likelihood to judge
