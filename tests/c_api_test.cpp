@@ -191,6 +191,24 @@ TEST_F(CApi, PredictsEveryQuantity) {
   EXPECT_EQ(got, expected);
 }
 
+TEST_F(CApi, ATransformedExportGivesQuantiles) {
+  Table prices = friedman(200);
+  for (double& y : prices.y.values) y = std::exp(y / 5);
+  const Handle whole = fit_in_c(
+      packed(prices), settings_of({{"layer", "random"}, {"hidden", "20"}, {"transform", "log"}}));
+  const Scratch scratch;
+  const std::string path = scratch.path / "small";
+  expect_ok(gprelm_model_export(whole.get(), path.c_str()));
+  gprelm_model* loaded = nullptr;
+  expect_ok(gprelm_model_load(path.c_str(), &loaded));
+  const Handle small(loaded);
+  EXPECT_EQ(text_in_c(small, "transform"), "log");
+  EXPECT_LE(largest_relative_difference(predict_in_c(small, prices.x, GPRELM_QUANTILES, 200,
+                                                     settings_of({{"quantiles", "0.975"}})),
+                                        predict_in_c(whole, prices.x, GPRELM_UPPER, 200)),
+            1e-4);
+}
+
 TEST_F(CApi, GivesThePapersMatrices) {
   Values expected(std::size_t{7} * 150);
   Values got = expected;
@@ -455,24 +473,6 @@ TEST_F(CApi, SavesAndLoads) {
   expect_ok(gprelm_model_load(path.c_str(), &made));
   expect_alike(Handle(made), model);
   EXPECT_EQ(gprelm_model_save(handle.get(), (path / "below").c_str()), GPRELM_ERROR_FILE);
-}
-
-TEST(CApi, ATransformedExportGivesQuantiles) {
-  Table table = friedman(200);
-  for (double& y : table.y.values) y = std::exp(y / 5);
-  const Handle whole = fit_in_c(
-      packed(table), settings_of({{"layer", "random"}, {"hidden", "20"}, {"transform", "log"}}));
-  const Scratch scratch;
-  const std::string path = scratch.path / "small";
-  expect_ok(gprelm_model_export(whole.get(), path.c_str()));
-  gprelm_model* loaded = nullptr;
-  expect_ok(gprelm_model_load(path.c_str(), &loaded));
-  const Handle small(loaded);
-  EXPECT_EQ(text_in_c(small, "transform"), "log");
-  EXPECT_LE(largest_relative_difference(predict_in_c(small, table.x, GPRELM_QUANTILES, 200,
-                                                     settings_of({{"quantiles", "0.975"}})),
-                                        predict_in_c(whole, table.x, GPRELM_UPPER, 200)),
-            1e-4);
 }
 
 TEST(Concurrency, EachThreadHasItsOwnLastError) {

@@ -148,6 +148,18 @@ TEST(Stream, EveryKindOfModelForgets) {
   EXPECT_GT(*score(classes, sectors(500, 4).rows()).accuracy, 0.7);
 }
 
+TEST(Stream, AnExactProcessChangesItsNodesWhenItFirstForgets) {
+  const Table table = friedman(1102, 1, 0.01);
+  const Model first = update(fit(table.first(60).rows()), rows_from(table, 60, 1040).rows());
+  ASSERT_EQ(first.info().local_nodes, 1024);
+  const Model one_more = update(first, rows_from(table, 1100, 1).rows());
+  EXPECT_EQ(one_more.info().calibration_rows, 1100);
+  const Model model = Model::from_bytes(
+      update(one_more, rows_from(table, 1101, 1).rows(), {.forget = 0.99}).to_bytes());
+  EXPECT_EQ(model.info().local_nodes, 512);
+  EXPECT_LT(rmse(merge(std::vector{model, first}), friedman(200, 2, 0)), 0.1);
+}
+
 TEST(Stream, MisuseIsNamed) {
   Table table = friedman(100);
   const Model model = fit(table.rows(), random_layer(10, {}));

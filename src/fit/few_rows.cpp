@@ -9,6 +9,7 @@
 #include "data/prepared_rows.hpp"
 #include "features/kernel_group.hpp"
 #include "features/pass.hpp"
+#include "fit/kept_rows.hpp"
 #include "fit/rehearsal.hpp"
 #include "fit/suitability.hpp"
 #include "fit/totals.hpp"
@@ -27,12 +28,20 @@ constexpr Index stale_nodes = 512;
 /// or once forgetting has left this little of its rows, and so of its prior.
 constexpr double least_stale_retention = 0.5;
 
-bool takes_few_rows(const Predictor& predictor, const RecentRows& recent) {
-  // An exact process gains a node for each row, for as long as it can.
-  const bool gains_nodes = has_process(predictor.network) && recent.earlier->rows.all_kept() &&
-                           recent.earlier->rows.kept.rows.size() < process_tuning.most_rows;
+/// An exact process gains a node for each row, for as long as it can. It changes its nodes again
+/// when its rows stop being all kept; see process_nodes.hpp. Either takes an ordinary update.
+bool keeps_its_nodes(const RecentRows& recent, double forget) {
+  const RowSummary& earlier = recent.earlier->rows;
+  if (!earlier.all_kept()) return true;
+  const Index most_kept =
+      earlier.kept.priority_limit == 1 ? most_calibration_rows : noise_model_rows;
+  return forget == 1 && earlier.kept.rows.size() >= process_tuning.most_rows &&
+         recent.count + few_rows <= static_cast<double>(most_kept);
+}
+
+bool takes_few_rows(const Predictor& predictor, const RecentRows& recent, double forget) {
   return predictor.posterior.form == Posterior::Form::primal && predictor.has_variance() &&
-         !gains_nodes;
+         (!has_process(predictor.network) || keeps_its_nodes(recent, forget));
 }
 
 bool is_stale(const RecentRows& recent, Index nodes) {
@@ -110,7 +119,7 @@ std::optional<Model> add_few_rows(Job& job, const Model& model, RecentRows recen
                                   const Rows& given, double forget) {
   // To a small model, a few rows are many.
   constexpr double most_fraction = 0.05;
-  if (given.x.rows > few_rows || !takes_few_rows(predictor_of(model), recent) ||
+  if (given.x.rows > few_rows || !takes_few_rows(predictor_of(model), recent, forget) ||
       static_cast<double>(given.x.rows - 1) > most_fraction * recent.count)
     return {};
   Predictor predictor = predictor_of(model);

@@ -11,9 +11,6 @@
 namespace gprelm::detail {
 namespace {
 
-/// The noise model may learn from shaping rows too, so they make up the kept rows to this many.
-constexpr Index noise_model_rows = 4096;
-
 KeptRows keep_rows(const Survey& survey, Index held_out, std::uint64_t seed, Index most) {
   KeptRows kept;
   const Index count = kept.calibration_rows = std::min(held_out, most);

@@ -11,6 +11,8 @@
 namespace gprelm::detail {
 
 inline constexpr Index most_calibration_rows = 8192;
+/// The noise model may learn from shaping rows too, so they make up the kept rows to this many.
+inline constexpr Index noise_model_rows = 4096;
 
 /// Of a survey's rows. It keeps at most `most` of the sample, whose first `held_out` did not shape
 /// the layer.

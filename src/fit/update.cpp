@@ -161,7 +161,7 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
   using namespace detail;
   check_update(options, true);
   const Predictor& predictor = predictor_of(model);
-  RecentRows recent = takes_rows(model) ? recent_rows_of(model) : RecentRows{};
+  const RecentRows recent = takes_rows(model) ? recent_rows_of(model) : RecentRows{};
   if (recent.rows.size() == 0) additive_state(model, "update");
   Job job(options.compute, options.progress);
   Lookahead rows(job, source, predictor.schema, most_unrounded_rows(predictor));

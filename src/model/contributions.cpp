@@ -21,6 +21,7 @@ constexpr Index reference_count = 16;
 std::vector<double> typical_values(const Sample& rows, Index col, bool categories) {
   // A missing value sorts last.
   std::vector<std::pair<double, double>> sorted;
+  sorted.reserve(rows.counts.size());
   for (Index row = 0; row < rows.size(); ++row) {
     sorted.emplace_back(std::isnan(rows.x(col, row)) ? HUGE_VAL : rows.x(col, row),
                         rows.counts[row]);
