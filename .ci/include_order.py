@@ -10,7 +10,7 @@ from pathlib import Path
 
 ORDER = [
     *["base", "backend", "data", "features", "posterior", "layers", "model", "fit"],
-    *["tables", "c", "python", "cli", "mpi"],
+    *["tables", "c", "python", "cli", "mpi", "parquet"],
 ]
 # Where a folder may use less than all that comes before it. The programs and the table readers are
 # no part of the library, so they cannot link its private parts.
@@ -19,6 +19,7 @@ ONLY = {
     "tables": ["base", "backend"],
     "python": ["base", "tables"],
     "cli": ["base", "backend", "tables"],
+    "parquet": [],
     "include": [],
 }
 SOURCES = {".c", ".cpp", ".cu", ".cuh", ".h", ".hpp"}

@@ -1,11 +1,14 @@
 """Time and peak resident memory of the command line on a file, and on one of ten times the rows.
 
-It generates the files in FOLDER, unless they are there. With the defaults they take 5.3 GB.
+It generates the files in FOLDER, unless they are there. With the defaults they take 6.8 GB.
+Parquet needs pyarrow, and its peak is that of gprelm and of its decoder together.
 """
 
 import argparse
+import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,26 +17,61 @@ FIT = ["--layer", "random", "--hidden", "256", "--sigma", "1"]
 COMPUTE = ["--device", "cpu", "--threads", "2"]
 
 
+# It runs apart, since a process that is started from a large one inherits its peak.
+TO_PARQUET = """
+import sys, numpy, pyarrow.parquet
+rows = numpy.load(sys.argv[1], mmap_mode="r")
+columns = {f"x{at}": numpy.ascontiguousarray(column) for at, column in enumerate(rows.T)}
+pyarrow.parquet.write_table(pyarrow.table(columns), sys.argv[2])
+"""
+
+
+def resident(process: int) -> int:
+    """The bytes of a process and its children now."""
+    total = 0
+    with contextlib.suppress(OSError):
+        pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
+        total += pages * os.sysconf("SC_PAGE_SIZE")
+        for children in Path(f"/proc/{process}/task").glob("*/children"):
+            total += sum(resident(int(child)) for child in children.read_text().split())
+    return total
+
+
 def measure(command: list[str]) -> tuple[float, float]:
     """The seconds that a command takes, and its peak in MiB."""
     with tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
+        together = 0
+        while (ended := os.wait4(process.pid, os.WNOHANG))[0] == 0:
+            together = max(together, resident(process.pid))
+            time.sleep(0.02)
         seconds = time.perf_counter() - start
+        _, status, usage = ended
         if status != 0:
             errors.seek(0)
             raise SystemExit(f"{' '.join(command)} failed:\n{errors.read()}")
-    return seconds, usage.ru_maxrss / 1024
+    return seconds, max(usage.ru_maxrss / 1024, together / 2**20)
+
+
+def generate(program: str, data: Path, rows: int) -> None:
+    if data.exists():
+        return
+    if data.suffix == ".parquet":
+        generate(program, data.with_suffix(".npy"), rows)
+        subprocess.run(
+            [sys.executable, "-c", TO_PARQUET, data.with_suffix(".npy"), data], check=True
+        )
+    else:
+        size = ["--inputs", "16", "--rows", str(rows)]
+        subprocess.run([program, "generate", "friedman", *size, "-o", data], check=True)
+    os.sync()
 
 
 def measure_file(program: str, data: Path, rows: int, command: str) -> tuple[float, float]:
     """Generates the file unless it is there, and runs the command on it."""
+    generate(program, data, rows)
     model = str(data.with_name("model.gprelm"))
-    if not data.exists():
-        size = ["--inputs", "16", "--rows", str(rows)]
-        subprocess.run([program, "generate", "friedman", *size, "-o", data], check=True)
-        os.sync()
     operands = [str(data), "-o", model, *FIT] if command == "fit" else [model, str(data)]
     return measure([program, command, *operands, *COMPUTE])
 
@@ -43,7 +81,7 @@ def main() -> None:
     parser.add_argument("program", help="the path of gprelm")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int, default=10**6, help="of the smaller file")
-    parser.add_argument("--formats", nargs="+", default=["npy", "csv"])
+    parser.add_argument("--formats", nargs="+", default=["npy", "csv", "parquet"])
     parser.add_argument("--then", nargs="*", choices=["predict", "score"], default=[])
     arguments = parser.parse_args()
 

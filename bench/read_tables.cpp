@@ -1,10 +1,11 @@
 // How the processor time to read a CSV file for a fit grows with ten times the rows, or the
-// columns.
+// columns. Given a file, it prints instead the wall seconds that two threads take to read it.
 #include <fmt/ostream.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
@@ -72,9 +73,20 @@ void compare(int rows, int columns, int more_rows, int more_columns) {
              large.megabytes() / seconds);
 }
 
+double wall_seconds_to_read(const std::string& path) {
+  const gprelm::tables::Messages messages([](const gprelm::tables::Note&) {});
+  const auto start = std::chrono::steady_clock::now();
+  const auto data = gprelm::tables::load_training_data(std::array{path}, {.threads = 2}, messages);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc == 2) {
+    fmt::print("{}\n", wall_seconds_to_read(argv[1]));
+    return 0;
+  }
   compare(20'000, 20, 200'000, 20);
   compare(20'000, 20, 20'000, 200);
   compare(400, 1000, 400, 10'000);

@@ -23,6 +23,7 @@ dependencies:
   - cli11
   - zlib
   - openmpi
+  - libparquet >=21
   # The GPU module. Without these four, the build is for the CPU alone.
   - cuda-version =13.0
   - cuda-nvcc

@@ -273,7 +273,7 @@ TEST(FastPrecision, AnUpdateAllowsForTheNoiseFalling) {
     const Model first = fit(start.rows(), {.hidden = 200});
     EXPECT_EQ(first.info().precision, rows == 30 ? "float64" : "fast");
     const Model updated = update(first, table.rows());
-    EXPECT_EQ(updated.info().warnings, std::vector<std::string>());
+    EXPECT_EQ(numerical_warnings(updated), std::vector<std::string>());
     // At the first rows' bits, it would have grown with their number.
     EXPECT_LE(updated.info().rounding_ridge, 10 * first.info().rounding_ridge);
     const Model exact = update(first, table.rows(), {.precision = Precision::float64});

@@ -3,6 +3,7 @@
 // docs/mathematics.md has a glossary.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,6 +42,10 @@ GPRELM_API Model fit_like(const Model& like, Source& source, const UpdateOptions
 /// One model of all the models' rows. They must have the same schema, scaling, method, layer, seed
 /// and setting of sigma, as `fit_like` ensures. Otherwise this throws, and names the difference.
 GPRELM_API Model merge(std::span<const Model> models, const UpdateOptions& options = {});
+/// The same of `count` models that need not fit in memory together. It calls `model` once with each
+/// number from 0, in order, and keeps only the first.
+GPRELM_API Model merge(Index count, const std::function<Model(Index)>& model,
+                       const UpdateOptions& options = {});
 
 /// Scores that do not apply to the task are unset. With several targets, each score is the mean
 /// over the targets.

@@ -60,6 +60,7 @@ struct Term {
     category,  ///< 1 where the value equals `offset`, else 0; `fill` for NaN or an unknown code.
     sqrt,      ///< The square root, for row weights.
     effect,    ///< Looked up by the row's categories, in a later step. See data/effects.hpp.
+    cycle,     ///< `peak` * sin((value - offset) * gain), and 0 for NaN. See data/dates.hpp.
   };
 
   Kind kind = Kind::number;
@@ -70,15 +71,21 @@ struct Term {
 
   static constexpr double knee = 3;
   static constexpr double reach = 8;
+  static constexpr double peak = 1.4142135623730951;  ///< It gives a cycle the variance 1.
 
   GPRELM_ANYWHERE double operator()(double value) const {
     if (kind == Kind::category) return value == offset ? 1 : (value >= 0 ? 0 : fill);
     if (kind == Kind::effect) return 0;
     if (kind == Kind::missing) return std::isnan(value) ? 1 : 0;
     if (kind == Kind::sqrt) return std::sqrt(value);
+    if (kind == Kind::cycle) return std::isnan(value) ? 0 : peak * std::sin(angle(value));
     const double z = ((std::isnan(value) ? fill : value) - offset) * gain;
     return kind == Kind::number ? clip(z, -largest_value, largest_value)
                                 : clip(knee * std::asinh(z / knee), -reach, reach);
+  }
+
+  [[nodiscard]] GPRELM_ANYWHERE double angle(double value) const {
+    return clip((value - offset) * gain, -largest_value, largest_value);
   }
 
   /// An effect keeps the number of its table in `offset`, and that of its value in `fill`.
@@ -87,7 +94,9 @@ struct Term {
 
   /// The derivative with respect to an input's value.
   [[nodiscard]] GPRELM_ANYWHERE double slope(double value) const {
-    if (std::isnan(value) || (kind != Kind::number && kind != Kind::squashed)) return 0;
+    if (std::isnan(value)) return 0;
+    if (kind == Kind::cycle) return peak * gain * std::cos(angle(value));
+    if (kind != Kind::number && kind != Kind::squashed) return 0;
     if (kind == Kind::number) return gain;
     const double squashed = (*this)(value);
     return std::abs(squashed) < reach ? gain / std::cosh(squashed / knee) : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,6 +19,12 @@ struct CopiedRows {
   Rows rows;
   std::shared_ptr<void> memory;
 };
+
+/// At its peak a fit holds about sixteen copies of its sample or its layer, in one form or another.
+/// So under a limit of `memory` bytes, each has no more values than fill a sixteenth, or 4 MiB.
+inline Index bulk_values(Index wanted, Index memory) {
+  return memory == 0 ? wanted : std::min(wanted, std::max(memory / 128, Index{1} << 19));
+}
 
 /// What one call into the library runs with: its back ends, memory, progress and warnings.
 class Job {
@@ -58,6 +65,9 @@ class Job {
   [[nodiscard]] bool has_room(double values);
   /// Throws, with the bytes needed, unless they do.
   void require_room(double values, std::string_view what, std::string_view remedy);
+
+  /// As in `Compute`.
+  [[nodiscard]] Index memory_limit() const { return compute_.memory; }
 
   /// Throws if the listener cancels.
   void report(std::string_view stage, Index done, Index total) const;

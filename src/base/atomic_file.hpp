@@ -7,7 +7,8 @@
 namespace gprelm::detail {
 
 /// An output file that appears whole, at `commit`, or not at all: until then any earlier file
-/// stays as it was. A device or a pipe is written directly. Failures throw `Error::Code::file`.
+/// stays as it was. It writes through links. A device, a pipe or an open descriptor such as
+/// /dev/stdout is written directly. Failures throw `Error::Code::file`.
 class AtomicFile {
  public:
   explicit AtomicFile(const std::filesystem::path& path);

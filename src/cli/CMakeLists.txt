@@ -3,7 +3,7 @@ gprelm_find(CLI11 2.1 libcli11-dev cli11=2.7.2)
 # The commands and their options, from which a program picks.
 add_library(gprelm_commands STATIC
   bench/bench.cpp bench/generated_rows.cpp bench/machine.cpp
-  cv.cpp fit.cpp generate.cpp info.cpp library_options.cpp messages.cpp option_values.cpp
+  cv.cpp fit.cpp generate.cpp info.cpp library_options.cpp messages.cpp model_files.cpp option_values.cpp
   output.cpp parser.cpp predict.cpp prediction_table.cpp progress_bar.cpp report.cpp syntax.cpp training.cpp)
 target_compile_definitions(gprelm_commands PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gprelm_commands

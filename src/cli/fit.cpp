@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
+#include "cli/model_files.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
@@ -17,6 +18,7 @@ namespace {
 void check_model_output(const std::string& output, std::span<const std::string> inputs) {
   if (output == "-") fail(Code::option, "-o needs a file name for the model, not -");
   refuse_to_overwrite(output, inputs);
+  refuse_to_replace_other_than_model(output);
   check_writable(output);
 }
 
@@ -35,7 +37,7 @@ void write_model(const std::string& output, std::span<const std::string> inputs,
     model.save(output);
   }
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  std::fputs(summary_text(model, time.count()).c_str(), stderr);
+  std::fputs(tables::printable(summary_text(model, time.count())).c_str(), stderr);
   for (const std::string& warning : model.info().warnings) warn(warning);
   if (json) print(summary_json(model, time.count()));
 }
@@ -54,7 +56,8 @@ Model extend_with_files(Extend extend, const std::string& path, std::span<const 
                         const tables::DataOptions& reading, const UpdateOptions& options) {
   check_read_once(data);
   const Model model = Model::load(path);
-  tables::ModelSource source(data, reading, model.schema(), tables::Use::update,
+  const tables::DataOptions threaded = with_threads(reading, options.compute);
+  tables::ModelSource source(data, threaded, model.schema(), tables::Use::update,
                              chunk_rows_of(model.schema(), options.compute), table_messages());
   return extend(model, source, options);
 }
@@ -79,6 +82,7 @@ void run_fit(const FitArguments& arguments) {
 }
 
 void run_update(const UpdateArguments& arguments) {
+  const UpdateLock lock(arguments.model, arguments.output);
   // The model is not among the protected inputs: an update may replace it.
   write_model(arguments.output, arguments.data, arguments.json, [&](ProgressBar& bar) {
     UpdateOptions options = arguments.options;
@@ -90,10 +94,8 @@ void run_update(const UpdateArguments& arguments) {
 void run_merge(const MergeArguments& arguments) {
   // If `merge *.gprelm -o all.gprelm` could run twice, it would count every row twice.
   write_model(arguments.output, arguments.models, arguments.json, [&](ProgressBar& bar) {
-    std::vector<Model> models;
-    models.reserve(arguments.models.size());
-    for (const std::string& path : arguments.models) models.push_back(Model::load(path));
-    return merge(models, {arguments.compute, bar.callback()});
+    const auto load = [&](Index number) { return Model::load(arguments.models[number]); };
+    return merge(std::ssize(arguments.models), load, {arguments.compute, bar.callback()});
   });
 }
 

@@ -1,6 +1,7 @@
 #include "cli/output.hpp"
 
 #include <fmt/compile.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -11,12 +12,20 @@
 #include <system_error>
 
 #include "cli/messages.hpp"
+#include "cli/model_files.hpp"
 #include "tables/read/spelling.hpp"
 
 namespace gprelm::cli {
 namespace {
 
 std::atomic<int> waiting_signal = 0;
+
+void print_bytes(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() ||
+      std::fflush(stdout) != 0) {
+    fail(Code::file, "cannot write standard output: {}", std::generic_category().message(errno));
+  }
+}
 
 }  // namespace
 
@@ -40,6 +49,7 @@ void DeferredStop::check() {
 
 Output::Output(const std::string& path) {
   if (path == "-") return;
+  refuse_to_replace_model(path);
   stop_.emplace();
   file_.emplace(path);
   if (!tables::lowercase(path).ends_with(".gz")) return;
@@ -64,7 +74,9 @@ void Output::flush() {
   } else if (file_) {
     file_->write(pending_);
   } else {
-    print(pending_);
+    // A name or a label must reach a file or a pipe as it is, but must not command a terminal.
+    // Each `write` is of whole characters.
+    isatty(STDOUT_FILENO) == 1 ? print(pending_) : print_bytes(pending_);
   }
   pending_.clear();
 }
@@ -87,11 +99,7 @@ void Output::compress(int mode) {
   } while (stream_.avail_out == 0);
 }
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    fail(Code::file, "cannot write standard output: {}", std::generic_category().message(errno));
-  }
-}
+void print(std::string_view text) { print_bytes(tables::printable(text)); }
 
 void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs) {
   std::error_code absent;

@@ -61,7 +61,7 @@ class Output {
   std::unique_ptr<z_stream, int (*)(z_streamp)> deflating_{nullptr, deflateEnd};
 };
 
-/// Writes to standard output, or throws.
+/// Writes to standard output, with any control characters escaped, or throws.
 void print(std::string_view text);
 
 /// Throws if writing `output` would destroy one of `inputs`.

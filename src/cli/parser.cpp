@@ -13,7 +13,7 @@ constexpr int failure = 1;
 constexpr int bad_usage = 2;
 
 int report_error(std::string_view message, int status) {
-  std::fputs(fmt::format("error: {}\n", message).c_str(), stderr);
+  std::fputs(fmt::format("error: {}\n", tables::printable(message)).c_str(), stderr);
   return status;
 }
 
@@ -49,10 +49,10 @@ void Group::flag(const std::string& name, bool& target, const std::string& help)
   command_->add_flag(name, target, help)->group(heading_);
 }
 
-void Group::columns(const std::string& name, std::vector<std::string>& target,
-                    const std::string& help) const {
+void Group::texts(const std::string& name, const std::string& type,
+                  std::vector<std::string>& target, const std::string& help) const {
   add_list(*command_, name, target, help)
-      ->type_name("COLUMN")
+      ->type_name(type)
       ->allow_extra_args(false)
       ->group(heading_);
 }

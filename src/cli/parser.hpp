@@ -66,9 +66,13 @@ class Group {
 
   void flag(const std::string& name, bool& target, const std::string& help) const;
 
-  /// An option that may be given again, with one column each time.
+  /// An option that may be given again, with one value each time.
+  void texts(const std::string& name, const std::string& type, std::vector<std::string>& target,
+             const std::string& help) const;
   void columns(const std::string& name, std::vector<std::string>& target,
-               const std::string& help) const;
+               const std::string& help) const {
+    texts(name, "COLUMN", target, help);
+  }
 
   /// All the remaining positional arguments; at least one.
   void files(const std::string& name, std::vector<std::string>& target,

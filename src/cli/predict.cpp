@@ -7,6 +7,7 @@
 #include "cli/prediction_table.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
+#include "cli/training.hpp"
 #include "gprelm/gprelm.hpp"
 #include "tables/columns/model_source.hpp"
 
@@ -21,8 +22,9 @@ struct Tally {
 
 Tally write_predictions(const Model& model, const PredictArguments& arguments) {
   PredictionTable predictions(model, arguments);
+  const tables::DataOptions reading = with_threads(arguments.reading, arguments.options.compute);
   tables::ModelSource source(
-      {&arguments.data, 1}, arguments.reading, model.schema(), tables::Use::predict,
+      {&arguments.data, 1}, reading, model.schema(), tables::Use::predict,
       tables::chunk_rows_for(model.info().inputs + predictions.values_per_row(),
                              arguments.options.compute.memory),
       table_messages());
@@ -65,8 +67,8 @@ void run_predict(const PredictArguments& arguments) {
 
 void run_score(const PredictArguments& arguments) {
   const Model model = Model::load(arguments.model);
-  tables::ModelSource source({&arguments.data, 1}, arguments.reading, model.schema(),
-                             tables::Use::score,
+  const tables::DataOptions reading = with_threads(arguments.reading, arguments.options.compute);
+  tables::ModelSource source({&arguments.data, 1}, reading, model.schema(), tables::Use::score,
                              tables::chunk_rows_for(model.info().inputs + model.info().outputs,
                                                     arguments.options.compute.memory),
                              table_messages());

@@ -133,6 +133,7 @@ std::string kind_text(const Column& input) {
   if (!input.categories.empty()) {
     return fmt::format("{} categories: {}", input.categories.size(), some_of(input.categories));
   }
+  if (input.date) return "date";
   return input.scale == 0 ? "constant" : fmt::format("number, mean {:.4g}", input.fill);
 }
 
@@ -157,7 +158,8 @@ Json columns_json(std::span<const Column> columns) {
                     {"offset", column.offset},
                     {"scale", column.scale},
                     {"fill", column.fill},
-                    {"missing", column.missing}});
+                    {"missing", column.missing},
+                    {"date", column.date}});
   }
   return list;
 }
@@ -185,7 +187,8 @@ Json fit_json(const Model& model) {
   if (info.layers.empty()) json.erase("layers");
   json["task"] = schema.classifies() ? "classification" : "regression";
   json["schema"] = {{"inputs", columns_json(schema.inputs)},
-                    {"targets", columns_json(schema.targets)}};
+                    {"targets", columns_json(schema.targets)},
+                    {"metadata", schema.metadata}};
   return json;
 }
 

@@ -62,6 +62,14 @@ void add_dialect(const Group& command, tables::Dialect& dialect) {
   group.choice<char>("--decimal", dialect.decimal, {{"point", '.'}, {"comma", ','}},
                      "The decimal mark: 1,234.5 or 1.234,5");
   group.text("--encoding", "NAME", dialect.encoding, "As iconv names it [UTF-8]");
+  group.texts("--missing", "TEXT", dialect.missing, "One more spelling of a missing value");
+  group.choice<tables::DateOrder>("--dates", dialect.dates,
+                                  {{"dmy", tables::DateOrder::dmy},
+                                   {"mdy", tables::DateOrder::mdy},
+                                   {"ymd", tables::DateOrder::ymd}},
+                                  "The order in a date such as 01/02/24");
+  group.choice<std::size_t>("--first-index", dialect.first_index, {{"0", 0}, {"1", 1}},
+                            "LIBSVM's index for the first input [1]");
 }
 
 void add_task(const Group& command, std::optional<tables::Task>& task, const std::string& help) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/method.hpp"
+#include "base/resources.hpp"
 #include "cli/messages.hpp"
 
 namespace gprelm::cli {
@@ -20,8 +21,15 @@ std::vector<std::string> files_of(const TrainingArguments& arguments) {
   return files;
 }
 
+tables::DataOptions with_threads(tables::DataOptions reading, const Compute& compute) {
+  const int usable = detail::usable_processors();
+  reading.threads =
+      compute.threads > 0 ? static_cast<int>(std::min<Index>(compute.threads, usable)) : usable;
+  return reading;
+}
+
 tables::DataOptions reading_for(const TrainingArguments& arguments, const FitOptions& options) {
-  tables::DataOptions reading = arguments.reading;
+  tables::DataOptions reading = with_threads(arguments.reading, options.compute);
   reading.effects = !arguments.layer_file && detail::encodes_effects(options);
   return reading;
 }

@@ -15,6 +15,9 @@ void check_read_once(std::span<const std::string> paths);
 /// The files that a fit reads.
 std::vector<std::string> files_of(const TrainingArguments& arguments);
 
+/// The same options, with as many threads as `compute` allows.
+tables::DataOptions with_threads(tables::DataOptions reading, const Compute& compute);
+
 /// How to read those files for a fit with these options.
 tables::DataOptions reading_for(const TrainingArguments& arguments, const FitOptions& options);
 

@@ -49,7 +49,11 @@ void complete_columns(std::vector<Column>& columns, const View& view, std::strin
         fail(Code::data, R"(column "{}" lists the category "{}" twice)", column.name, category);
       }
     }
-    column = {.name = column.name, .categories = column.categories};
+    if (column.date && (name != "x" || !column.categories.empty())) {
+      fail(Code::data, R"(column "{}" is marked as a date, which only a numeric input can be)",
+           column.name);
+    }
+    column = {.name = column.name, .categories = column.categories, .date = column.date};
   }
 }
 
@@ -62,6 +66,10 @@ Schema complete_schema(Schema schema, const Rows& rows, bool effects) {
     if (!target.categories.empty() && schema.targets.size() > 1) {
       fail(Code::data, "the target \"{}\" has classes, so it must be the only one", target.name);
     }
+  }
+  for (const auto& [key, text] : schema.metadata) {
+    require_utf8(key);
+    require_utf8(text);
   }
   return schema;
 }

@@ -88,7 +88,7 @@ Index sample_capacity(const SurveyPlan& plan, const Schema& schema) {
   const Index columns = std::ssize(schema.inputs) + std::ssize(schema.targets);
   const Index wanted = std::max(plan.tree_rows, many_categories ? plan.effect_rows : 0);
   return std::max(layer_sample_capacity(plan, schema),
-                  std::min(wanted, (Index{1} << 22) / columns));
+                  std::min(wanted, bulk_values(Index{1} << 22, plan.memory) / columns));
 }
 
 }  // namespace
@@ -101,7 +101,9 @@ Index layer_sample_capacity(const SurveyPlan& plan, const Schema& schema) {
     const Index most = plan.effects ? most_indicators_beside_effects : most_inputs;
     encoded += std::clamp<Index>(std::ssize(column.categories), 1, most);
   }
-  return std::min(plan.sample_rows, (Index{1} << 25) / encoded);
+  constexpr Index fewest_rows = 48;
+  return std::min(plan.sample_rows,
+                  std::max(bulk_values(Index{1} << 25, plan.memory) / encoded, fewest_rows));
 }
 
 void learn_scaling(Job& job, const SurveyPlan& plan, Survey& survey) {

@@ -30,6 +30,7 @@ struct SurveyPlan {
   /// and the effects of many categories up to the second.
   Index tree_rows = 0;
   Index effect_rows = 0;
+  Index memory = 0;  ///< As in `Compute`.
 };
 
 struct Survey {

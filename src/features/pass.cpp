@@ -30,7 +30,11 @@ Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
   if (rows < lanes * block_rows_ || !job.has_room(2 * values(lanes))) {
     block_rows_ *= std::exchange(lanes, 1);
   }
-  constexpr Index largest_block = Index{1} << 26;
+  // Beyond its cache, a processor gains nothing from more of a wide table's rows at once.
+  const Index largest_block =
+      backend.device() == host
+          ? std::max(bulk_values(Index{1} << 21, job.memory_limit()), 16 * row_values)
+          : Index{1} << 26;
   block_rows_ = std::max<Index>(1, std::min({block_rows_, rows, largest_block / row_values}));
   while (block_rows_ > 16 && !job.has_room(2 * values(lanes))) block_rows_ /= 2;
   job.require_room(values(lanes), fmt::format("a layer of {} nodes", network.nodes()),

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/method.hpp"
+#include "data/dates.hpp"
 #include "data/encoding.hpp"
 #include "data/group_folds.hpp"
 #include "features/ridge_group.hpp"
@@ -73,7 +74,8 @@ double grow_nodes(Job& job, const Survey& survey, const FitOptions& options, boo
         "the distinct rows are too few to choose box or local nodes, so the layer has ridge nodes");
   }
   require_primal_room(job, options.hidden.value_or(tuning.most_first_nodes),
-                      std::ssize(network.inputs), logistic ? 1 : network.outputs());
+                      options.hidden ? std::ssize(network.inputs) : 0,
+                      logistic ? 1 : network.outputs());
   const GrowthOptions growth{
       options.hidden, options.seed, prefers_fast(options), {}, most_first_nodes};
   const ShapingRows shaping =
@@ -155,6 +157,9 @@ ChosenLayer choose_for(Job& job, const Survey& survey, const FitOptions& options
                     .transform = options.transform},
       .held_out = survey.sample.size()};
   chosen.blueprint.recipe.sigma_for_each_target = takes_sigma_for_each_target(options, schema);
+  // The caller's own layer has one weight for each column.
+  if (!encodes_effects(options) && options.layer_weights.data == nullptr)
+    add_cycles(survey, chosen.blueprint.network.inputs);
   const Network& network = chosen.blueprint.network;
   const Index inputs = std::ssize(network.inputs);
 

@@ -34,7 +34,8 @@ bool keeps_its_nodes(const RecentRows& recent, double forget) {
   const RowSummary& earlier = recent.earlier->rows;
   if (!earlier.all_kept()) return true;
   const Index most_kept =
-      earlier.kept.priority_limit == 1 ? most_calibration_rows : noise_model_rows;
+      std::min(earlier.kept.priority_limit == 1 ? most_calibration_rows : noise_model_rows,
+               most_kept_rows(earlier.kept.rows.x.rows + earlier.kept.rows.y.rows));
   return forget == 1 && earlier.kept.rows.size() >= process_tuning.most_rows &&
          recent.count + few_rows <= static_cast<double>(most_kept);
 }

@@ -67,7 +67,8 @@ Model finish_model(Job& job, Blueprint blueprint, RowSummary rows, Solution solu
     predictor.kernel_rows = std::move(solution.kernel->rows);
     // A model does not hold on to a GPU's memory unless it predicts there.
     if (job.backend().device() == host) {
-      predictor.kernel_cache->posteriors[host] = solution.posterior;
+      predictor.kernel_cache->with(
+          [&](auto& posteriors) { posteriors[host] = solution.posterior; });
     }
   }
   TrainingState training{std::move(blueprint.recipe), std::move(rows), std::move(gram_factor),

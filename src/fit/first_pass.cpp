@@ -30,7 +30,8 @@ SurveyPlan survey_plan(const FitOptions& options) {
           .effects = encodes_effects(options),
           .tree_rows =
               std::ranges::count(options.nodes, NodeKind::box) == 0 ? 0 : mixing.most_forest_rows,
-          .effect_rows = encodes_effects(options) ? mixing.effect_rows : 0};
+          .effect_rows = encodes_effects(options) ? mixing.effect_rows : 0,
+          .memory = options.compute.memory};
 }
 
 Survey survey_rows(Job& job, Source& source, const FitOptions& options,

@@ -13,6 +13,9 @@ namespace gprelm::detail {
 
 namespace {
 
+/// Points are evaluated so many values at a time, so that a wide table's take little memory.
+constexpr Index most_part_values = Index{1} << 19;
+
 /// Which sum of the means a path follows. Classes follow the difference between the ends' own
 /// outputs, and several targets take turns.
 double mix_of(const Schema& schema, const HostMatrix& outputs, Index output, Index path, Index from,
@@ -28,34 +31,37 @@ std::vector<double> changes_by_gradient(Job& job, const Blueprint& blueprint, co
   const Network& network = blueprint.network;
   const Sample rows = kept.first(paths).encoded(job.cpu(), network.inputs, network.targets);
   const Index inputs = rows.x.rows;
+  const Index part = std::max<Index>(1, most_part_values / inputs);
 
   Random random(blueprint.recipe.seed, Random::Purpose::importance);
-  HostMatrix points(inputs, paths);
-  HostMatrix steps(inputs, paths);
-  HostMatrix mix(network.outputs(), paths);
-  for (Index path = 0; path < paths; ++path) {
-    const Index from = path % rows.size();
-    const Index to = random.below(rows.size());
-    const double along = random.uniform();
-    for (Index input = 0; input < inputs; ++input) {
-      steps(input, path) = rows.x(input, to) - rows.x(input, from);
-      points(input, path) = rows.x(input, from) + along * steps(input, path);
-    }
-    for (Index output = 0; output < mix.rows; ++output) {
-      mix(output, path) = mix_of(blueprint.schema, rows.y, output, path, from, to);
-    }
-  }
-  const HostMatrix slopes =
-      gradients(job, network.encoded(), posterior, points.table(), mix.table());
-
   std::vector<double> fractions(blueprint.schema.inputs.size());
-  for (Index path = 0; path < paths; ++path) {
-    std::vector<double> change(fractions.size());
-    for (Index input = 0; input < inputs; ++input) {
-      change[network.inputs[input].column] += slopes(input, path) * steps(input, path);
+  for (Index first = 0; first < paths; first += part) {
+    const Index count = std::min(part, paths - first);
+    HostMatrix points(inputs, count);
+    HostMatrix steps(inputs, count);
+    HostMatrix mix(network.outputs(), count);
+    for (Index at = 0; at < count; ++at) {
+      const Index from = (first + at) % rows.size();
+      const Index to = random.below(rows.size());
+      const double along = random.uniform();
+      for (Index input = 0; input < inputs; ++input) {
+        steps(input, at) = rows.x(input, to) - rows.x(input, from);
+        points(input, at) = rows.x(input, from) + along * steps(input, at);
+      }
+      for (Index output = 0; output < mix.rows; ++output) {
+        mix(output, at) = mix_of(blueprint.schema, rows.y, output, first + at, from, to);
+      }
     }
-    for (std::size_t col = 0; col < fractions.size(); ++col)
-      fractions[col] += std::abs(change[col]);
+    const HostMatrix slopes =
+        gradients(job, network.encoded(), posterior, points.table(), mix.table());
+    for (Index at = 0; at < count; ++at) {
+      std::vector<double> change(fractions.size());
+      for (Index input = 0; input < inputs; ++input) {
+        change[network.inputs[input].column] += slopes(input, at) * steps(input, at);
+      }
+      for (std::size_t col = 0; col < fractions.size(); ++col)
+        fractions[col] += std::abs(change[col]);
+    }
   }
   return fractions;
 }
@@ -90,14 +96,16 @@ std::vector<double> changes_by_steps(Job& job, const Blueprint& blueprint, const
     moves.push_back({path, path % rows.size(), to, -1});
     for (Index at = 0; at < std::ssize(order); ++at) {
       std::swap(order[at], order[at + random.below(std::ssize(order) - at)]);
-      moves.push_back({path, path % rows.size(), to, order[at]});
+      // In a sparse table nearly every move would change nothing.
+      if (rows.x(order[at], to) != rows.x(order[at], path % rows.size()))
+        moves.push_back({path, path % rows.size(), to, order[at]});
     }
   }
 
   std::vector<double> changes(blueprint.schema.inputs.size());
   std::vector<double> point;
   double last = 0;
-  const Index part = std::max<Index>(1, (Index{1} << 22) / (network.columns + outputs.rows));
+  const Index part = std::max<Index>(1, 4 * most_part_values / (network.columns + outputs.rows));
   for (Index first = 0; first < std::ssize(moves); first += part) {
     const auto some = std::span(moves).subspan(first, std::min(part, std::ssize(moves) - first));
     HostMatrix points(network.columns, std::ssize(some));

@@ -46,7 +46,9 @@ KeptRows keep_rows(const Survey& survey, Index held_out, std::uint64_t seed, Ind
 
 RowSummary summarise_rows(const Survey& survey, Index held_out, std::uint64_t seed, Index most) {
   return {survey.weights.count, survey.weights.mean, survey.observations(), survey.has_gaps(),
-          keep_rows(survey, held_out, seed, most)};
+          keep_rows(survey, held_out, seed,
+                    std::min(most, most_kept_rows(std::ssize(survey.inputs) +
+                                                  std::ssize(survey.targets))))};
 }
 
 KeptRows forgotten(const KeptRows& kept, double factor) {
@@ -108,10 +110,10 @@ KeptRows merge(std::span<const KeptRows> parts, std::span<const double> shaping_
       all.rows.absorb(copy->second, *entry.rows, entry.row);
       continue;
     }
-    if (all.calibration_rows == most_calibration_rows) all.priority_limit = all.priorities.back();
-    const bool calibrates =
-        entry.priority <= all.priority_limit && all.calibration_rows < most_calibration_rows;
-    if (!calibrates && all.rows.size() >= noise_model_rows) continue;
+    const Index most = most_kept_rows(entry.rows->x.rows + entry.rows->y.rows);
+    if (all.calibration_rows == most) all.priority_limit = all.priorities.back();
+    const bool calibrates = entry.priority <= all.priority_limit && all.calibration_rows < most;
+    if (!calibrates && all.rows.size() >= std::min(noise_model_rows, most)) continue;
     known[entry.key] = all.rows.size();
     all.rows.append(*entry.rows, entry.row);
     if (calibrates) all.priorities.push_back(entry.priority);

@@ -1,6 +1,7 @@
 // The third stage of a fit: which training rows the model keeps. See `KeptRows`.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -13,6 +14,12 @@ namespace gprelm::detail {
 inline constexpr Index most_calibration_rows = 8192;
 /// The noise model may learn from shaping rows too, so they make up the kept rows to this many.
 inline constexpr Index noise_model_rows = 4096;
+
+/// How many rows of so many values a model may keep: at most 32 MiB of them, so that a wide table
+/// does not make a huge file, but enough to calibrate on.
+inline Index most_kept_rows(Index values) {
+  return std::clamp<Index>((Index{1} << 22) / values, 64, most_calibration_rows);
+}
 
 /// Of a survey's rows. It keeps at most `most` of the sample, whose first `held_out` did not shape
 /// the layer.

@@ -30,6 +30,8 @@ class Comparison {
     same(fmt::format("its number of {}s", kind), first.size(), other.size());
     for (std::size_t at = 0; at < first.size(); ++at) {
       same(fmt::format("the name of {} {}", kind, at + 1), first[at].name, other[at].name);
+      require(first[at].date == other[at].date,
+              fmt::format("whether \"{}\" holds dates", first[at].name));
       require(first[at].categories == other[at].categories,
               fmt::format("the categories of \"{}\"", first[at].name));
     }

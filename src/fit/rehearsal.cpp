@@ -26,7 +26,8 @@ constexpr std::size_t enough_groups = 1000;
 template <class Wanted>
 Sample rows_where(const Sample& rows, const Wanted& wanted) {
   std::vector<Index> chosen;
-  for (Index row = 0; row < rows.size() && std::ssize(chosen) < most_calibration_rows; ++row) {
+  const Index most = most_kept_rows(rows.x.rows + rows.y.rows);
+  for (Index row = 0; row < rows.size() && std::ssize(chosen) < most; ++row) {
     if (wanted(rows.group(row), rows.times.empty() ? NAN : rows.times[row])) chosen.push_back(row);
   }
   return rows.take(chosen);
@@ -217,8 +218,8 @@ Forecasts join(std::span<const Forecasts> parts) {
   // The newest row seeds it, so that no place in the list is safe from one join to the next.
   Random(keyed_row(all.rows.rows(), all.rows.size() - 1, 0).key, Random::Purpose::folds)
       .shuffle(order);
-  return take(all,
-              std::span(order).first(std::min<std::size_t>(order.size(), most_calibration_rows)));
+  const Index most = most_kept_rows(all.rows.x.rows + all.rows.y.rows);
+  return take(all, std::span(order).first(std::min<std::size_t>(order.size(), most)));
 }
 
 Forecasts thinned(const Forecasts& forecasts, double fraction, Index coming) {

@@ -64,6 +64,7 @@ class RowIntake {
                                    .seed = recipe.seed,
                                    .impute = predictor_.impute});
     plan.effect_rows = 0;  // The effects stay as they are.
+    plan.memory = job_.memory_limit();
     Surveyor surveyor(job_, plan);
     const double least_weight = least_new_weight(training_);
     PreparedRows source(job_, given,

@@ -37,6 +37,16 @@ void Totals::add_missing(Index input, Index count) {
   missing[input] += std::clamp<Index>(count, 0, most_rows - missing[input]);
 }
 
+Index Totals::bytes() const {
+  // A row also has a count, a weight and a priority.
+  const auto values_in = [](const Sample& of) { return of.size() * (of.x.rows + of.y.rows + 3); };
+  Index values = 0;
+  for (const GramFactor& part : gram_factors) values += part.factor.rows * part.factor.cols;
+  for (const KeptRows& part : kept) values += values_in(part.rows) + values_in(part.common);
+  for (const Forecasts& part : forecasts) values += values_in(part.rows);
+  return values * Index{sizeof(double)};
+}
+
 RowSummary Totals::summary(const Recipe& recipe, bool& only_shaping_rows) const {
   KeptRows all = merge(kept, recipe.shaping_keys, recipe.seed);
   only_shaping_rows = all.calibration_rows == 0;

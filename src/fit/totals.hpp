@@ -31,6 +31,9 @@ struct Totals {
   void add(const Predictor& predictor, const TrainingState& model, double forget = 1);
   void add_missing(Index input, Index count);
 
+  /// About how much memory the parts take.
+  [[nodiscard]] Index bytes() const;
+
   /// Of all the rows. Sets `only_shaping_rows` if no others were there to calibrate on.
   RowSummary summary(const Recipe& recipe, bool& only_shaping_rows) const;
 };

@@ -13,10 +13,12 @@
 #include "fit/calibrate.hpp"
 #include "fit/few_rows.hpp"
 #include "fit/finish.hpp"
+#include "fit/kept_rows.hpp"
 #include "fit/likelihood.hpp"
 #include "fit/likeness.hpp"
 #include "fit/precision.hpp"
 #include "fit/process_nodes.hpp"
+#include "fit/rehearsal.hpp"
 #include "fit/row_intake.hpp"
 #include "fit/settings.hpp"
 #include "fit/suitability.hpp"
@@ -34,6 +36,22 @@ GramFactor join_all(Job& job, std::span<const GramFactor> parts) {
   job.report("merging", 0, 1);
   const std::size_t half = parts.size() / 2;
   return join(job.backend(), join_all(job, parts.first(half)), join_all(job, parts.subspan(half)));
+}
+
+/// How much of its models a merge holds before it joins them.
+Index most_bytes_apart(const Compute& compute) {
+  constexpr Index most = Index{64} << 20;
+  return compute.memory > 0 ? std::min(most, compute.memory / 4) : most;
+}
+
+/// Makes one part of all those so far.
+void join_parts(Job& job, const Network& network, const Recipe& recipe, Totals& totals) {
+  const auto parts = static_cast<double>(totals.gram_factors.size());
+  job.run({4 * parts * std::pow(network.width(), 3)}, [&] {
+    totals.gram_factors = {on_host(job.backend(), join_all(job, totals.gram_factors))};
+  });
+  totals.kept = {merge(totals.kept, recipe.shaping_keys, recipe.seed)};
+  totals.forecasts = {join(totals.forecasts)};
 }
 
 /// The rows cannot be read again, so where their route was too coarse for them all it only warns.
@@ -202,23 +220,32 @@ Model fit_like(const Model& like, Source& source, const UpdateOptions& options) 
   return with_warnings(job, part);
 }
 
-Model merge(std::span<const Model> models, const UpdateOptions& options) {
+Model merge(Index count, const std::function<Model(Index)>& model, const UpdateOptions& options) {
   using namespace detail;
-  if (models.empty()) fail(Code::data, "there are no models to merge");
+  if (count < 1) fail(Code::data, "there are no models to merge");
   if (options.forget != 1) check_update(options, false);
-  const Model& first = models.front();
+  const Model first = model(0);
+  const Recipe& recipe = additive_state(first, "merge").recipe;
   Job job(options.compute, options.progress);
   Totals totals;
-  for (Index number = 1; const Model& model : models) {
-    require_alike(first, model, number++);
-    const TrainingState& training = additive_state(model, "merge");
+  for (Index number = 0; number < count; ++number) {
+    job.report("merging", number, count);
+    if (totals.gram_factors.size() > 1 && totals.bytes() > most_bytes_apart(options.compute))
+      join_parts(job, predictor_of(first).network, recipe, totals);
+    const Model part = number == 0 ? first : model(number);
+    require_alike(first, part, number + 1);
+    const TrainingState& training = additive_state(part, "merge");
     if (training.rows.count > static_cast<double>(most_rows) - totals.rows) {
       fail(Code::data, "together the models have more than {} rows", most_rows);
     }
-    totals.add(predictor_of(model), training);
+    totals.add(predictor_of(part), training);
   }
-  const Recipe& recipe = training_of(first, "merge").recipe;
   return combine(job, predictor_of(first), recipe, std::move(totals), recipe.automatic_sigma);
+}
+
+Model merge(std::span<const Model> models, const UpdateOptions& options) {
+  return merge(
+      std::ssize(models), [&](Index number) { return models[number]; }, options);
 }
 
 Model update(const Model& model, const Rows& rows, const UpdateOptions& options) {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <unordered_set>
 #include "backend/parallel.hpp"
+#include "data/dates.hpp"
 #include "data/encoding.hpp"
 #include "layers/combinations.hpp"
 #include "layers/effect_table.hpp"
@@ -136,6 +137,7 @@ void encode_with_effects(Job& job, const Survey& survey, bool thorough, std::uin
           : most_indicators_beside_effects;
   network.inputs = input_terms(schema, Layer::grown, survey.tail_scales, most_indicators);
   fill_indicators(survey, network.inputs);
+  add_cycles(survey, network.inputs);
 
   const bool one_output = std::ssize(target_terms(schema)) <= (schema.classifies() ? 2 : 1);
 

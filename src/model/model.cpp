@@ -1,11 +1,11 @@
 #include "model/model.hpp"
 
 #include <cmath>
-#include <mutex>
 #include <utility>
 
 #include "base/fail.hpp"
 #include "base/method.hpp"
+#include "base/shared_cache.hpp"
 #include "features/kernel_group.hpp"
 #include "posterior/rounding.hpp"
 
@@ -15,10 +15,10 @@ namespace detail {
 struct ModelData {
   Predictor predictor;
   Info info;
-  mutable std::shared_ptr<const TrainingState> training;
+  std::shared_ptr<const TrainingState> training;
   std::optional<RecentRows> recent;
   TrainingState (*settle)(const RecentRows&) = nullptr;
-  mutable std::mutex settling;
+  mutable SharedCache<std::unique_ptr<const TrainingState>> settled;
 
   static Model wrap(std::shared_ptr<const ModelData> data) { return Model(std::move(data)); }
   static const ModelData& of(const Model& model) { return *model.data_; }
@@ -121,9 +121,10 @@ const Predictor& predictor_of(const Model& model) { return ModelData::of(model).
 const TrainingState* find_training(const Model& model) {
   const ModelData& data = ModelData::of(model);
   if (!data.recent) return data.training.get();
-  const std::scoped_lock lock(data.settling);
-  if (!data.training) data.training = std::make_shared<TrainingState>(data.settle(*data.recent));
-  return data.training.get();
+  return data.settled.with([&](std::unique_ptr<const TrainingState>& state) {
+    if (!state) state = std::make_unique<TrainingState>(data.settle(*data.recent));
+    return state.get();
+  });
 }
 
 const TrainingState& training_of(const Model& model, std::string_view action) {

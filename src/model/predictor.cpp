@@ -78,23 +78,24 @@ Posterior Predictor::posterior_on(Job& job, bool with_factor) const {
     return result.on(backend);
   }
 
-  const std::scoped_lock lock(kernel_cache->mutex);
-  Posterior& whole = kernel_cache->posteriors[backend.device()];
-  if (!whole.basis) {
-    result = result.on(backend);
-    result.basis =
-        std::make_shared<KernelBasis>(job, network, kernel_rows.x.table(), has_radial_kernel());
-    backend.synchronize();
-    whole = result;
-  }
-  if (with_factor && whole.factor.empty()) {
-    const Posterior solved =
-        kernel_system(job, whole.basis)
-            .solve(posterior.kernel, posterior.noise, posterior.relative_jitter);
-    whole.factor = solved.factor;
-    whole.relative_jitter = solved.relative_jitter;
-  }
-  return whole;
+  return kernel_cache->with([&](std::map<int, Posterior>& posteriors) {
+    Posterior& whole = posteriors[backend.device()];
+    if (!whole.basis) {
+      result = result.on(backend);
+      result.basis =
+          std::make_shared<KernelBasis>(job, network, kernel_rows.x.table(), has_radial_kernel());
+      backend.synchronize();
+      whole = result;
+    }
+    if (with_factor && whole.factor.empty()) {
+      const Posterior solved =
+          kernel_system(job, whole.basis)
+              .solve(posterior.kernel, posterior.noise, posterior.relative_jitter);
+      whole.factor = solved.factor;
+      whole.relative_jitter = solved.relative_jitter;
+    }
+    return whole;
+  });
 }
 
 KernelSystem Predictor::kernel_system(Job& job, std::shared_ptr<const KernelBasis> basis) const {

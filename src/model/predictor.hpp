@@ -3,11 +3,11 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "backend/job.hpp"
+#include "base/shared_cache.hpp"
 #include "features/feature_map.hpp"
 #include "model/calibration.hpp"
 #include "posterior/posterior.hpp"
@@ -53,10 +53,7 @@ struct Predictor {
   void prepare();
 
   /// A kernel's whole posterior on each device that has needed it.
-  struct KernelCache {
-    std::mutex mutex;
-    std::map<int, Posterior> posteriors;
-  };
+  using KernelCache = SharedCache<std::map<int, Posterior>>;
   std::shared_ptr<KernelCache> kernel_cache = std::make_shared<KernelCache>();
 
   [[nodiscard]] Index inputs() const { return network.columns; }

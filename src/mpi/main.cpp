@@ -63,7 +63,7 @@ tables::TrainingData load_share(World& world, const cli::FitArguments& arguments
     if (world.rank() == 0) fail(Code::data, "none of the files has rows of data");
     world.receive(0);  // Rank 0 ends the run.
   }
-  if (same(data.schema, all)) return data;
+  if (same(data.schema, all)) return {all, std::move(data.files)};
   data = {.schema = all};
   for (const std::string& file : files) {
     data.files.push_back(tables::load_for_model(file, arguments.reading, all, tables::Use::update,

@@ -16,6 +16,10 @@ using cli::fail;
 using cli::quote;
 
 void pool_categories(Column& column, const Column& other) {
+  if (column.date != other.date) {
+    fail(Code::data, "column {} holds dates in only some ranks' files; mend it, or give --ignore",
+         quote(column.name));
+  }
   if (column.categories.empty() != other.categories.empty()) {
     fail(Code::data,
          "column {} holds numbers in one rank's files and text in another's; mend it, or give "
@@ -58,6 +62,7 @@ Schema pool(team::Team& team, Columns own) {
         Columns other;
         team::Wire{bytes}(other.header, other.schema);
         if (other.header.size() > own.header.size()) own.header = other.header;
+        own.schema.metadata.merge(other.schema.metadata);
         pool_columns(own.schema.inputs, other.schema.inputs, own.header);
         pool_columns(own.schema.targets, other.schema.targets, own.header);
       },

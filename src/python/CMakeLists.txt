@@ -43,7 +43,7 @@ if(TARGET gprelm_cuda)
 endif()
 if(TARGET gprelm_cli)
   install(TARGETS gprelm_cli RUNTIME DESTINATION gprelm/bin ${in_wheel})
-  install(FILES _gprelm_command.py DESTINATION . ${in_wheel})
+  install(FILES _gprelm_command.py _gprelm_parquet.py DESTINATION . ${in_wheel})
 endif()
 install(CODE [[
   set(built "$<TARGET_FILE:gprelm>")

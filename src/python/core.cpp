@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -102,7 +103,14 @@ void bind_data(nb::module_& module) {
       .def_prop_ro("cols", [](const Table& table) { return table.view.cols; });
 
   nb::class_<Column>(module, "Column")
-      .def(nb::init<std::string, std::vector<std::string>>())
+      .def(
+          "__init__",
+          [](Column* column, std::string name, std::vector<std::string> categories, bool date) {
+            new (column)
+                Column{.name = std::move(name), .categories = std::move(categories), .date = date};
+          },
+          "name"_a, "categories"_a, "date"_a = false)
+      .def_ro("date", &Column::date)
       .def_ro("name", &Column::name)
       .def_ro("categories", &Column::categories);
 }
@@ -153,6 +161,7 @@ void bind_model(nb::module_& module) {
            })
       .def("inputs", [](const Model& model) { return model.schema().inputs; })
       .def("targets", [](const Model& model) { return model.schema().targets; })
+      .def("metadata", [](const Model& model) { return model.schema().metadata; })
       .def("info", [](const Model& model) { return as_dict(model.info()); })
       .def("predict", &predict, "x"_a, "options"_a, "gpu"_a.none(), output("mean"),
            output("deviation"), output("lower"), output("upper"), output("label"),
@@ -188,14 +197,15 @@ void bind_fits(nb::module_& module) {
       "fit",
       [](const Table& x, const Table& y, const Table* weights, const Table* groups,
          const Table* times, std::vector<Column> inputs, std::vector<Column> targets,
-         const Table* layer_weights, FitOptions options) {
-        options.schema = {std::move(inputs), std::move(targets)};
+         std::map<std::string, std::string> metadata, const Table* layer_weights,
+         FitOptions options) {
+        options.schema = {std::move(inputs), std::move(targets), std::move(metadata)};
         options.layer_weights = view_of(layer_weights);
         options.progress = handle_signals;
         return fit({x.view, y.view, view_of(weights), view_of(groups), view_of(times)}, options);
       },
       "x"_a, "y"_a, "weights"_a.none(), "groups"_a.none(), "times"_a.none(), "inputs"_a,
-      "targets"_a, "layer_weights"_a.none(), "options"_a, WithoutGil());
+      "targets"_a, "metadata"_a, "layer_weights"_a.none(), "options"_a, WithoutGil());
 
   using Continuation = Model (*)(const Model&, const Rows&, const UpdateOptions&);
   const auto define = [&](const char* name, Continuation function) {

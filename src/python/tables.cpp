@@ -1,17 +1,18 @@
 #include "python/tables.hpp"
 
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <memory>
+#include <cmath>
 #include <utility>
 
-#include "gprelm/model.hpp"
-#include "tables/columns/load.hpp"
-#include "tables/read/groups_and_times.hpp"
+#include "tables/columns/categories.hpp"
+#include "tables/read/missing_marks.hpp"
+#include "tables/read/reading.hpp"
+#include "tables/read/text_rules.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -19,91 +20,83 @@ using namespace nb::literals;
 namespace gprelm::python {
 namespace {
 
-/// A file's rows as a model takes them, and what the reader had to say.
-struct ReadTable {
-  Schema schema{};
-  std::vector<tables::Note> notes{};
-  std::shared_ptr<const tables::RowsInMemory> memory{};
+using namespace tables;
+using Texts = std::vector<std::string>;
 
-  tables::Messages messages() {
-    return tables::Messages([this](const tables::Note& note) { notes.push_back(note); });
+std::vector<std::string_view> views_of(const Texts& texts) { return {texts.begin(), texts.end()}; }
+
+/// Each text as a number or a date: NaN where it marks a gap, and nothing where it cannot be read.
+/// With them comes the metadata of a model that is to read others alike.
+std::pair<std::vector<std::optional<double>>, Metadata> read_texts(const Texts& texts, Kind kind,
+                                                                   const Metadata& metadata) {
+  Reading reading = remembered_in(metadata);
+  Evidence evidence;
+  for (const std::string& text : texts) evidence.add(text, kind);
+  reading.notation = evidence.notation(reading.notation);
+  reading.dates = evidence.date_order(reading.dates);
+  const MissingMarks marks(reading.missing);
+  std::vector<std::optional<double>> values;
+  values.reserve(texts.size());
+  for (const std::string& text : texts) {
+    if (marks.has(text) || is_missing_number(text)) {
+      values.emplace_back(NAN);
+    } else {
+      values.push_back(kind == Kind::date ? to_seconds(text, reading.dates)
+                                          : to_number(text, reading.notation));
+    }
   }
-};
-
-ReadTable read_for_fit(const std::filesystem::path& path, const tables::DataOptions& options) {
-  ReadTable table;
-  const std::vector paths{path.string()};
-  tables::TrainingData data = tables::load_training_data(paths, options, table.messages());
-  table.schema = std::move(data.schema);
-  table.memory = std::make_shared<tables::RowsInMemory>(std::move(data.files.front()));
-  return table;
+  return {std::move(values), to_metadata(reading)};
 }
 
-ReadTable read_for_model(const std::filesystem::path& path, const tables::DataOptions& options,
-                         const Model& model, tables::Use use) {
-  ReadTable table{.schema = model.schema()};
-  table.memory = std::make_shared<tables::RowsInMemory>(
-      tables::load_for_model(path, options, table.schema, use, table.messages()));
-  return table;
-}
-
-/// None for a part that the table lacks. The array keeps the table alive.
-template <View Rows::*part>
-auto part_as_array(const ReadTable& table) {
-  using Array = nb::ndarray<nb::numpy, const double, nb::ndim<2>>;
-  const View& view = table.memory->rows().*part;
-  if (view.cols == 0) return std::optional<Array>();
-  return std::optional(
-      Array(view.data, {static_cast<std::size_t>(view.rows), static_cast<std::size_t>(view.cols)},
-            nb::find(table), {view.row_stride, view.col_stride}));
-}
-
-void bind_reading_options(nb::module_& module) {
-  using namespace tables;
-  nb::enum_<Task>(module, "Task")
-      .value("regression", Task::regression)
-      .value("classification", Task::classification);
-  nb::enum_<Use>(module, "Use")
-      .value("predict", Use::predict)
-      .value("score", Use::score)
-      .value("update", Use::update);
-  nb::class_<Dialect>(module, "Dialect")
-      .def_rw("delimiter", &Dialect::delimiter)
-      .def_rw("decimal", &Dialect::decimal)
-      .def_rw("header_line", &Dialect::header_line)
-      .def_rw("encoding", &Dialect::encoding);
-  nb::class_<ColumnOptions>(module, "ColumnOptions")
-      .def_rw("targets", &ColumnOptions::targets)
-      .def_rw("ignored", &ColumnOptions::ignored)
-      .def_rw("categorical", &ColumnOptions::categorical)
-      .def_rw("weight", &ColumnOptions::weight);
-  nb::class_<DataOptions>(module, "DataOptions")
-      .def(nb::init())
-      .def_rw("dialect", &DataOptions::dialect)
-      .def_rw("columns", &DataOptions::columns)
-      .def_rw("task", &DataOptions::task);
+/// The categories in their order, and any warnings about them.
+std::pair<Texts, Texts> order_categories(std::string name, Texts categories) {
+  Column column{std::move(name), std::move(categories)};
+  sort_categories(column.categories);
+  Texts warnings;
+  warn_of_lookalikes(column, Messages([&](const Note& note) { warnings.push_back(note.text); }));
+  return {std::move(column.categories), std::move(warnings)};
 }
 
 }  // namespace
 
 void bind_tables(nb::module_& module) {
-  bind_reading_options(module);
-  nb::class_<tables::Note>(module, "Note")
-      .def_ro("text", &tables::Note::text)
-      .def_ro("warning", &tables::Note::warning);
-  nb::class_<ReadTable>(module, "ReadTable")
-      .def_prop_ro("inputs", [](const ReadTable& table) { return table.schema.inputs; })
-      .def_prop_ro("targets", [](const ReadTable& table) { return table.schema.targets; })
-      .def_ro("notes", &ReadTable::notes)
-      .def_prop_ro("x", part_as_array<&Rows::x>)
-      .def_prop_ro("y", part_as_array<&Rows::y>)
-      .def_prop_ro("weights", part_as_array<&Rows::weights>);
+  nb::enum_<Kind>(module, "Kind")
+      .value("unknown", Kind::unknown)
+      .value("number", Kind::number)
+      .value("category", Kind::category)
+      .value("date", Kind::date);
+  module.attr("most_unasked_categories") = most_unasked_categories;
   module.def(
-      "group_code", [](const std::string& text) { return tables::group_code(text); }, "text"_a);
-  const nb::call_guard<nb::gil_scoped_release> without_gil;
-  module.def("read_for_fit", read_for_fit, "path"_a, "options"_a, without_gil);
-  module.def("read_for_model", read_for_model, "path"_a, "options"_a, "model"_a, "use"_a,
-             without_gil);
+      "canonical", [](const std::string& text) { return canonical(text); }, "text"_a);
+  module.def(
+      "group_code", [](const std::string& text) { return group_code(text); }, "text"_a);
+  module.def(
+      "kind_of_texts", [](const Texts& texts) { return kind_of_texts(views_of(texts)); },
+      "texts"_a);
+  module.def("read_texts", read_texts, "texts"_a, "kind"_a, "metadata"_a);
+  module.def("order_categories", order_categories, "name"_a, "categories"_a);
+  module.def(
+      "doubt_categories",
+      [](const Texts& texts, Index rows) -> std::optional<std::pair<Kind, std::string>> {
+        const std::optional<Doubt> doubt = doubt_categories(views_of(texts), rows);
+        if (!doubt) return {};
+        return std::pair(doubt->cause == Doubt::Cause::bad_dates ? Kind::date : Kind::number,
+                         texts[doubt->example]);
+      },
+      "texts"_a, "rows"_a);
+  module.def(
+      "doubt_classes",
+      [](const Texts& labels) {
+        return std::optional<std::string>(doubt_classes(views_of(labels)));
+      },
+      "labels"_a);
+  module.def(
+      "missing_marks",
+      [](const Metadata& metadata) {
+        const Texts texts = remembered_in(metadata).missing;
+        return std::pair(texts, MissingMarks(texts).numbers());
+      },
+      "metadata"_a);
 }
 
 }  // namespace gprelm::python

@@ -4,7 +4,7 @@
 
 namespace gprelm::python {
 
-/// The command line's table readers and its rules for columns.
+/// The table reader's rules for columns of text, which a data frame's columns follow too.
 void bind_tables(nanobind::module_& module);
 
 }  // namespace gprelm::python

@@ -5,10 +5,11 @@ add_library(gprelm_tables STATIC
   messages.cpp
   columns/categories.cpp columns/columns.cpp columns/load.cpp columns/model_source.cpp
   columns/row_store.cpp columns/stored_rows.cpp
-  read/arff.cpp read/arff_line.cpp read/delimited.cpp read/groups_and_times.cpp
-  read/input.cpp read/layout.cpp
-  read/libsvm.cpp read/lines.cpp read/npy.cpp read/npy_array.cpp read/records.cpp
-  read/row_reader.cpp read/sample.cpp read/spelling.cpp read/spool.cpp read/table.cpp)
+  read/arff.cpp read/arff_line.cpp read/asides.cpp read/child_process.cpp read/containers.cpp
+  read/dates.cpp read/delimited.cpp read/input.cpp read/layout.cpp read/libsvm.cpp read/lines.cpp
+  read/npy.cpp read/npy_array.cpp read/parquet.cpp read/quick_rows.cpp read/reading.cpp
+  read/records.cpp read/row_labels.cpp read/row_reader.cpp read/sample.cpp read/skipped_lines.cpp
+  read/spelling.cpp read/spool.cpp read/table.cpp read/text_rules.cpp)
 target_link_libraries(gprelm_tables
   PUBLIC gprelm_common PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 # A conda environment may hold GNU libiconv, whose header renames these functions. This undoes that,

@@ -36,6 +36,10 @@ class Messages {
   Sink sink_;
 };
 
+/// The text as UTF-8 that cannot command a terminal. Control characters, but for line feeds and
+/// tabs, are escaped as in JSON, so JSON keeps its meaning.
+std::string printable(std::string_view text);
+
 /// Text from a file, fit for a terminal: in quotes, cut short, with control characters escaped.
 std::string quote(std::string_view text);
 

@@ -15,8 +15,13 @@ class Failure : public InFolder {
   }
 
   static void expect_failure(const std::string& line, int status, std::string_view message) {
+    const bool writes_table =
+        line.find("predict") != std::string::npos || line.find("generate") != std::string::npos;
+    const std::string earlier =
+        writes_table ? "earlier" : R"(--------{"__metadata__":{"format":"gprelm")";
+    write_file("out", earlier);
     expect_refused(line, status, message);
-    EXPECT_TRUE(read_file("out") == "earlier") << line;
+    EXPECT_TRUE(read_file("out") == earlier) << line;
   }
 };
 

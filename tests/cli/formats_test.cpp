@@ -121,7 +121,9 @@ TEST_F(Libsvm, IndicesStandForTheInputsOfOtherFormats) {
   for (const char* first : {"a,b,y\n1,2,3\n", "1,2,3\n"}) {
     const Schema schema = schema_of(first);
     EXPECT_EQ(matched(schema, "5 2:7\n", Use::score), "0 7 > 5");
-    EXPECT_EQ(matched(schema, "5 1:7\n6 0:8\n"), "0 7; 8 0");
+    EXPECT_EQ(matched(schema, "5 1:7\n"), "7 0");
+    EXPECT_TRUE(contains(error_of([&] { matched(schema, "5 1:7\n6 0:8\n"); }), "--first-index 0"));
+    EXPECT_EQ(matched_with(schema, "5 1:7\n", {.first_index = 0}), "0 7");
     EXPECT_TRUE(contains(error_of([&] { matched(schema, "5 3:7\n"); }), "beyond the inputs"));
     const std::vector files = {"t.csv"s, write_file("more", "5 2:7\n")};
     EXPECT_EQ(rows_of(load_training_data(files, {}, no_notes()).files), "1 2 > 3; 0 7 > 5");

@@ -42,8 +42,10 @@ TEST_F(PrecisionOption, AFitReportsWhatItTookAndTheModelRemembers) {
 
 TEST_F(PrecisionOption, NewRowsTakeThePrecisionAskedFor) {
   output_of("gprelm fit a.csv -o fast --precision fast" + papers);
-  EXPECT_EQ(taken("gprelm fit --like fast a.csv -o m"), "fast");
-  EXPECT_EQ(taken("gprelm fit --like fast a.csv -o m --precision float64"), "float64");
+  output_of("gprelm generate friedman --rows 3000 -o many.csv");
+  EXPECT_EQ(taken("gprelm fit --like fast many.csv -o m"), "fast");
+  EXPECT_EQ(taken("gprelm fit --like fast many.csv -o m --precision float64"), "float64");
+  EXPECT_EQ(taken("gprelm fit --like fast a.csv -o m"), "float64");  // Too few rows to gain.
   EXPECT_EQ(taken("gprelm update m a.csv -o n"), "float64");
   EXPECT_EQ(taken("gprelm update m a.csv -o n --precision fast"), "fast");
 }

@@ -6,7 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "support.hpp"
-#include "tables/read/groups_and_times.hpp"
+#include "tables/read/dates.hpp"
+#include "tables/read/spelling.hpp"
 
 namespace gprelm::cli {
 namespace {
@@ -60,7 +61,7 @@ TEST(Dates, AreReadAsIso8601) {
   EXPECT_EQ(to_seconds("2024-03-09T15:30:05+01:00"), 1709994605);
   EXPECT_EQ(to_seconds("2024-03-09 09:00:05 -0530"), 1709994605);
   for (const char* text :
-       {"", "2023-02-29", "03/09/2024", "2024-13-01", "2024-03-09T", "2024-03-09 2:30 PM"}) {
+       {"", "2023-02-29", "03/09/2024", "2024-13-01", "2024-03-09T", "2024-03-09 14:30 PM"}) {
     EXPECT_EQ(to_seconds(text), std::nullopt) << text;
   }
 }

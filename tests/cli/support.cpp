@@ -120,6 +120,18 @@ std::string matched(const Schema& schema, std::string_view bytes, Use use,
   return streamed;
 }
 
+std::string matched_with(const Schema& schema, std::string_view bytes, const Dialect& dialect) {
+  return rows_of(std::array{
+      load_for_model(write_file("new.csv", bytes), {dialect}, schema, Use::predict, no_notes())});
+}
+
+std::string notes_of(std::string_view bytes, const DataOptions& options) {
+  std::string all;
+  load_training_data(std::vector{write_file("t.csv", bytes)}, options,
+                     Messages([&](const Note& note) { all += note.text + '\n'; }));
+  return all;
+}
+
 Schema schema_of(std::string_view bytes, const DataOptions& options) {
   return load_training_data(std::vector{write_file("t.csv", bytes)}, options, no_notes()).schema;
 }

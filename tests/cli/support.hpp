@@ -51,6 +51,12 @@ std::string rows_of(std::span<const StoredRows> files, Index chunk_rows = 2);
 std::string matched(const Schema& schema, std::string_view bytes, Use use = Use::predict,
                     const ColumnOptions& columns = {});
 
+/// The same, for `predict` with this dialect.
+std::string matched_with(const Schema& schema, std::string_view bytes, const Dialect& dialect);
+
+/// The notes and warnings of a fit of this file, one to a line.
+std::string notes_of(std::string_view bytes, const DataOptions& options = {});
+
 /// The columns that a fit of this file would take.
 Schema schema_of(std::string_view bytes, const DataOptions& options = {});
 

@@ -91,18 +91,14 @@ TEST_F(TextTable, FaultsAreNamedWithTheirPlace) {
       {"1,2\n3,4,5\n6,7,8\n", "line 1: 2 fields where the table has 3"},
       {"a,b,y\n1,2\n3,4\n5,6\n", "line 2: 2 fields where the table has 3"},
       {"a,y\n1,2\n3,4\n5,\"6\n7,8\n", "line 4: a quote is never closed"},
-      {"a,y\nmm,kg\n1,2\n3,4\n5,6\n", R"(line 2, column 2 "y": "kg" is not a number)"},
       {"a,y\n1.5 kg,1\n2 kg,2\n1.5 kg,3\n", R"("1.5 kg" is not a number)"},
       {"a,y\n$15,1\n$20,2\n$25,3\n", R"("$15" is not a number)"},
-      {"d,a,y\n2024-01-05,1,2\n2024-01-06,3,4\n", R"(column 1 "d": "2024-01-05" is a date)"},
-      {"a,d,y\n1,5 Jan 2024,2\n3,5 Jan 2024,4\n", "--ignore 2"},
       {"a,a,y\n1,2,3\n", R"(columns 1 and 2 are both named "a")"},
       {"a,y\n1,u\n2,v\n3,w\n", "different text in every row; choose another with --target"},
       {"a,y\n1,\n2,\n", "no row has a value for the target"},
       {"a,y\n", "t.csv has no rows"},
       {std::string(70'000, '\n') + "a,y\n1,2\n", "no row of data above line 65537"},
       {"", "t.csv has no rows"},
-      {"at y\n12:30 1\n13:45 2\n", R"("12:30" is a date or a time)"},
       {"PK\3\4", ".xlsx"},
   };
   for (const auto& [text, message] : cases) EXPECT_TRUE(contains(refusal(text), message));

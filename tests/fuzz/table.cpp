@@ -50,6 +50,9 @@ DataOptions options_of(unsigned bits) {
   if ((bits & 48U) == 48U) options.dialect.header_line = bits & 3U;
   if ((bits & 192U) == 192U) options.columns = {.targets = {"1"}, .categorical = {"2"}};
   options.effects = (bits & 2U) != 0;
+  options.threads = (bits & 1U) != 0 ? 2 : 1;
+  if ((bits & 20U) == 20U) options.dialect.missing = {"-1", "x"};
+  if ((bits & 40U) == 40U) options.dialect.dates = DateOrder::ymd;
   if (bits == 129U) options.dialect.encoding = "UTF-16";
   return options;
 }
@@ -65,7 +68,7 @@ void read_for_a_model(const std::string& path, const DataOptions& options, const
 }
 
 void read_every_way(const std::string& path, const DataOptions& options) {
-  Schema schema{.inputs = {{.name = "a"}, {.name = "c", .categories = {"1", "red"}}},
+  Schema schema{.inputs = {{.name = "a"}, {.name = "c", .categories = {"1", "NA", "red"}}},
                 .targets = {{.name = "y"}}};
   read_for_a_model(path, options, schema);
   try {

@@ -37,10 +37,10 @@ def test_every_method_classifies_and_pickles(method):
         (np.array([True, False, False]), [False, True]),
         (np.array(["b", "é", "a,\n"]), ["a,\n", "b", "é"]),
         (np.array(["007", "7", "7.0"], object), ["007", "7", "7.0"]),
-        (np.array(["10", "9", "8"]), [8, 9, 10]),
+        (np.array(["10", "9", "8"]), ["10", "8", "9"]),
     ],
 )
-def test_labels_keep_their_type_in_a_pickle_and_their_spelling_in_a_file(labels, loaded, tmp_path):
+def test_labels_keep_their_type_in_a_pickle_and_in_a_file(labels, loaded, tmp_path):
     model = GPRELMClassifier().fit(X, labels[y])
     predicted = pickle.loads(pickle.dumps(model)).predict(X_new)
     assert predicted.dtype == labels.dtype
@@ -48,6 +48,7 @@ def test_labels_keep_their_type_in_a_pickle_and_their_spelling_in_a_file(labels,
 
     model.save(tmp_path / "model")
     read = GPRELMClassifier.load(tmp_path / "model")
+    assert read.classes_.dtype == labels.dtype
     assert repr(read.classes_.tolist()) == repr(loaded)
     assert list(map(str, read.predict(X_new))) == list(map(str, predicted))
     assert_array_equal(read.classes_[read.predict_proba(X_new).argmax(axis=1)], read.predict(X_new))

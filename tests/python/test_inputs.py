@@ -149,11 +149,11 @@ def test_a_column_that_cannot_be_predicted_from_is_named(model, given, words):
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        (pd.date_range("2020-01-01", periods=1200), "holds datetime64 values"),
-        (pd.date_range("2020-01-01", periods=1200).date, "holds date values"),
-        (["1.5", "?", "2.5"] * 400, "holds numbers as text, such as '1.5'"),
-        ([1.5, "?", 2.5] * 400, "holds numbers as text"),
-        ([f"name {n}" for n in range(1200)], "has 1200 different texts"),
+        (["1.5", "oops", "2.5"] * 400, "holds numbers as text, but 'oops'"),
+        ([1.5, "oops", 2.5] * 400, "holds numbers as text, but 'oops'"),
+        ([1j] * 1200, "holds complex128 values"),
+        ([[1]] * 1200, "holds neither numbers nor text"),
+        ([f"name {n % 1100}" for n in range(1200)], "has 1100 different texts"),
     ],
 )
 def test_a_column_that_cannot_be_learned_is_named(values, words):
@@ -169,4 +169,4 @@ def test_only_a_fit_that_makes_an_input_of_each_text_refuses_thousands():
         with pytest.raises(ValueError, match="1001 different texts"):
             GPRELMRegressor(**parameters).fit(many, rows)
     with pytest.raises(ValueError, match="holds numbers as text"):
-        GPRELMRegressor().fit(many.assign(odd=["?", *map(str, rows[1:])]), rows)
+        GPRELMRegressor().fit(many.assign(odd=["oops", *map(str, rows[1:])]), rows)

@@ -40,6 +40,7 @@ def test_it_fits_and_predicts(package):
 def test_it_holds_the_library_once_and_none_of_nvidias(package):
     assert sorted(path.name for path in package.parent.iterdir()) == [
         "_gprelm_command.py",
+        "_gprelm_parquet.py",
         "bin",
         "gprelm",
         f"gprelm-{gprelm.__version__}.dist-info",

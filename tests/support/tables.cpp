@@ -131,8 +131,8 @@ Prediction predict_paper(const Model& model, const HostMatrix& x, const Compute&
 
 std::vector<std::string> numerical_warnings(const Model& model) {
   std::vector<std::string> warnings = model.info().warnings;
-  for (const char* words :
-       {"far beyond the others", "the errors grow with the target", "nearly all the weight"}) {
+  for (const char* words : {"far beyond the others", "the errors grow with the target",
+                            "nearly all the weight", "fit a new model to all the rows"}) {
     std::erase_if(warnings,
                   [&](const std::string& text) { return text.find(words) != std::string::npos; });
   }

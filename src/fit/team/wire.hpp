@@ -66,8 +66,8 @@ class Wire {
     (*this)(group.kind, group.settings, group.tensors.by_name);
   }
   void pass(detail::HostMatrix& matrix) { (*this)(matrix.rows, matrix.cols, matrix.values); }
-  void pass(Column& column) { (*this)(column.name, column.categories); }
-  void pass(Schema& schema) { (*this)(schema.inputs, schema.targets); }
+  void pass(Column& column) { (*this)(column.name, column.categories, column.date); }
+  void pass(Schema& schema) { (*this)(schema.inputs, schema.targets, schema.metadata); }
 
   void pass_bytes(void* data, std::size_t size) {
     if (size == 0) return;

@@ -24,10 +24,13 @@ Index tournament(Random& random, Index rows, int count, const Score& score) {
   return winner;
 }
 
-double squared_distance(const HostMatrix& matrix, Index height, Index a, Index b) {
+/// `value(i, row)` gives the rows' coordinates.
+template <class Value>
+double squared_distance(const Value& value, Index height, Index a, Index b) {
   double sum = 1e-6;
   for (Index i = 0; i < height; ++i) {
-    sum += (matrix(i, a) - matrix(i, b)) * (matrix(i, a) - matrix(i, b));
+    const double difference = value(i, a) - value(i, b);
+    sum += difference * difference;
   }
   return sum;
 }
@@ -37,7 +40,7 @@ double squared_distance(const HostMatrix& matrix, Index height, Index a, Index b
 Candidates::Candidates(const Sample& rows, Index outputs, const InputCovariance& covariance,
                        const FirstNodes& first)
     : rows_(rows), outputs_(outputs), covariance_(covariance), first_(first) {
-  for (Index row = 0; row < rows.size(); ++row) {
+  for (Index row = 0; row < rows.size() && first.metric.diagonal().empty(); ++row) {
     append(stretched_, first.metric(column_of(rows.x, row)));
   }
 }
@@ -53,8 +56,12 @@ Vector Candidates::sparse(Random& random, int inputs) const {
 
 /// A step between the anchor and a row from which the target changes quickly.
 Vector Candidates::between(Random& random, Index anchor) const {
+  const std::span<const double> diagonal = first_.metric.diagonal();
+  const auto stretched = [&](Index i, Index row) {
+    return diagonal.empty() ? stretched_(i, row) : diagonal[i] * rows_.x(i, row);
+  };
   const auto gap = [&](Index row) {
-    return squared_distance(stretched_, stretched_.rows, anchor, row);
+    return squared_distance(stretched, rows_.x.rows, anchor, row);
   };
   const Index other = tournament(random, rows_.size(), tuning.tournament_rows, [&](Index row) {
     return squared_distance(rows_.y, outputs_, anchor, row) / gap(row);
@@ -64,7 +71,7 @@ Vector Candidates::between(Random& random, Index anchor) const {
   Vector step(static_cast<std::size_t>(rows_.x.rows));
   Vector middle = step;
   for (Index i = 0; i < rows_.x.rows; ++i) {
-    step[i] = gain * (stretched_(i, other) - stretched_(i, anchor));
+    step[i] = gain * (stretched(i, other) - stretched(i, anchor));
     middle[i] = (rows_.x(i, other) + rows_.x(i, anchor)) / 2;
   }
   const Vector direction = first_.metric(step);

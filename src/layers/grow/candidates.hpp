@@ -27,7 +27,7 @@ class Candidates {
   Index outputs_;
   const InputCovariance& covariance_;
   const FirstNodes& first_;
-  HostMatrix stretched_;  ///< The rows under the metric.
+  HostMatrix stretched_;  ///< The rows under the metric, unless that is diagonal.
 };
 
 }  // namespace gprelm::detail

@@ -55,6 +55,7 @@ class Pilot {
   void attempt(double steepness, Index single) {
     Random random(seed_, Random::Purpose::first_nodes);
     HostMatrix nodes;
+    nodes.values.reserve(static_cast<std::size_t>(count_ * (rows_.x.rows + 1)));
     for (Index node = 0; node < count_; ++node) {
       Vector direction = metric_.draw(random);
       double own = steepness * random.lognormal(tuning.steepness_scatter);

@@ -23,6 +23,10 @@ class Metric {
   Metric(Job& job, const HostMatrix& gradients);
 
   [[nodiscard]] Vector operator()(std::span<const double> direction) const;
+  /// Each input's stretch, if that is all that the metric does. Otherwise it is empty.
+  [[nodiscard]] std::span<const double> diagonal() const {
+    return matrix_.cols == 0 ? diagonal_ : std::span<const double>();
+  }
   /// A normal direction, stretched.
   [[nodiscard]] Vector draw(Random& random) const;
   /// The input at this quantile of the inputs, each counted by its relevance.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/limits.hpp"
 #include "data/encoding.hpp"
 #include "layers/grow/select.hpp"
 #include "posterior/evaluate.hpp"
@@ -123,6 +124,12 @@ class EarlyStopping {
   bool improving_ = false;
 };
 
+/// Growth holds several copies of a layer, which on a wide table is most of its memory.
+Index most_nodes_in_memory(const Job& job, Index inputs) {
+  constexpr Index fewest_nodes = 16;
+  return std::max(bulk_values(inputs * most_nodes, job.memory_limit()) / inputs, fewest_nodes);
+}
+
 /// With no rows to spare for calibration, nothing may be selected: more of the first nodes' kind.
 HostMatrix with_random_nodes(const FirstNodes& first, const Sample& rows,
                              const InputCovariance& covariance, Index size, std::uint64_t seed) {
@@ -142,8 +149,9 @@ HostMatrix with_random_nodes(const FirstNodes& first, const Sample& rows,
 double pilot_loss(Job& job, const ShapingRows& shaping, std::uint64_t seed) {
   const Sample rows = shaping.rows.first(tuning.pilot_rows);
   const bool apart = shaping.has_several_targets();
-  const FirstNodes first = first_nodes(job, rows, InputCovariance(job, rows.x),
-                                       tuning.most_first_nodes / 2, apart, seed);
+  const FirstNodes first = first_nodes(
+      job, rows, InputCovariance(job, rows.x),
+      std::min(tuning.most_first_nodes / 2, most_nodes_in_memory(job, rows.x.rows)), apart, seed);
   EarlyStopping stopping(shaping);
   stopping.accepts(
       job, first.nodes,
@@ -156,8 +164,16 @@ Growth grow(Job& job, const ShapingRows& shaping, const GrowthOptions& options) 
   const bool apart = shaping.has_several_targets();
   const InputCovariance covariance(job, rows.x);
   const std::optional<Index> fixed = options.nodes;
-  const Index start =
-      fixed ? std::min(tuning.most_first_nodes, *fixed / 2 + 1) : options.most_first_nodes;
+  const Index affordable = most_nodes_in_memory(job, rows.x.rows);
+  if (fixed > affordable) {
+    job.require_room(8.0 * static_cast<double>(*fixed * rows.x.rows),
+                     fmt::format("growing {} nodes on {} inputs", *fixed, rows.x.rows),
+                     "use fewer nodes, or more memory");
+  }
+  const Index start = fixed ? std::min(tuning.most_first_nodes, *fixed / 2 + 1)
+                            : std::min(options.most_first_nodes, affordable);
+  if (!fixed && start < options.most_first_nodes)
+    job.warn(fmt::format("memory stopped the layer's growth at {} nodes", start));
   const FirstNodes first = first_nodes(job, rows, covariance, start, apart, options.seed);
   if (shaping.held.size() == 0) {
     return {with_random_nodes(first, rows, covariance, fixed.value_or(start), options.seed),
@@ -166,7 +182,7 @@ Growth grow(Job& job, const ShapingRows& shaping, const GrowthOptions& options) 
 
   const Index wanted =
       fixed.value_or(std::clamp(tuning.most_nodes_per_row * rows.size(), start, tuning.most_nodes));
-  Index most = wanted;
+  Index most = fixed ? wanted : std::min(wanted, affordable);
   while (most > start && !job.has_room(primal_values(most, rows.x.rows, rows.y.rows))) {
     most = std::max(start, most * 7 / 8);
   }

@@ -105,33 +105,46 @@ void Selector::extend(HostMatrix& nodes, const Posterior& posterior, Index count
     }
   }
 
-  HostMatrix pool(nodes.rows, std::clamp(tuning.most_candidate_values / nodes.rows, count,
-                                         tuning.candidates_per_node * count));
-  Vector gains(static_cast<std::size_t>(pool.cols));
-  parallel_for(job_.threads(), pool.cols, [&](Index number) {
+  const Index candidates = std::clamp(tuning.most_candidate_values / nodes.rows, count,
+                                      tuning.candidates_per_node * count);
+  Vector gains(static_cast<std::size_t>(candidates));
+  const auto draw = [&](Index number, double& tie_breaker) {
     Random random(seed_, Random::Purpose::candidates, drawn_ + static_cast<std::uint32_t>(number));
-    gains[number] = random.uniform(1, 1.01);  // This parts ties, which rounding must not.
-    std::ranges::copy(candidates_.draw(random, number, errors, nodes), &pool(0, number));
-  });
-  drawn_ += static_cast<std::uint32_t>(pool.cols);
-
-  const HostMatrix all = download(
-      job_.backend(), fast_ ? float32_products(pool, sides) : float64_products(pool, sides));
-  for (Index number = 0; number < pool.cols; ++number) {
-    double explained = 1e-300;
-    double unexplained = 0;
-    for (Index output = 0; output < sides.rows; ++output) {
-      const double product = all(number, output) - halves[output];
-      (output < outputs_ ? explained : unexplained) += weights[output] * product * product;
+    tie_breaker = random.uniform(1, 1.01);  // Rounding must not be what parts ties.
+    return candidates_.draw(random, number, errors, nodes);
+  };
+  // A wide table's candidates are held a part at a time, and the winners are then drawn again.
+  const Index part =
+      std::max<Index>(bulk_values(Index{1} << 22, job_.memory_limit()) / nodes.rows, 16);
+  for (Index first = 0; first < candidates; first += part) {
+    HostMatrix pool(nodes.rows, std::min(part, candidates - first));
+    parallel_for(job_.threads(), pool.cols, [&](Index at) {
+      std::ranges::copy(draw(first + at, gains[first + at]), &pool(0, at));
+    });
+    const HostMatrix all = download(
+        job_.backend(), fast_ ? float32_products(pool, sides) : float64_products(pool, sides));
+    for (Index at = 0; at < pool.cols; ++at) {
+      double explained = 1e-300;
+      double unexplained = 0;
+      for (Index output = 0; output < sides.rows; ++output) {
+        const double product = all(at, output) - halves[output];
+        (output < outputs_ ? explained : unexplained) += weights[output] * product * product;
+      }
+      gains[first + at] *= explained / (unexplained / tuning.probes + posterior.noise);
     }
-    gains[number] *= explained / (unexplained / tuning.probes + posterior.noise);
   }
   std::vector<Index> best(gains.size());
   std::iota(best.begin(), best.end(), 0);
   std::ranges::stable_sort(best, std::greater(), [&](Index number) { return gains[number]; });
   best.resize(static_cast<std::size_t>(count));
   std::ranges::sort(best);
-  for (const Index number : best) append(nodes, column_of(pool, number));
+  HostMatrix winners(nodes.rows, count);
+  parallel_for(job_.threads(), count, [&](Index at) {
+    std::ranges::copy(draw(best[at], gains[best[at]]), &winners(0, at));
+  });
+  drawn_ += static_cast<std::uint32_t>(candidates);
+  nodes.values.reserve(nodes.values.size() + winners.values.size());
+  append_columns(winners, nodes);
 }
 
 }  // namespace gprelm::detail

@@ -86,7 +86,7 @@ struct GrowthTuning {
   /// So many are scored for each node that is added. More give better nodes, at a cost in
   /// proportion.
   Index candidates_per_node = 24;
-  /// With very many inputs there are fewer, so that their weights stay within 256 MiB.
+  /// With very many inputs there are fewer, so that a round draws no more weights than this.
   Index most_candidate_values = Index{1} << 25;
   /// See `Selector`. So many give a candidate's score to about a third, which serves to rank it.
   Index probes = 16;

@@ -40,7 +40,8 @@ bool knows_feature(std::string_view feature) {
            0;
   constexpr std::array others{stored::effects_feature,        stored::target_noise_feature,
                               stored::least_leverage_feature, stored::structure_feature,
-                              stored::stream_feature,         stored::packed_feature};
+                              stored::stream_feature,         stored::packed_feature,
+                              stored::cycles_feature};
   return std::ranges::count(others, feature) > 0;
 }
 
@@ -110,6 +111,13 @@ class ModelReader {
     require_consistent(!schema.inputs.empty() && !schema.targets.empty() &&
                            (schema.classifies() || std::ranges::all_of(schema.targets, is_number)),
                        "schema");
+    for (const Index input : description_.dates.value_or(std::vector<std::int64_t>())) {
+      require_consistent(
+          input >= 0 && input < std::ssize(schema.inputs) && is_number(schema.inputs[input]),
+          "list of dates");
+      schema.inputs[input].date = true;
+    }
+    if (description_.metadata) schema.metadata = *description_.metadata;
     predictor_.impute = description_.impute;
     predictor_.transform = enumerator<Transform>(
         transform_names, description_.transform.value_or("none"), "transform");

@@ -140,20 +140,23 @@ struct Description {
   std::optional<double> least_leverage;
   std::optional<Structure> structure;
   std::optional<Stream> stream;
+  std::optional<std::vector<std::int64_t>> dates;  ///< The inputs that hold them, from 0.
+  std::optional<std::map<std::string, std::string>> metadata;
 };
 
 /// In the order of `detail::Posterior::Form`.
 inline constexpr std::array<std::string_view, 3> form_names{"primal", "dual", "kernel"};
 
 /// The kinds of term, by their codes in the tensor `terms.kind`.
-inline constexpr std::array term_kinds{Term::Kind::number, Term::Kind::squashed,
+inline constexpr std::array term_kinds{Term::Kind::number,  Term::Kind::squashed,
                                        Term::Kind::missing, Term::Kind::category,
-                                       Term::Kind::effect};
+                                       Term::Kind::effect,  Term::Kind::cycle};
 
 inline constexpr std::array<std::string_view, 2> likelihood_names{"gaussian", "logistic"};
 /// Followed by its name, the feature of each likelihood.
 inline constexpr std::string_view likelihood_feature = "likelihood.";
 inline constexpr std::string_view effects_feature = "terms.effect";
+inline constexpr std::string_view cycles_feature = "terms.cycle";
 inline constexpr std::string_view target_noise_feature = "posteriors.several";
 inline constexpr std::string_view least_leverage_feature = "calibration.least_leverage";
 inline constexpr std::string_view structure_feature = "training.structure";
@@ -223,6 +226,8 @@ void for_each_part(Whole& description, const Required& required, const Optional&
   optional("least_leverage", description.least_leverage);
   optional("structure", description.structure);
   optional("stream", description.stream);
+  optional("dates", description.dates);
+  optional("metadata", description.metadata);
 }
 
 }  // namespace gprelm::detail::stored

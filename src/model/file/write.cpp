@@ -27,8 +27,7 @@ class ModelWriter {
  public:
   ModelWriter(const Model& model, bool with_training) {
     const Predictor& predictor = predictor_of(model);
-    description_.schema = {store_columns(predictor.schema.inputs),
-                           store_columns(predictor.schema.targets)};
+    add_schema(predictor.schema);
     description_.impute = predictor.impute;
     description_.likelihood = likelihood_name(predictor.posterior);
     features_.insert(std::string(stored::likelihood_feature) + description_.likelihood);
@@ -55,6 +54,16 @@ class ModelWriter {
   StoredModel result() && { return {std::move(description_), std::move(tensors_)}; }
 
  private:
+  void add_schema(const Schema& schema) {
+    description_.schema = {store_columns(schema.inputs), store_columns(schema.targets)};
+    std::vector<std::int64_t> dates;
+    for (Index input = 0; input < std::ssize(schema.inputs); ++input) {
+      if (schema.inputs[input].date) dates.push_back(input);
+    }
+    if (!dates.empty()) description_.dates = std::move(dates);
+    if (!schema.metadata.empty()) description_.metadata = schema.metadata;
+  }
+
   void add_terms(const std::vector<Term>& terms) {
     HostMatrix kinds(std::ssize(terms), 1);
     HostMatrix columns(std::ssize(terms), 1);
@@ -62,6 +71,7 @@ class ModelWriter {
     for (Index at = 0; const Term& term : terms) {
       kinds(at, 0) = static_cast<double>(std::ranges::find(stored::term_kinds, term.kind) -
                                          stored::term_kinds.begin());
+      if (term.kind == Term::Kind::cycle) features_.emplace(stored::cycles_feature);
       columns(at, 0) = static_cast<double>(term.column);
       std::ranges::copy(std::array{term.offset, term.gain, term.fill}, &values(0, at++));
     }

@@ -1,13 +1,16 @@
 """Categories and class labels. A model holds them as text, so that every language can read it."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-_TRUTH = {"false": 0.0, "true": 1.0}
+from . import _core
+
+# In a model's metadata: NumPy's name for the type of its labels, or "text".
+_LABEL_TYPE = "python.label_type"
 
 
 def spell(values: Iterable[object]) -> list[str]:
@@ -19,44 +22,39 @@ def trimmed(spellings: Iterable[str]) -> list[str]:
     return [text.strip(" ") for text in spellings]
 
 
-def number_in(text: str) -> float | None:
-    try:
-        number = float(text)
-    except ValueError:
-        return None
-    # Python alone reads 1_0 as a number.
-    return None if math.isnan(number) or "_" in text else number
+class Codes:
+    """Finds a column's categories as they are spelled, or else as the command line would."""
+
+    def __init__(self, categories: Sequence[str]) -> None:
+        self._exact = {text: code for code, text in enumerate(categories)}
+
+    @cached_property
+    def _alike(self) -> dict[str, int]:
+        return {_core.canonical(text): code for text, code in reversed(self._exact.items())}
+
+    def of(self, spellings: Sequence[str]) -> NDArray[np.float64]:
+        """Each spelling's place among the categories, or -1."""
+        return np.array([self._find(text) for text in spellings], float)
+
+    def _find(self, text: str) -> int:
+        code = self._exact.get(text, self._exact.get(text.strip(" ")))
+        return self._alike.get(_core.canonical(text), -1) if code is None else code
 
 
-def in_order(spellings: Iterable[str]) -> list[str]:
-    """The distinct categories in the command line's order: numbers by value, then other text."""
-
-    def key(text: str) -> tuple[float, str]:
-        number = number_in(text)
-        return (math.inf if number is None else number, text)
-
-    return sorted(set(trimmed(spellings)), key=key)
+def label_metadata(labels: NDArray[Any]) -> dict[str, str]:
+    """What `read_labels` needs to give the labels their type again."""
+    if labels.dtype != object:
+        return {_LABEL_TYPE: labels.dtype.str}
+    return {_LABEL_TYPE: "text"} if all(isinstance(label, str) for label in labels) else {}
 
 
-def _meaning(text: str) -> float | str:
-    """The same for all the ways in which files and pandas spell one value: 1, 1.0, TRUE."""
-    text = text.strip(" ")
-    number = _TRUTH.get(text.lower(), number_in(text))
-    return number if number is not None and abs(number) < 2**53 else text
-
-
-def codes_of(spellings: Sequence[str], categories: Sequence[str]) -> NDArray[np.float64]:
-    """Each spelling's place among the categories, or -1."""
-    exact = {text: code for code, text in enumerate(categories)}
-    codes = np.array([exact.get(text, -1) for text in spellings], float)
-    if others := np.flatnonzero(codes < 0).tolist():
-        alike = {_meaning(text): code for text, code in reversed(exact.items())}
-        codes[others] = [alike.get(_meaning(spellings[place]), -1) for place in others]
-    return codes
-
-
-def read_labels(categories: Sequence[str]) -> NDArray[Any]:
-    """Booleans, integers or floats if all the labels are spelled as such, or else text."""
+def read_labels(categories: Sequence[str], metadata: Mapping[str, str]) -> NDArray[Any]:
+    """Of the recorded type. Without one, booleans, integers or floats if all are spelled so."""
+    recorded = metadata.get(_LABEL_TYPE)
+    if recorded == "text":
+        return np.array(categories, dtype=object)
+    if recorded is not None and recorded != np.dtype(bool).str:
+        return np.array(categories).astype(recorded)
     for read in ("True".__eq__, int, float):
         try:
             labels = np.array([read(text) for text in categories])

@@ -10,13 +10,16 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
 from ._arrays import Data, Floats, Result
-from ._categories import codes_of, read_labels, spell, trimmed
-from ._columns import missing, names_of
+from ._categories import Codes, label_metadata, read_labels, spell, trimmed
 from ._estimator import Estimator, incremental
+from ._frames import text_names
 from ._gpu import on_gpu, to_host
+from ._locks import in_turn
 from ._results import look_up, take
 from ._rows import RowExtras
 from ._typing import Self
+from ._values import missing
+from ._warnings import warn
 
 
 class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -27,6 +30,7 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     classes_: NDArray[Any]
 
+    @in_turn
     def fit(
         self,
         X: Data,
@@ -44,6 +48,7 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self._fit_classes(X, y, None, RowExtras(sample_weight, groups, times))
 
     @incremental
+    @in_turn
     def partial_fit(
         self,
         X: Data,
@@ -99,8 +104,13 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _fit_classes(self, X: Any, y: Any, classes: Any, extras: RowExtras) -> Self:
         labels = _labels(self._required(y))
         known = np.unique(labels if classes is None else to_host(classes))
-        target = _core.Column(next(iter(trimmed(names_of(y))), ""), spell(known))
-        self._fit(X, _codes(labels, target, "y"), extras, [target])
+        target = _core.Column(next(iter(trimmed(text_names(y))), ""), spell(known))
+        if known.dtype.kind in "OU" and (example := _core.doubt_classes(target.categories)):
+            warn(
+                f"the {len(known)} classes of y look like measurements, such as {example!r}; if "
+                "they are, make them numbers and use GPRELMRegressor"
+            )
+        self._fit(X, _codes(labels, target, "y"), extras, [target], label_metadata(known))
         self.classes_ = known
         return self._finish()
 
@@ -108,10 +118,11 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """The model's code for each of `classes_`. A file may list its classes in any order."""
         return _codes(self.classes_, self._model.targets()[0], "classes_").astype(np.intp)
 
-    def _load_targets(self, targets: list[_core.Column], path: object) -> None:
-        if not targets[0].categories:
+    def _load_targets(self, model: _core.Model, path: object) -> None:
+        categories = model.targets()[0].categories
+        if not categories:
             raise ValueError(f"{path} holds a regressor; use GPRELMRegressor.load")
-        self.classes_ = np.sort(read_labels(targets[0].categories))
+        self.classes_ = np.sort(read_labels(categories, model.metadata()))
 
     def _encode_targets(self, y: Any, targets: list[_core.Column]) -> Any:
         return _codes(_labels(y), targets[0], "y")
@@ -131,7 +142,7 @@ def _labels(y: Any) -> NDArray[Any]:
 def _codes(labels: NDArray[Any], target: _core.Column, what: str) -> Floats:
     distinct, places = np.unique(labels, return_inverse=True)
     spellings = spell(distinct)
-    codes = codes_of(spellings, target.categories)
+    codes = Codes(target.categories).of(spellings)
     if (codes < 0).any():
         raise ValueError(
             f"{what} has the class {spellings[codes.argmin()]!r}, which the model lacks; list "

@@ -1,158 +1,166 @@
-"""Tables whose columns have names, text or categories. It never imports pandas."""
+"""From the caller's table to a model's inputs."""
 
-import re
-import sys
-from collections import Counter
+import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._categories import codes_of, in_order, number_in, spell, trimmed
-from ._core import Column
+from . import _core
+from ._arrays import Floats
+from ._categories import Codes
+from ._core import Column, Kind
+from ._frames import Frame
 from ._gpu import on_gpu
+from ._learning import Learner, is_empty
+from ._values import distinct_values, numbers_of, storage_of
 from ._warnings import warn
 
-# More than this in a column of text are likelier to be names or remarks.
-_MOST_CATEGORIES = 1000
-_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-_LABELLING = ("string", "boolean", "mixed", "mixed-integer")
+# In a model's metadata: the place and the name of each of a frame's columns that the fit left out.
+_LEFT_OUT = "python.left_out"
 
 
-def _is_frame(data: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(data, pandas.DataFrame)
+class NewInputs(NamedTuple):
+    columns: list[Column]
+    metadata: dict[str, str]
+    # Numbers, with codes for categories.
+    values: Any
 
 
-def names_of(data: Any) -> list[str]:
-    """The names of a DataFrame's columns or of a Series, unless they are mere positions."""
-    names = list(data.columns) if _is_frame(data) else [getattr(data, "name", None)]
-    return spell(names) if any(isinstance(name, str) for name in names) else []
+def learn_inputs(frame: Frame, what: str, *, effects: bool, keep_all: bool) -> NewInputs:
+    """Leaves out the columns that nothing can be learnt from, unless told to `keep_all`."""
+    names = frame.own_names(what)
+    places = range(len(names))
+    plain = frame.plain_numbers(places)
+    if plain is not None and not (
+        frame.rows > 0
+        and any(is_empty(frame.column(at)) for at in np.flatnonzero(plain.iloc[0].isna()))
+    ):
+        return NewInputs([Column(name, []) for name in names], {}, plain)
+
+    learner = Learner(effects=effects)
+    values = np.empty((frame.rows, len(names)), order="F")
+    columns, flaws = [], {}
+    for place in places:
+        where = f"column {frame.labels[place]!r} of {what}"
+        column, values[:, place], flaw = learner.learn(frame.column(place), names[place], where)
+        columns.append(column)
+        if flaw is not None:
+            flaws[place] = f"left out {where}, which has {flaw}"
+    if keep_all or len(flaws) in (0, len(names)):
+        return NewInputs(columns, learner.metadata, values)
+    for message in flaws.values():
+        warn(message)
+    kept = [place for place in places if place not in flaws]
+    metadata = learner.metadata | {_LEFT_OUT: json.dumps([(at, names[at]) for at in flaws])}
+    return NewInputs([columns[place] for place in kept], metadata, values[:, kept])
 
 
-def made_up(names: Sequence[str]) -> bool:
-    """Whether these are what the library or the command line calls columns that had no names."""
-    return all(
-        name in (f"x{number}", f"y{number}") or re.fullmatch(r"column\d+", name)
-        for number, name in enumerate(names, 1)
-    )
+class Inputs:
+    """A fitted model's inputs. The caller's table may also have the columns that were left out."""
 
-
-def select(data: Any, wanted: Sequence[str], what: str, *, required: bool) -> Any:
-    """The wanted columns of a DataFrame that has names. Other data is taken by position."""
-    names = trimmed(names_of(data) if _is_frame(data) else [])
-    wanted = trimmed(wanted)
-    if not names or names == wanted or not (required or set(names) & set(wanted)):
-        return data
-    _require_once(names, wanted, what)
-    places = {name: place for place, name in enumerate(names)}
-    return data.iloc[:, [places[name] for name in wanted]]
-
-
-def _require_once(names: Sequence[str], wanted: Sequence[str], what: str) -> None:
-    counts = Counter(names)
-    for name in wanted:
-        if counts[name] != 1:
-            raise ValueError(f"{what} has {counts[name] or 'no'} columns named {name!r}")
-
-
-def learn_columns(data: Any, what: str, *, effects: bool) -> list[Column]:
-    """A DataFrame's columns, with their categories. Empty for other data, which is all numbers.
-
-    `effects` says that the fit encodes categories by their effects, and so takes any number.
-    """
-    if not _is_frame(data):
-        return []
-    names = trimmed(names_of(data))
-    _require_once(names, names, what)
-    return [
-        Column(name, _learn_categories(values, f"column {label!r} of {what}", effects))
-        for name, (label, values) in zip(names or [""] * data.shape[1], data.items(), strict=True)
-    ]
-
-
-def _learn_categories(values: Any, where: str, effects: bool) -> list[str]:
-    if values.dtype.name == "category":
-        return in_order(spell(values.cat.categories))
-    kind = sys.modules["pandas"].api.types.infer_dtype(values)
-    if kind in _NUMERIC:
-        return []
-    if kind == "boolean":
-        return ["False", "True"]
-    if kind not in _LABELLING:
-        raise ValueError(f"{where} holds {kind} values; turn them into numbers, or drop it")
-    categories = in_order(spell(values.dropna().unique()))
-    numbers = [text for text in categories if number_in(text) is not None]
-    if 2 * len(numbers) > len(categories):
-        raise ValueError(
-            f"{where} holds numbers as text, such as {numbers[0]!r}; convert it with "
-            "pandas.to_numeric, or with astype('category') if they are labels"
+    def __init__(self, columns: Sequence[Column], metadata: dict[str, str]) -> None:
+        self.names = [column.name for column in columns]
+        self._dates = [column.date for column in columns]
+        self._codes = [Codes(texts) if (texts := c.categories) else None for c in columns]
+        self._metadata = metadata
+        marked = "table.missing" in metadata
+        self._missing_texts, self._missing_numbers = (
+            _core.missing_marks(metadata) if marked else ([], [])
         )
-    if len(categories) > _MOST_CATEGORIES and not effects:
-        raise ValueError(
-            f"{where} has {len(categories)} different texts, and each would become an input; "
-            "drop it, or convert it with astype('category') if that is meant"
-        )
-    return categories
 
+        self.all_names = list(self.names)
+        left_out = dict(json.loads(metadata.get(_LEFT_OUT, "[]")))
+        for place, name in left_out.items():
+            self.all_names.insert(place, name)
+        # Of each input, among all the columns.
+        self.places = [at for at in range(len(self.all_names)) if at not in left_out]
+        self._all_numbers = not any(self._dates) and not any(self._codes)
 
-def encode(data: Any, columns: Sequence[Column], what: str) -> Any:
-    """`data` with codes in place of categories. Plain numbers are returned as they are."""
-    # Each reading of `categories` copies them all.
-    known = [column.categories for column in columns]
-    categorical = [column.name for column, texts in zip(columns, known, strict=True) if texts]
-    if _is_frame(data) and (categorical or any(dtype.kind not in "fiub" for dtype in data.dtypes)):
-        parts = [values for _, values in data.items()]
-    elif not categorical:
-        return data
-    elif on_gpu(data):
-        raise ValueError(f"column {categorical[0]!r} has categories, so {what} cannot be on a GPU")
-    else:
+    def encode(self, data: Any, what: str, *, named: bool) -> Any:
+        """The inputs as numbers, in the model's order. `named` says that names must match."""
+        if isinstance(data, Frame):
+            return self._encode_frame(data, what, named)
+        if self._all_numbers and len(self.names) == len(self.all_names):
+            return data
+        if on_gpu(data):
+            return self._select_on_gpu(data, what)
         data = np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)
-        parts = list(data.T) if data.ndim == 2 else []
-    if len(parts) != len(columns):
-        raise ValueError(f"{what} has shape {data.shape}; it needs {len(columns)} columns")
+        self._require_width(data.shape, what)
+        return self.encode_columns([data[:, place] for place in self.places], what)
 
-    encoded = np.empty(data.shape, order="F")
-    for place, (values, column) in enumerate(zip(parts, columns, strict=True)):
-        where = f"column {column.name or place!r} of {what}"
-        categories = known[place]
-        encoded[:, place] = (
-            _codes(values, categories, where) if categories else _numbers(values, where)
-        )
-    return encoded
+    def _select_on_gpu(self, data: Any, what: str) -> Any:
+        for name, codes in zip(self.names, self._codes, strict=True):
+            if codes is not None:
+                raise ValueError(f"column {name!r} has categories, so {what} cannot be on a GPU")
+        if len(self.names) == len(self.all_names):
+            return data
+        self._require_width(tuple(data.shape), what)
+        return data[:, self.places]
+
+    def _require_width(self, shape: tuple[int, ...], what: str) -> None:
+        if len(shape) != 2 or shape[1] != len(self.all_names):
+            raise ValueError(f"{what} has shape {shape}; it needs {len(self.all_names)} columns")
+
+    def _encode_frame(self, frame: Frame, what: str, named: bool) -> Any:
+        places = frame.find(self.names, what, required=named)
+        if places is None:
+            self._require_width((frame.rows, len(frame.names)), what)
+            places = self.places
+        if self._all_numbers and not self._missing_numbers:
+            plain = frame.plain_numbers(places)
+            if plain is not None:
+                return plain
+        values = self.encode_columns([frame.column(place) for place in places], what)
+        for place, codes in enumerate(self._codes if self._missing_numbers else []):
+            if codes is None:
+                values[np.isin(values[:, place], self._missing_numbers), place] = np.nan
+        return values
+
+    def encode_columns(self, columns: Sequence[Any], what: str) -> Floats:
+        """One NumPy array or narwhals Series for each input."""
+        values = np.empty((len(columns[0]), len(columns)), order="F")
+        for place, (column, codes) in enumerate(zip(columns, self._codes, strict=True)):
+            where = f"column {self.names[place] or place!r} of {what}"
+            values[:, place] = (
+                self._numbers(column, self._dates[place], where)
+                if codes is None
+                else self._categories(column, codes, where)
+            )
+        return values
+
+    def _numbers(self, column: Any, date: bool, where: str) -> Floats:
+        storage = storage_of(column, where)
+        if storage == "date" and not date:
+            raise ValueError(f"{where} holds datetimes, but the model takes real numbers")
+        if storage in ("number", "date", "boolean"):
+            return numbers_of(column)
+        distinct = distinct_values(column, where)
+        if distinct.are_numbers():
+            return distinct.spread(distinct.values)
+        texts = distinct.texts
+        values, _ = _core.read_texts(texts, Kind.date if date else Kind.number, self._metadata)
+        if None in values:
+            wanted = "dates that can be read in only one way" if date else "numbers"
+            raise ValueError(f"{where} must hold {wanted}, but has {texts[values.index(None)]!r}")
+        return distinct.spread(values)
+
+    def _categories(self, column: Any, codes: Codes, where: str) -> Floats:
+        distinct = distinct_values(column, where)
+        texts = distinct.texts
+        found = codes.of(texts)
+        for place in np.flatnonzero(found < 0):
+            if texts[place].strip(" ") in ("", *self._missing_texts):
+                found[place] = np.nan
+        if (unseen := np.flatnonzero(found < 0)).size > 0:
+            warn(f"{where} has a value that the fit never saw, such as {texts[unseen[0]]!r}")
+        return distinct.spread(found)
 
 
-def missing(values: Any) -> Any:
-    if pandas := sys.modules.get("pandas"):
-        return pandas.isna(values)
-    return np.not_equal(values, values) | np.equal(values, np.array(None))
-
-
-def _numbers(values: Any, where: str) -> NDArray[np.float64]:
-    if values.dtype.kind in "cmM":
-        raise ValueError(f"{where} holds {values.dtype} values, but the model takes real numbers")
-    numbers = np.full(len(values), np.nan)
-    present = ~np.asarray(missing(values))
-    try:
-        numbers[present] = np.asarray(values[present])
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{where} must hold numbers: {error}") from None
-    return numbers
-
-
-def _codes(values: Any, categories: Sequence[str], where: str) -> NDArray[np.float64]:
-    if hasattr(values, "factorize"):
-        places, distinct = values.factorize()
-    else:
-        present = ~missing(values)
-        places = np.full(len(values), -1)
-        distinct, places[present] = np.unique(values[present].astype(str), return_inverse=True)
-    spellings = spell(distinct)
-    known = codes_of(spellings, categories)
-    if (known < 0).any():
-        warn(f"{where} has a value that the fit never saw, such as {spellings[known.argmin()]!r}")
-    # A missing value has place -1.
-    codes: NDArray[np.float64] = np.append(known, np.nan)[places]
-    return codes
+def target_values(frame: Frame, places: Sequence[int], what: str) -> Any:
+    """Those columns of a frame of numeric targets."""
+    plain = frame.plain_numbers(places)
+    if plain is not None:
+        return plain
+    numeric = Inputs([Column(frame.names[place], []) for place in places], {})
+    return numeric.encode_columns([frame.column(place) for place in places], what)

@@ -12,12 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._arrays import Data, Floats, Result, table, table_beside
-from ._columns import encode, learn_columns, made_up, names_of, select
+from ._columns import Inputs, NewInputs, learn_inputs
+from ._frames import as_frame, made_up, text_names
 from ._gpu import on_gpu
 from ._info import Info
+from ._locks import in_turn
 from ._options import compute_options, encodes_effects, fit_options, predict_options, update_options
 from ._prediction import predict
-from ._results import Destination, as_flags
+from ._results import Destination, as_flags, scaled, take
 from ._rows import RowExtras
 from ._typing import Self
 from ._warnings import warn
@@ -111,6 +113,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
     _model: _core.Model
+    _columns: Inputs
 
     def __init__(
         self,
@@ -174,10 +177,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         model = self._continue(_core.fit_like, X, y, RowExtras(sample_weight, groups, times))
         like: Self = clone(self)
         like.__dict__.update({name: value for name, value in vars(self).items() if name[-1] == "_"})
+        like._columns = self._columns
         like._adopt(model)
         return like._finish()
 
     @incremental
+    @in_turn
     def merge(self, *others: Self) -> Self:
         """Adds the rows of the others, which stay as they are. They must come from `fit_like`."""
         for other in others:
@@ -194,7 +199,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def hidden_layer(self, X: Data, *, like: Data | None = None) -> Result:
         """H, the outputs of the last hidden layer, of shape (rows, nodes)."""
         model = self._fitted()
-        x = self._inputs(model, X)
+        x = self._inputs(X)
         destination = Destination(like)
         result = destination.empty((x.rows, self.info_["hidden"]))
         messages = model.hidden_layer(
@@ -211,8 +216,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         "polynomial", and otherwise those rows' products. It holds no noise.
         """
         model = self._fitted()
-        x = self._inputs(model, X)
-        y = x if Y is None else self._inputs(model, Y, "Y")
+        x = self._inputs(X)
+        y = x if Y is None else self._inputs(Y, "Y")
         destination = Destination(like)
         result = destination.empty((x.rows, y.rows))
         messages = model.kernel_matrix(
@@ -259,8 +264,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             random_state=info["seed"],
             transform_target=info["transform"],
         )
-        loaded._load_targets(model.targets(), path)
-        names = [column.name for column in model.inputs()]
+        loaded._load_targets(model, path)
+        loaded._columns = Inputs(model.inputs(), model.metadata())
+        names = loaded._columns.all_names
         loaded._set_names([] if made_up(names) else names)
         loaded._adopt(model)
         return loaded
@@ -269,6 +275,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         state = dict(super().__getstate__())
         if "_model" in state:
             state["_model"] = state["_model"].to_bytes()
+            del state["_columns"]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -276,7 +283,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         state = {**Estimator().get_params(), **state}
         if "_model" in state:
             model = _core.Model.from_bytes(state["_model"])
-            state |= {"_model": model, "info_": model.info()}
+            columns = Inputs(model.inputs(), model.metadata())
+            state |= {"_model": model, "_columns": columns, "info_": model.info()}
         super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -287,7 +295,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _load_targets(self, targets: list[_core.Column], path: object) -> None:
+    def _load_targets(self, model: _core.Model, path: object) -> None:
         """Takes in a file's targets, or refuses them if they are for the other task."""
         raise NotImplementedError
 
@@ -300,29 +308,43 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)
         return self._model
 
-    def _fit(self, X: Any, y: Any, extras: RowExtras, targets: list[_core.Column]) -> None:
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        extras: RowExtras,
+        targets: list[_core.Column],
+        metadata: dict[str, str],
+    ) -> None:
         """Fits encoded targets. A failure leaves the estimator as it was."""
         options = fit_options(vars(self))
         layer = None
         if self.layer_weights is not None:
             layer = table(self.layer_weights, "layer_weights", matrix=True)
-        inputs = learn_columns(X, "X", effects=encodes_effects(vars(self)))
-        x = table(encode(X, inputs, "X"), "X", matrix=True)
+        inputs = NewInputs([], {}, X)
+        if (frame := as_frame(X)) is not None:
+            effects = encodes_effects(vars(self))
+            inputs = learn_inputs(frame, "X", effects=effects, keep_all=layer is not None)
+        x = table(inputs.values, "X", matrix=True)
         values = table_beside(X, y, "y")
         weights, groups, times = extras.tables(X)
         sample_weight = extras.sample_weight
         # scikit-learn wants these words.
         if not (weights is None or on_gpu(sample_weight) or np.asarray(sample_weight).any()):
             raise ValueError("every sample_weight is zero")
-        model = _core.fit(x, values, weights, groups, times, inputs, targets, layer, options)
-        self._set_names(names_of(X) if inputs else [])
+        metadata = inputs.metadata | metadata
+        model = _core.fit(
+            x, values, weights, groups, times, inputs.columns, targets, metadata, layer, options
+        )
+        self._columns = Inputs(model.inputs(), metadata)
+        self._set_names([] if frame is None else text_names(frame))
         self._adopt(model)
 
     def _continue(
         self, step: Callable[..., _core.Model], X: Any, y: Any, extras: RowExtras, forget: float = 1
     ) -> _core.Model:
         model = self._fitted()
-        x = self._inputs(model, X)
+        x = self._inputs(X)
         y = self._encode_targets(self._required(y), model.targets())
         return step(
             model, x, table_beside(X, y, "y"), *extras.tables(X), update_options(vars(self), forget)
@@ -341,10 +363,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(names, dtype=object)
 
     def _adopt(self, model: _core.Model) -> None:
-        self._model = model
         self.info_ = cast(Info, model.info())
-        self.n_features_in_ = self.info_["inputs"]
-        self.feature_importances_ = np.array(self.info_["importance"])
+        self.n_features_in_ = len(self._columns.all_names)
+        self.feature_importances_ = self._for_all_columns(np.array(self.info_["importance"]))
+        self._model = model
+
+    def _for_all_columns(self, values: Any, after: int = 0) -> Any:
+        """Puts zeros in the last axis for the columns that were left out.
+
+        That axis has a value for each input, and then so many more `after` them.
+        """
+        places, count = self._columns.places, len(self._columns.all_names)
+        if len(places) == count:
+            return values
+        sources = np.zeros(count + after, np.intp)
+        filled = [*places, *range(count, count + after)]
+        sources[filled] = range(len(filled))
+        spread = take(values, sources, axis=values.ndim - 1)
+        return scaled(spread, np.isin(range(count + after), filled).astype(float))
 
     def _finish(self) -> Self:
         """Comes last in a fit, since the caller may have made warnings raise."""
@@ -352,27 +388,27 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             warn(message)
         return self
 
-    def _inputs(self, model: _core.Model, X: Any, what: str = "X") -> _core.Table:
-        columns = model.inputs()
+    def _inputs(self, X: Any, what: str = "X") -> _core.Table:
+        frame = as_frame(X)
         named = hasattr(self, "feature_names_in_")
-        names = list(self.feature_names_in_) if named else [column.name for column in columns]
-        X = select(X, names, what, required=named)
-        x = table(encode(X, columns, what), what, matrix=True)
-        if x.cols != len(columns):
+        values = self._columns.encode(X if frame is None else frame, what, named=named)
+        x = table(values, what, matrix=True)
+        if x.cols != len(self._columns.names):
             raise ValueError(
                 f"{what} has {x.cols} features, but {type(self).__name__} is expecting "
-                f"{len(columns)} features as input"
+                f"{len(self._columns.names)} features as input"
             )
         return x
 
     def _contributions(self, X: Any) -> Floats:
         """Of shape (rows, outputs, inputs + 1), with the outputs in the model's order."""
         model = self._fitted()
-        x = self._inputs(model, X)
+        x = self._inputs(X)
         result = np.empty((x.rows, self.info_["outputs"], x.cols + 1))
         for message in model.contributions(x, result, predict_options(vars(self), None, None)):
             warn(message)
-        return result
+        spread: Floats = self._for_all_columns(result, after=1)
+        return spread
 
     def _predict(
         self,
@@ -383,5 +419,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         level: float | None = None,
     ) -> list[Any]:
         model = self._fitted()
-        x = self._inputs(model, X)
-        return predict(model, x, outputs, predict_options(vars(self), interval, level), like)
+        x = self._inputs(X)
+        results = predict(model, x, outputs, predict_options(vars(self), interval, level), like)
+        return [
+            self._for_all_columns(result) if name.endswith("gradient") else result
+            for name, result in zip(outputs, results, strict=True)
+        ]

@@ -10,8 +10,10 @@ from sklearn.base import RegressorMixin
 from . import _core
 from ._arrays import Data, Floats, Result
 from ._categories import trimmed
-from ._columns import made_up, names_of, select
+from ._columns import target_values
 from ._estimator import Estimator, incremental
+from ._frames import as_frame, made_up, text_names
+from ._locks import in_turn
 from ._options import predict_options, seed_of
 from ._prediction import predict
 from ._results import first_axis_last, last_axis_first
@@ -28,6 +30,7 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     Results have an axis for the targets only if there are several.
     {Estimator.__doc__}"""
 
+    @in_turn
     def fit(
         self,
         X: Data,
@@ -42,11 +45,15 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         With `groups` (any labels), the error estimate and the calibration are for new groups. With
         `times` (numbers or dates) they are for later rows.
         """
-        targets = [_core.Column(name, []) for name in trimmed(names_of(self._required(y)))]
-        self._fit(X, y, RowExtras(sample_weight, groups, times), targets)
+        frame = as_frame(self._required(y))
+        names = trimmed(text_names(y)) if frame is None else frame.own_names("y")
+        values = y if frame is None else target_values(frame, range(len(names)), "y")
+        targets = [_core.Column(name, []) for name in names]
+        self._fit(X, values, RowExtras(sample_weight, groups, times), targets, {})
         return self._finish()
 
     @incremental
+    @in_turn
     def partial_fit(
         self,
         X: Data,
@@ -165,9 +172,7 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         if wanted.size == 0:
             raise ValueError("quantiles is empty; give one or more, such as [0.1, 0.9]")
         options = predict_options(vars(self), str(kind), None, quantiles=wanted)
-        (values,) = predict(
-            model, self._inputs(model, X), ["quantiles"], options, like, len(wanted)
-        )
+        (values,) = predict(model, self._inputs(X), ["quantiles"], options, like, len(wanted))
         return _squeezed(values, axis=1)
 
     def predict_contributions(self, X: Data) -> Floats:
@@ -211,7 +216,7 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             raise ValueError(f"n_samples is {n_samples!r}; use a whole number, 1 or more")
         model = self._fitted()
         options = predict_options(vars(self), None, None, seed_of(random_state))
-        (draws,) = predict(model, self._inputs(model, X), ["draws"], options, like, int(n_samples))
+        (draws,) = predict(model, self._inputs(X), ["draws"], options, like, int(n_samples))
         return _squeezed(last_axis_first(draws), axis=1)
 
     def __sklearn_tags__(self) -> Any:
@@ -219,13 +224,16 @@ class GPRELMRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         tags.target_tags.multi_output = True
         return tags
 
-    def _load_targets(self, targets: list[_core.Column], path: object) -> None:
-        if targets[0].categories:
+    def _load_targets(self, model: _core.Model, path: object) -> None:
+        if model.targets()[0].categories:
             raise ValueError(f"{path} holds a classifier; use GPRELMClassifier.load")
 
     def _encode_targets(self, y: Any, targets: list[_core.Column]) -> Any:
+        if (frame := as_frame(y)) is None:
+            return y
         names = [target.name for target in targets]
-        return select(y, names, "y", required=len(names) > 1 and not made_up(names))
+        places = frame.find(names, "y", required=len(names) > 1 and not made_up(names))
+        return target_values(frame, places or range(len(frame.names)), "y")
 
 
 def _squeezed(values: Any, axis: int = -1) -> Any:

@@ -52,6 +52,13 @@ def take(values: Any, places: NDArray[np.intp], axis: int) -> Any:
         return namespace.take(values, copy_beside(values, places), axis=axis)
 
 
+def scaled(values: Any, factors: NDArray[Any]) -> Any:
+    if not on_gpu(values):
+        return values * factors
+    with current(values):
+        return values * copy_beside(values, factors)
+
+
 def look_up(entries: NDArray[Any], codes: Any) -> Any:
     if not on_gpu(codes):
         return entries.take(codes)

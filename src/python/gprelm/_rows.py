@@ -7,8 +7,8 @@ import numpy as np
 from . import _core
 from ._arrays import table_beside
 from ._categories import spell, trimmed
-from ._columns import missing
 from ._gpu import to_host
+from ._values import distinct_values, missing, numbers_of
 
 
 class RowExtras(NamedTuple):
@@ -24,7 +24,7 @@ class RowExtras(NamedTuple):
         return (
             None if weights is None else table_beside(X, weights, "sample_weight"),
             None if groups is None else table_beside(X, _group_codes(groups), "groups"),
-            None if times is None else table_beside(X, _seconds(times), "times"),
+            None if times is None else table_beside(X, seconds_of(times), "times"),
         )
 
 
@@ -50,18 +50,18 @@ def _group_codes(groups: Any) -> Any:
     return np.array([_core.group_code(text) for text in trimmed(spell(distinct))])[places]
 
 
-def _seconds(times: Any) -> Any:
+def seconds_of(times: Any) -> Any:
     """Numbers as they are, and dates as the seconds since 1970."""
     column = _column(times, "times")
-    if column.dtype.kind in "fiu":
-        return column
-    if column.dtype.kind == "m":
-        return column / np.timedelta64(1, "s")
-    if column.dtype == object and all(getattr(time, "tzinfo", None) for time in column):
-        return np.array([time.timestamp() for time in column])
-    try:
-        if column.dtype == object and all(isinstance(time, int | float) for time in column):
-            return column.astype(float)
-        return (column.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"times must be numbers, or dates such as 2024-03-09: {error}") from None
+    if column.dtype.kind in "fiumM":
+        return numbers_of(column)
+    distinct = distinct_values(column, "times")
+    if distinct.are_numbers():
+        return distinct.spread(distinct.values)
+    seconds, _ = _core.read_texts(distinct.texts, _core.Kind.date, {})
+    if None in seconds:
+        raise ValueError(
+            "times must be numbers, or dates such as 2024-03-09, but one is "
+            f"{distinct.texts[seconds.index(None)]!r}"
+        )
+    return distinct.spread(seconds)

@@ -3,6 +3,7 @@
 Each function draws on `ax`, or else on a new figure, and returns the axes.
 """
 
+import datetime
 import numbers
 from collections import Counter
 from collections.abc import Sequence
@@ -14,8 +15,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._arrays import Data, Floats
 from ._classifier import GPRELMClassifier
-from ._columns import missing
+from ._frames import Frame, as_frame, text_names
 from ._regressor import GPRELMRegressor
+from ._rows import seconds_of
+from ._values import missing
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -73,8 +76,13 @@ def effect(
     """
     check_is_fitted(model)
     _require_count(most)
-    table = _as_table(X)
-    place, name = _find_column(model, table, column)
+    if (frame := as_frame(X)) is not None and not frame.is_pandas:
+        column = _find_column(frame.labels, len(frame.labels), column)[1]
+        table, names = _in_model_order(model, frame)
+    else:
+        table = _as_table(X)
+        names = list(getattr(table, "columns", getattr(model, "feature_names_in_", [])))
+    place, name = _find_column(names, table.shape[1], column)
     rows, steps, categorical = _sweep(table, place, most)
     if len(steps) == 0:
         raise ValueError(f"column {column!r} of X has only missing values")
@@ -129,7 +137,7 @@ def calibration(model: _Model, X: Data, y: Data, *, ax: "Axes | None" = None) ->
         ax = _axes(ax)
         lines = ax.plot(_LEVELS, coverage, "o-")
         if len(lines) > 1:
-            _legend(ax, lines, getattr(y, "columns", [f"target {at}" for at in range(len(lines))]))
+            _legend(ax, lines, text_names(y) or [f"target {at}" for at in range(len(lines))])
         ax.set_xlabel("nominal coverage")
         ax.set_ylabel("observed coverage")
     ax.plot([0, 1], [0, 1], "--", color="grey", zorder=1)
@@ -220,10 +228,18 @@ def _as_table(X: Any) -> Any:
     return X
 
 
-def _find_column(model: _Model, table: Any, column: str | int) -> tuple[int, str]:
-    """Its position in the table, and its name."""
-    count = table.shape[1]
-    names = list(getattr(table, "columns", getattr(model, "feature_names_in_", [])))
+def _in_model_order(model: _Model, frame: Frame) -> tuple[Any, list[object]]:
+    """A frame as an array of objects that the model takes by position, and its columns' labels."""
+    named = hasattr(model, "feature_names_in_")
+    places = frame.find(model._columns.all_names, "X", required=named) or range(len(frame.labels))
+    table = np.empty((frame.rows, len(places)), object)
+    for at, place in enumerate(places):
+        table[:, at] = frame.column(place).to_list()
+    return _as_table(table), [frame.labels[place] for place in places]
+
+
+def _find_column(names: list[Any], count: int, column: str | int) -> tuple[int, str]:
+    """Its position among so many columns, and its name."""
     if isinstance(column, str):
         if column not in names[:count]:
             raise ValueError(f"X has no column named {column!r}")
@@ -239,7 +255,13 @@ def _sweep(table: Any, place: int, most: int) -> tuple[Any, _Array, bool]:
     is_frame = hasattr(table, "iloc")
     columns = [values for _, values in table.items()] if is_frame else list(table.T)
     values, categorical = _present(columns[place])
-    if categorical:
+    if len(values) > 0 and all(
+        isinstance(value, datetime.date | np.datetime64) for value in values
+    ):
+        seconds = seconds_of(values)
+        steps = np.linspace(seconds.min(), seconds.max(), _CURVE_POINTS).astype("datetime64[s]")
+        steps, categorical = steps.astype(object), False
+    elif categorical:
         steps = np.array([value for value, _ in Counter(values).most_common(most)], dtype=object)
     else:
         steps = np.unique(values.astype(np.float64))

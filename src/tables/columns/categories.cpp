@@ -13,19 +13,6 @@
 namespace gprelm::tables {
 namespace {
 
-void warn_of_lookalikes(const Column& column, const Messages& messages) {
-  std::unordered_map<std::string, std::string_view> seen;
-  for (const std::string& category : column.categories) {
-    std::string key = lowercase(trimmed(canonical(category)));
-    if (key.ends_with('.')) key.pop_back();
-    const auto [earlier, added] = seen.try_emplace(key, category);
-    if (added) continue;
-    messages.warn(fmt::format("column {} has both {} and {}, which count as different categories",
-                              quote(column.name), quote(earlier->second), quote(category)));
-    return;
-  }
-}
-
 /// Notes categories that have only one row where the others have many.
 void note_lone_categories(const Column& column, const Labels& labels, const Messages& messages) {
   const auto& entries = labels.entries;
@@ -45,6 +32,19 @@ double numeric_order(std::string_view text) {
 }
 
 }  // namespace
+
+void warn_of_lookalikes(const Column& column, const Messages& messages) {
+  std::unordered_map<std::string, std::string_view> seen;
+  for (const std::string& category : column.categories) {
+    std::string key = lowercase(canonical(category));
+    if (key.ends_with('.')) key.pop_back();
+    const auto [earlier, added] = seen.try_emplace(key, category);
+    if (added) continue;
+    messages.warn(fmt::format("column {} has both {} and {}, which count as different categories",
+                              quote(column.name), quote(earlier->second), quote(category)));
+    return;
+  }
+}
 
 void sort_categories(std::vector<std::string>& categories) {
   std::ranges::sort(categories, {},

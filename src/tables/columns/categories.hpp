@@ -12,6 +12,9 @@ namespace gprelm::tables {
 /// Sorts them as below.
 void sort_categories(std::vector<std::string>& categories);
 
+/// Warns of two categories that differ only in letter case, spaces or a full stop.
+void warn_of_lookalikes(const Column& column, const Messages& messages);
+
 /// Sets the column's categories: numbers in rising order, then the rest by their bytes. So the
 /// order of the rows does not change a model's codes. Returns the new code for each of the old, and
 /// points out categories that may be misspelled.

@@ -165,7 +165,8 @@ std::optional<Roles> recorded_roles(std::size_t width, const Schema& schema) {
   const auto targets = recorded_positions(schema.targets);
   if (!inputs || !targets) return {};
   const std::size_t full = std::max(std::ranges::max(*inputs), std::ranges::max(*targets)) + 1;
-  if (width == full) return Roles{*inputs, *targets};
+  if (width == full || (width > full && width == remembered_in(schema.metadata).width))
+    return Roles{*inputs, *targets};
   if (width + targets->size() != full) return {};
   for (std::size_t& input : *inputs) {
     input -= std::ranges::count_if(*targets, [&](std::size_t target) { return target < input; });
@@ -202,7 +203,8 @@ bool is_unnamed(const Schema& schema) {
   std::size_t number = 0;
   return recorded_positions(schema.inputs) ||
          std::ranges::all_of(schema.inputs, [&](const Column& input) {
-           return input.name == fmt::format("x{}", ++number);
+           const std::size_t place = number++;  // As pandas names a column that has no name.
+           return input.name == fmt::format("x{}", number) || input.name == fmt::to_string(place);
          });
 }
 
@@ -297,6 +299,36 @@ Roles match_roles(const Header& header, const Schema& schema, const ColumnOption
          roles.targets.size() == 1 ? "is" : "are", roles.targets.size());
   }
   return roles;
+}
+
+void recall_roles(const Header& header, const Schema& schema, const ColumnOptions& options,
+                  bool structured, Roles& roles, const Messages& messages) {
+  const Reading remembered = remembered_in(schema.metadata);
+  const auto recall = [&](const std::string& name, std::optional<std::size_t>& role,
+                          const char* what, const char* option) {
+    if (name.empty() || role) return;
+    // A position means the same only in a table of the same layout.
+    const bool comparable = remembered.width == 0 || remembered.width == header.names.size();
+    const auto column = comparable ? NameIndex(header).find(name) : std::nullopt;
+    if (column &&
+        std::ranges::count(find_columns(header, "--ignore", options.ignored), *column) > 0)
+      return;
+    if (column && std::ranges::count(roles.columns(), *column) == 0) {
+      role = column;
+      messages.note(fmt::format("{}: took {} for the {}, as the fit did", header.file,
+                                header.describe(*column), what));
+      return;
+    }
+    const std::string text = fmt::format(
+        "{}: the fit took its {} from {}, but these rows go without; if they have "
+        "them, give {}",
+        header.file, what, quote(name), option);
+    structured ? messages.warn(text) : messages.note(text);
+  };
+  recall(remembered.weight, roles.weight, "weights", "--weight-column");
+  if (!structured) return;
+  recall(remembered.group, roles.group, "groups", "--group");
+  recall(remembered.time, roles.time, "times", "--time");
 }
 
 std::vector<std::string> names_of(std::span<const Column> columns) {

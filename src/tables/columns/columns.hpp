@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gprelm/schema.hpp"
+#include "tables/read/row_reader.hpp"
 #include "tables/read/table.hpp"
 
 namespace gprelm::tables {
@@ -35,6 +36,10 @@ struct Roles {
 
   /// All of them, in that order.
   [[nodiscard]] std::vector<std::size_t> columns() const;
+  [[nodiscard]] Shape shape() const {
+    return {inputs.size(),   targets.size(), weight ? 1U : 0U,
+            group ? 1U : 0U, time ? 1U : 0U, kept.size()};
+  }
 };
 
 /// The columns that an option names.
@@ -51,6 +56,11 @@ Roles repeat_roles(const Header& header, const Header& first, const Roles& roles
 /// For a fitted model: its columns, by name or else by position.
 Roles match_roles(const Header& header, const Schema& schema, const ColumnOptions& options,
                   bool with_targets, const Messages& messages);
+
+/// Gives `roles` the columns that had the weights, and if `structured` the groups and times, in the
+/// model's own table, unless the options say otherwise. It says so where one is lacking.
+void recall_roles(const Header& header, const Schema& schema, const ColumnOptions& options,
+                  bool structured, Roles& roles, const Messages& messages);
 
 std::vector<std::string> names_of(std::span<const Column> columns);
 

@@ -35,10 +35,7 @@ RowReader training_reader(const Header& header, const Roles& roles, const DataOp
     if (options.task) kind = options.task == Task::regression ? Kind::number : Kind::category;
     requests.push_back({kind, "; for a target of labels, give --task classification"});
   }
-  return {{roles.inputs.size(), roles.targets.size(), roles.weight ? 1U : 0U, roles.group ? 1U : 0U,
-           roles.time ? 1U : 0U},
-          std::move(requests),
-          messages};
+  return {roles.shape(), std::move(requests), options.dialect, {}, options.threads, messages};
 }
 
 /// What the first file leads us to expect of the others.
@@ -52,9 +49,22 @@ Expected expected_from(const Header& header, const Roles& roles) {
   return expected;
 }
 
+/// After the first table has been read.
+Reading reading_of(const Header& header, const Roles& roles, const Dialect& dialect,
+                   const RowReader& reader) {
+  const auto name = [&](std::optional<std::size_t> column) {
+    return column ? header.names[*column] : std::string();
+  };
+  return {header.delimiter,  reader.notation(), reader.date_order(),
+          dialect.encoding,  dialect.missing,   name(roles.weight),
+          name(roles.group), name(roles.time),  header.named ? 0 : header.names.size()};
+}
+
 /// Why nothing can be learned from one of the reader's columns, if so.
 const char* why_useless(const RowReader& reader, std::size_t i) {
-  if (i < reader.shape().inputs && reader.missing(i) == reader.rows()) return "no values";
+  if (i < reader.shape().inputs &&
+      (reader.missing(i) == reader.rows() || reader.kind(i) == Kind::unknown))
+    return "no values";
   const Labels* labels = reader.labels(i);
   if (labels == nullptr || reader.request(i).kind != Kind::unknown) return nullptr;
   if (labels->identifiers) {
@@ -67,7 +77,7 @@ const char* why_useless(const RowReader& reader, std::size_t i) {
 
 Column learn_column(const RowReader& reader, std::size_t i, const std::string& name,
                     Coding& coding) {
-  Column column{.name = name};
+  Column column{.name = name, .date = reader.kind(i) == Kind::date};
   if (const Labels* labels = reader.labels(i)) {
     coding.codes.emplace_back(i, sort_categories(*labels, column, reader.messages()));
   }
@@ -106,6 +116,15 @@ std::vector<Column> learn_targets(const RowReader& reader, const Header& header,
     if (reader.labels(i) != nullptr && roles.targets.size() > 1) {
       fail(Code::option, "{} holds classes, so it must be the only --target",
            header.describe(position));
+    }
+    const Labels* labels = reader.labels(i);
+    if (const auto example = labels != nullptr && reader.request(i).kind == Kind::category
+                                 ? doubt_classes(labels->texts())
+                                 : std::nullopt) {
+      reader.messages().warn(fmt::format(
+          "the target's {} classes look like measurements, such as {}; if they are, make them "
+          "plain numbers and give --task regression",
+          labels->entries.size(), quote(*example)));
     }
     targets.push_back(learn_column(reader, i, header.names[position], coding));
   }
@@ -154,6 +173,7 @@ TrainingData load_training_data(std::span<const std::string> paths, const DataOp
   RowStore store(reader,
                  [&](std::span<const double> values) { hint.watch(values, reader.shape()); });
   store.add(*first, roles);
+  const Reading reading = reading_of(header, roles, options.dialect, reader);
   const auto record = [&](std::unique_ptr<Table> table) {
     store.add(*table, repeat_roles(table->header(), header, roles));
   };
@@ -166,7 +186,8 @@ TrainingData load_training_data(std::span<const std::string> paths, const DataOp
 
   count_unlabelled(reader, header.file);
   Coding coding{reader.shape()};
-  Schema schema{.targets = learn_targets(reader, header, roles, coding)};
+  Schema schema{.targets = learn_targets(reader, header, roles, coding),
+                .metadata = to_metadata(reading)};
   schema.inputs = learn_inputs(reader, header, roles, coding);
   if (!options.task && roles.targets.size() == 1 && !schema.classifies()) {
     hint.give(schema.targets.front(), reader.rows(), messages);
@@ -180,7 +201,8 @@ StoredRows load_matrix(const std::string& path, const Messages& messages) {
   Roles roles{.inputs = std::vector<std::size_t>(table->header().names.size())};
   std::iota(roles.inputs.begin(), roles.inputs.end(), 0);
   const Request request{.kind = Kind::number, .remedy = "; this file takes no header"};
-  RowReader reader({roles.inputs.size()}, std::vector(roles.inputs.size(), request), messages);
+  RowReader reader({roles.inputs.size()}, std::vector(roles.inputs.size(), request), {}, {}, 1,
+                   messages);
   RowStore store(reader);
   store.add(*table, roles);
   return store.finish({reader.shape()}).front();

@@ -21,6 +21,7 @@ struct DataOptions {
   std::optional<Task> task{};
   /// Whether the fit encodes categories by their effects, and so takes any number of them unasked.
   bool effects = false;
+  int threads = 1;
 };
 
 struct TrainingData {

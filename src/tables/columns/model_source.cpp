@@ -9,29 +9,35 @@
 namespace gprelm::tables {
 namespace {
 
-RowReader make_reader(const Schema& schema, const ColumnOptions& options, Use use,
+Roles roles_for(const Header& header, const Schema& schema, const ColumnOptions& options, Use use,
+                const Messages& messages) {
+  Roles roles = match_roles(header, schema, options, use != Use::predict, messages);
+  if (use != Use::predict)
+    recall_roles(header, schema, options, use == Use::update, roles, messages);
+  return roles;
+}
+
+RowReader make_reader(const Schema& schema, const Roles& roles, const DataOptions& options, Use use,
                       const Messages& messages) {
   std::vector<Request> requests;
   const auto add = [&](const std::vector<Column>& columns, bool closed) {
     for (const Column& column : columns) {
-      const Kind kind = column.categories.empty() ? Kind::number : Kind::category;
-      requests.push_back({.kind = kind, .fitted = &column, .closed = closed});
+      const Kind plain = column.date ? Kind::date : Kind::number;
+      requests.push_back({.kind = column.categories.empty() ? plain : Kind::category,
+                          .fitted = &column,
+                          .closed = closed});
     }
   };
   add(schema.inputs, false);
-  if (use == Use::predict)
-    return {{.inputs = schema.inputs.size(), .texts = options.kept.size()},
-            std::move(requests),
-            messages};
-  add(schema.targets, use == Use::update);
-  return {{schema.inputs.size(), schema.targets.size(), options.weight ? 1U : 0U,
-           options.group ? 1U : 0U, options.time ? 1U : 0U},
-          std::move(requests),
-          messages};
+  if (use != Use::predict) add(schema.targets, use == Use::update);
+  return {roles.shape(),   std::move(requests),
+          options.dialect, remembered_in(schema.metadata),
+          options.threads, messages};
 }
 
 Expected expected_of(const Schema& schema, Use use) {
-  return {names_of(schema.inputs), names_of(schema.targets), use == Use::predict};
+  return {names_of(schema.inputs), names_of(schema.targets), use == Use::predict,
+          remembered_in(schema.metadata)};
 }
 
 /// Says what was filled in, unknown or left out.
@@ -61,9 +67,18 @@ ModelSource::ModelSource(std::span<const std::string> paths, const DataOptions& 
       schema_(schema),
       use_(use),
       chunk_rows_(chunk_rows),
-      reader_(make_reader(schema, options.columns, use, messages)),
+      table_(queue_.next(expected_of(schema, use))),
+      reader_(first_reader(paths.front(), messages)),
       ahead_([this](std::vector<double>& buffer) { return read(buffer); }) {
-  if (!open_next()) refuse_empty_table(paths.front());
+  reader_.begin(*table_, first_roles_.columns());
+  for (const std::size_t column : first_roles_.kept)
+    kept_names_.push_back(table_->header().names[column]);
+}
+
+RowReader ModelSource::first_reader(const std::string& path, const Messages& messages) {
+  if (!table_) refuse_empty_table(path);
+  first_roles_ = roles_for(table_->header(), schema_, options_.columns, use_, messages);
+  return make_reader(schema_, first_roles_, options_, use_, messages);
 }
 
 void ModelSource::rewind() {
@@ -81,13 +96,13 @@ std::optional<Rows> ModelSource::next() {
 bool ModelSource::open_next() {
   table_ = queue_.next(expected_of(schema_, use_));
   if (!table_) return false;
-  const Roles roles = match_roles(table_->header(), schema_, options_.columns, use_ != Use::predict,
-                                  reader_.messages());
-  reader_.begin(*table_, roles.columns());
-  if (kept_names_.empty()) {
-    for (const std::size_t column : roles.kept)
-      kept_names_.push_back(table_->header().names[column]);
+  const Header& header = table_->header();
+  const Roles roles = roles_for(header, schema_, options_.columns, use_, reader_.messages());
+  if (roles.shape() != reader_.shape()) {
+    fail(Code::data, "only one of {} and {} has weights, groups or times; give them one at a time",
+         name_, header.file);
   }
+  reader_.begin(*table_, roles.columns());
   return true;
 }
 
@@ -109,10 +124,10 @@ StoredRows load_for_model(const std::string& path, const DataOptions& options, c
   const auto table = open_table(path, options.dialect, messages, expected_of(schema, use));
   if (!table && use == Use::update) return {.coding = std::make_shared<const Coding>()};
   if (!table) refuse_empty_table(path);
-  RowReader reader = make_reader(schema, options.columns, use, messages);
+  const Roles roles = roles_for(table->header(), schema, options.columns, use, messages);
+  RowReader reader = make_reader(schema, roles, options, use, messages);
   RowStore store(reader);
-  store.add(*table,
-            match_roles(table->header(), schema, options.columns, use != Use::predict, messages));
+  store.add(*table, roles);
   report(reader, table->header().file);
   return store.finish({reader.shape()}).front();
 }

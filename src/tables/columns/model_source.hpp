@@ -34,6 +34,7 @@ class ModelSource final : public Source {
   }
 
  private:
+  RowReader first_reader(const std::string& path, const Messages& messages);
   bool open_next();
   std::optional<Rows> read(std::vector<double>& buffer);
 
@@ -43,8 +44,9 @@ class ModelSource final : public Source {
   const Schema& schema_;
   Use use_;
   Index chunk_rows_;
-  RowReader reader_;
   std::unique_ptr<Table> table_;
+  Roles first_roles_;
+  RowReader reader_;
   std::vector<std::string> kept_names_;
   std::array<std::vector<std::string>, 2> kept_;  ///< They take turns, as the chunks' buffers do.
   std::size_t chunks_read_ = 0;

@@ -29,6 +29,9 @@ class ReadAhead {
     return rows;
   }
 
+  /// After the end: frees the buffers.
+  void release() { buffers_ = {}; }
+
   /// Waits for the thread, and drops its chunk.
   void stop() { coming_ = {}; }
 

@@ -1,5 +1,6 @@
 #include "tables/columns/row_store.hpp"
 
+#include <future>
 #include <utility>
 
 #include "tables/messages.hpp"
@@ -7,20 +8,33 @@
 namespace gprelm::tables {
 
 void RowStore::add(Table& table, const Roles& roles) {
+  constexpr std::size_t step_bytes = std::size_t{1} << 22U;
   const std::size_t row_bytes = reader_.shape().width() * sizeof(double);
   const std::size_t start = spool_->size();
   const Index earlier_rows = reader_.rows();
   reader_.begin(table, roles.columns());
   const std::optional<Replay> replay = table.replay();
-  // About what the cache holds, but an array in column order is slow to read a row at a time.
-  const auto step = std::max(static_cast<Index>((1U << 18U) / row_bytes), Index{replay ? 16 : 1});
+  // An array in column order is slow to read a row at a time.
+  const auto step =
+      std::max(static_cast<Index>((replay ? step_bytes / 16 : step_bytes) / row_bytes),
+               Index{replay ? 16 : 1});
+  // With threads to spare, one step's rows are written while the next step's are parsed.
+  const auto policy =
+      reader_.threads() > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  std::vector<double> outgoing;
+  std::future<void> writing;
   for (bool more = true; more; reader_.values.clear()) {
     more = table.read(reader_, step);
-    const std::span<const double> values = reader_.values;
-    if (watch_) watch_(values);
-    if (!replay)
-      spool_->append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+    if (watch_) watch_(reader_.values);
+    if (replay) continue;
+    if (writing.valid()) writing.get();
+    std::swap(outgoing, reader_.values);
+    writing = std::async(policy, [&] {
+      spool_->append(
+          {reinterpret_cast<const char*>(outgoing.data()), std::span(outgoing).size_bytes()});
+    });
   }
+  if (writing.valid()) writing.get();
   reader_.end();
   const auto from_spool = [spool = spool_, start, row_bytes](Index first, Index count,
                                                              double* values) {

@@ -16,7 +16,8 @@ Rows Coding::apply(double* values, Index rows) const {
   const auto width = static_cast<Index>(shape.width());
   for (double* row = values; row < values + rows * width; row += width) {
     for (const auto& [place, code_of] : codes) {
-      if (row[place] >= 0) row[place] = code_of[static_cast<std::size_t>(row[place])];
+      const double code = decided(row[place]);
+      if (code >= 0) row[place] = code_of[static_cast<std::size_t>(code)];
     }
     for (std::size_t i = 0; i < kept_inputs.size(); ++i) row[i] = row[kept_inputs[i]];
   }
@@ -40,6 +41,13 @@ void StoredSource::rewind() {
   ahead_.stop();
   file_ = 0;
   row_ = 0;
+}
+
+std::optional<Rows> StoredSource::next() {
+  const std::optional<Rows> rows = ahead_.next();
+  // A fit needs the most memory after its first pass, while it chooses its layer.
+  if (!rows && !std::exchange(read_through_, true)) ahead_.release();
+  return rows;
 }
 
 std::optional<Rows> StoredSource::read(std::vector<double>& buffer) {

@@ -39,7 +39,7 @@ class StoredSource final : public Source {
   StoredSource(std::span<const StoredRows> files, Index chunk_rows);
 
   void rewind() override;
-  std::optional<Rows> next() override { return ahead_.next(); }
+  std::optional<Rows> next() override;
 
  private:
   std::optional<Rows> read(std::vector<double>& buffer);
@@ -48,6 +48,7 @@ class StoredSource final : public Source {
   Index chunk_rows_;
   std::size_t file_ = 0;
   Index row_ = 0;
+  bool read_through_ = false;
   ReadAhead ahead_;
 };
 

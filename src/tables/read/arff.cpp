@@ -20,7 +20,16 @@ struct Attribute {
   Type type = Type::number;
   std::set<std::string, std::less<>> values{};  ///< Of a nominal one.
   std::string zero{};                           ///< What a sparse row means by leaving it out.
+  std::optional<DateOrder> order{};             ///< Of a date.
 };
+
+/// Of a pattern such as dd/MM/yyyy, if the year is not first.
+std::optional<DateOrder> order_in(std::string_view pattern) {
+  const std::size_t first = pattern.find_first_of("dMy");
+  if (first == std::string_view::npos || pattern.substr(first).starts_with("yyyy")) return {};
+  if (pattern[first] == 'y') return DateOrder::ymd;
+  return pattern[first] == 'd' ? DateOrder::dmy : DateOrder::mdy;
+}
 
 class ArffTable final : public StreamedTable {
  public:
@@ -43,6 +52,7 @@ class ArffTable final : public StreamedTable {
   void start(RowReader& reader) override {
     for (std::size_t i = 0; i < reader.columns().size(); ++i) {
       const std::size_t column = reader.columns()[i];
+      if (const auto order = attributes_[column].order) reader.declare_order(*order);
       switch (attributes_[column].type) {
         case Attribute::Type::number:
           reader.suggest(i, Kind::number);
@@ -54,9 +64,7 @@ class ArffTable final : public StreamedTable {
           reader.suggest(i, Kind::category);
           break;
         case Attribute::Type::date:
-          if (reader.kind(i) != Kind::unknown && reader.kind(i) != Kind::number) break;
-          fail(Code::data, "{}: {} {}", header_.file, header_.describe(column),
-               date_remedy(column));
+          reader.suggest(i, Kind::date);
       }
     }
   }
@@ -110,6 +118,7 @@ class ArffTable final : public StreamedTable {
       attribute.zero = '0';
     } else if (type == "string" || type == "date") {
       attribute.type = type == "date" ? Attribute::Type::date : Attribute::Type::text;
+      if (type == "date") attribute.order = order_in(line.word().text);
     } else {
       line.refuse(fmt::format(
           "the type of {} is {}, not numeric, real, integer, string, date or {{a list}}; a name "
@@ -184,7 +193,15 @@ class ArffTable final : public StreamedTable {
     const std::size_t column = reader.columns()[i];
     const auto [text, quoted] = values_[column];
     const Attribute& attribute = attributes_[column];
-    if (attribute.type != Attribute::Type::nominal) return reader.parse(i, text, lines_.number());
+    if (attribute.type != Attribute::Type::nominal) {
+      // Weka's only mark of a missing value is a bare ?, and KEEL adds <null>.
+      if (!quoted && (text == "?" || text == "<null>") && reader.kind(i) != Kind::group &&
+          reader.kind(i) != Kind::time)
+        return reader.absent(i);
+      const bool typed = attribute.type == Attribute::Type::text;
+      return reader.parse(i, {text, typed ? Field::Form::typed : Field::Form::bare},
+                          lines_.number());
+    }
     // A declared value such as NA is a category.
     const bool declared = attribute.values.contains(text);
     if (text.empty() || (declared ? !quoted && text == "?" : is_missing(text))) {
@@ -194,7 +211,7 @@ class ArffTable final : public StreamedTable {
       reader.reject(i, text, lines_.number(), "is not among the values that its @attribute lists");
     }
     return reader.kind(i) == Kind::category ? reader.label(i, text, lines_.number())
-                                            : reader.parse(i, text, lines_.number());
+                                            : reader.parse(i, {text}, lines_.number());
   }
 
   Lines lines_;

@@ -3,119 +3,183 @@
 #include <utility>
 
 #include "tables/messages.hpp"
+#include "tables/read/asides.hpp"
 #include "tables/read/formats.hpp"
 #include "tables/read/layout.hpp"
 #include "tables/read/limits.hpp"
 #include "tables/read/lines.hpp"
-#include "tables/read/records.hpp"
-#include "tables/read/row_reader.hpp"
+#include "tables/read/quick_rows.hpp"
+#include "tables/read/skipped_lines.hpp"
 
 namespace gprelm::tables {
 namespace {
 
-Index first_line(const Dialect& dialect) {
-  return std::max<Index>(dialect.header_line.value_or(1), 1);
-}
+/// A header may have units below it, a rule, or both. A footer is no longer than this either.
+constexpr std::size_t most_unit_lines = 3;
+constexpr std::size_t most_footer_lines = 100;
 
-void check_end(const std::string& file, Records::End end, Index line) {
-  if (end == Records::End::long_line) refuse_long_line(file, line);
-  if (end == Records::End::wide_line) refuse_wide_table(fmt::format("{}, line {}", file, line));
-  if (end == Records::End::open_quote) {
-    fail(Code::data, "{}, line {}: a quote is never closed", file, line);
-  }
-}
-
-class DelimitedTable final : public StreamedTable {
+class DelimitedTable final : public Table {
  public:
-  /// `sample` holds only rows of data.
-  DelimitedTable(Input input, const Dialect& dialect, Header header, Sample sample)
-      : StreamedTable(std::move(input)),
-        decimal_(dialect.decimal),
+  DelimitedTable(Input input, Layout layout, Sample sample, Index line, const Expected& expected)
+      : input_(std::move(input)),
+        header_(std::move(layout.header)),
         sample_(std::move(sample)),
-        data_line_(sample_.rows.front().line),
-        records_(sample_.delimiter, first_line(dialect)) {
-    header_ = std::move(header);
+        data_(without_footer(std::span(sample_.rows).subspan(layout.first_row), width())),
+        asides_(data_, width(), sample_.delimiter),
+        skipped_(header_.file, input_.messages(), expected.predicting),
+        // A table with commas between its fields is not from a source that had them in its numbers.
+        same_source_(sample_.delimiter != ',' || expected.remembered.delimiter == ','),
+        line_(line) {
+    std::size_t above = layout.first_row;
+    for (; header_.named && above < layout.first_row + most_unit_lines &&
+           asides_.starts_with_units(data_);
+         ++above) {
+      note(fmt::format("skipped line {}, which has units or titles and no numbers",
+                       data_.front().line));
+      data_ = data_.subspan(1);
+    }
+    if (above == 0) return;
+    input_.take(sample_.rows[above - 1].end);
+    line_ = sample_.rows[above - 1].next_line;
   }
+
+  [[nodiscard]] const Header& header() const override { return header_; }
 
   void start(RowReader& reader) override {
-    // Commas are decimal marks only where some number proves it, and none proves the opposite.
-    bool point = false;
-    bool comma = false;
+    Evidence evidence;
     for (std::size_t i = 0; i < reader.columns().size(); ++i) {
-      const Kind kind = reader.kind(i);
-      if (kind == Kind::category || kind == Kind::group || kind == Kind::text) continue;
       const std::size_t column = reader.columns()[i];
-      const Census census = take_census(sample_.rows, column);
-      if (census.numeric()) {
-        reader.suggest(i, Kind::number);
-        point = point || needs_decimal(sample_.rows, column, '.');
-        comma = comma || needs_decimal(sample_.rows, column, ',');
-      } else if (census.words > 0) {
-        reader.suggest(i, Kind::category);
-      }
+      if (reader.kind(i) == Kind::unknown) reader.suggest(i, take_census(data_, column).kind());
+      const Kind kind = reader.kind(i);
+      if (kind != Kind::number && kind != Kind::date && kind != Kind::time) continue;
+      for (const SampleRow& row : data_) evidence.add(row[column], kind);
     }
-    reader.set_notation({decimal_.value_or(comma && !point ? ',' : '.'), decimal_.has_value()});
-    sample_ = {};
+    reader.weigh(evidence, same_source_);
+    if (sample_.quotes_text) reader.note_quoted_text();
+    quick_.emplace(reader, sample_.delimiter, width(),
+                   sample_.rows.back().end / sample_.rows.size());
+    data_ = {};
+    sample_.rows = {};
   }
 
- private:
-  bool read_row(RowReader& reader) override {
-    const Record* record = next_record();
-    if (record == nullptr) return false;
-    check_width(*record);
-    const std::span<const std::size_t> columns = reader.columns();
-    const std::span<const std::string_view> fields = record->fields;
-    reader.add_row([&](std::size_t i) {
-      return columns[i] < fields.size() ? reader.parse(i, fields[columns[i]], record->line)
-                                        : reader.absent(i);
-    });
+  bool read(RowReader& reader, Index most) override {
+    const auto deadline = Input::Clock::now() + Input::patience;
+    QuickRows& quick = quick_.value();
+    const Index last = reader.rows() + most;
+    while (reader.rows() < last) {
+      if (std::optional<QuickRows::Step> step = quick.next(last - reader.rows())) {
+        take(*step, reader);
+      } else if (input_.ended() && input_.held().empty()) {
+        finish();
+        return false;
+      } else if (!parse_more(quick, deadline)) {
+        break;
+      }
+    }
     return true;
   }
 
-  const Record* next_record() {
-    constexpr std::size_t block = std::size_t{1} << 16U;
-    for (;;) {
-      if (const Record* record = records_.next()) {
-        if (record->line >= data_line_) return record;
-      } else if (records_.ended()) {
-        check_end(header_.file, records_.end(), records_.line());
-        return nullptr;
-      } else if (input_.held().empty() && !input_.ended()) {
-        return nullptr;
-      } else {
-        records_.add(input_.take(block));
-      }
+ private:
+  [[nodiscard]] std::size_t width() const { return header_.names.size(); }
+  void note(std::string_view text) const {
+    input_.messages().note(fmt::format("{}: {}", header_.file, text));
+  }
+
+  /// False if a pipe has given no whole row by the deadline.
+  bool parse_more(QuickRows& quick, Input::Clock::time_point deadline) {
+    for (std::size_t wanted = quick.batch_bytes();;
+         wanted = std::min(2 * input_.held().size(), longest_line + Input::block_bytes)) {
+      while (input_.held().size() < wanted && !input_.ended() && input_.is_ready(deadline))
+        input_.fill(wanted - input_.held().size());
+      const std::string_view held = input_.held();
+      const auto [bytes, lines] = quick.parse(input_.ended() ? held : whole_lines(held), line_);
+      input_.take(bytes);
+      line_ += lines;
+      if (bytes > 0 || (input_.ended() && held.empty())) return true;
+      if (held.size() > longest_line) refuse_long_line(header_.file, line_);
+      if (input_.ended()) check_record(header_.file, Record::Fault::open_quote, line_);
+      if (held.size() < wanted) return false;
     }
   }
 
-  void check_width(const Record& record) const {
-    const std::size_t width = header_.names.size();
-    std::size_t fields = record.fields.size();
-    while (fields > width && record.fields[fields - 1].empty()) --fields;
-    if (fields == width) return;
-    fail(Code::data,
-         "{}, line {}: {} where the table has {}, so column {} is {}; correct the line, or give "
-         "--delimiter or --header if the table was misread",
-         header_.file, record.line, count_of(static_cast<Index>(fields), "field"), width,
-         std::min(fields, width) + 1, fields < width ? "absent" : "extra");
+  void take(QuickRows::Step& step, RowReader& reader) {
+    if (!step.other) {
+      before_row(reader);
+      return reader.add_rows(step.plain);
+    }
+    record_.read(*step.other);
+    check_record(header_.file, record_.fault, record_.line);
+    if (record_.empty()) {
+      // In a table of one column, a row without its value is a blank line.
+      skipped_.add(record_.line, record_.fields.empty() && width() > 1 ? SkippedLines::Sort::blank
+                                                                       : SkippedLines::Sort::empty);
+    } else if (asides_.swallows_rows(record_)) {
+      fail(Code::data,
+           "{}, line {}: a quote opens here and takes in the rows down to line {}; remove it, or "
+           "write it as \"\"\"\" if it is a value",
+           header_.file, record_.line, record_.line + std::ranges::count(record_.text, '\n'));
+    } else if (asides_.is_comment(record_)) {
+      skipped_.add(record_.line, SkippedLines::Sort::comment);
+    } else if (footer_.size() < most_footer_lines && asides_.may_be_footer(record_)) {
+      footer_.emplace_back(record_.line, record_.text);
+    } else {
+      before_row(reader);
+      add_row(record_, reader);
+    }
   }
 
-  void finish() override {
-    if (records_.empty_rows() == 0) return;
-    input_.messages().note(
-        fmt::format("{}: skipped {}", header_.file, count_of(records_.empty_rows(), "empty row")));
+  /// Lines that were held back as a footer prove to be rows, or faults, when a row follows them.
+  void before_row(RowReader& reader) {
+    for (const auto& [line, text] : std::exchange(footer_, {})) {
+      FieldCursor cursor(text, sample_.delimiter, line);
+      Record record;
+      record.read(cursor);
+      add_row(record, reader);
+    }
+    skipped_.row_follows();
   }
 
-  std::optional<char> decimal_;
+  void add_row(const Record& record, RowReader& reader) const {
+    const std::size_t fields = record.width_within(width());
+    if (fields != width()) {
+      fail(Code::data,
+           "{}, line {}: {} where the table has {}, so column {} is {}; correct the line, or give "
+           "--delimiter or --header if the table was misread",
+           header_.file, record.line, count_of(static_cast<Index>(fields), "field"), width(),
+           std::min(fields, width()) + 1, fields < width() ? "absent" : "extra");
+    }
+    reader.add_row([&](std::size_t i) {
+      const std::size_t column = reader.columns()[i];
+      return column < record.fields.size() ? reader.parse(i, record.fields[column], record.line)
+                                           : reader.absent(i);
+    });
+  }
+
+  void finish() {
+    skipped_.finish();
+    if (footer_.empty()) return;
+    note(fmt::format("skipped a footer of {} from line {}: {}",
+                     count_of(std::ssize(footer_), "line"), footer_.front().first,
+                     quote(footer_.front().second)));
+  }
+
+  Input input_;
+  Header header_;
   Sample sample_;
-  Index data_line_;
-  Records records_;
+  std::span<const SampleRow> data_;  ///< The sample's rows of data, until `start`.
+  Asides asides_;
+  SkippedLines skipped_;
+  bool same_source_;
+  Index line_;  ///< Of the first byte that the input holds.
+  std::optional<QuickRows> quick_;
+  Record record_;
+  std::vector<std::pair<Index, std::string>> footer_;  ///< Each line's number and text.
 };
 
 }  // namespace
 
 bool shows_columns(std::string_view head, const Dialect& dialect, const Expected& expected) {
-  const Sample sample = take_sample(head, first_line(dialect), dialect.delimiter);
+  const Sample sample = take_sample(head, dialect, expected);
   if (sample.rows.empty()) return false;
   try {
     const Layout layout = find_layout({}, sample, dialect.header_line, expected.inputs);
@@ -133,14 +197,15 @@ bool shows_columns(std::string_view head, const Dialect& dialect, const Expected
 std::unique_ptr<Table> open_delimited(Input input, std::string_view head, const Dialect& dialect,
                                       const Expected& expected) {
   const std::string file = input.name();
-  Sample sample = take_sample(head, first_line(dialect), dialect.delimiter);
+  Sample sample = take_sample(head, dialect, expected);
   // Unless the head is the whole file, it may end within quotes, or before the first row.
   const bool whole = input.ended() && head.size() == input.held().size();
-  if (whole || sample.end != Records::End::open_quote) check_end(file, sample.end, sample.end_line);
+  if (whole || sample.fault != Record::Fault::open_quote)
+    check_record(file, sample.fault, sample.end_line);
   const auto no_rows = [&]() -> std::unique_ptr<Table> {
     if (whole) return {};
     if (head.size() > longest_line) refuse_long_line(file, sample.end_line);
-    check_end(file, sample.end, sample.end_line);
+    check_record(file, sample.fault, sample.end_line);
     fail(Code::data, "{} has no row of data above line {}; give --header with the header's line",
          file, sample.end_line);
   };
@@ -152,10 +217,8 @@ std::unique_ptr<Table> open_delimited(Input input, std::string_view head, const 
     input.messages().note(fmt::format("{}: skipped what is above the header on line {}", file,
                                       sample.rows[layout.first_row - 1].line));
   }
-  sample.rows.erase(sample.rows.begin(),
-                    sample.rows.begin() + static_cast<std::ptrdiff_t>(layout.first_row));
-  return std::make_unique<DelimitedTable>(std::move(input), dialect, std::move(layout.header),
-                                          std::move(sample));
+  return std::make_unique<DelimitedTable>(std::move(input), std::move(layout), std::move(sample),
+                                          first_line(dialect), expected);
 }
 
 }  // namespace gprelm::tables

@@ -14,13 +14,14 @@
 namespace gprelm::tables {
 
 std::unique_ptr<Table> open_npy(Input input);
+std::unique_ptr<Table> open_parquet(const Input& input);
 
 /// Weka's format, dense or sparse, and KEEL's.
 bool is_arff(std::string_view head);
 std::unique_ptr<Table> open_arff(Input input);
 
-bool is_libsvm(std::string_view head);
-std::unique_ptr<Table> open_libsvm(Input input, std::string_view head, const Expected& expected);
+bool is_libsvm(std::string_view head, const Expected& expected);
+std::unique_ptr<Table> open_libsvm(Input input, const Dialect& dialect, const Expected& expected);
 
 /// Whether these few lines are plainly the start of a delimited table of the expected columns.
 bool shows_columns(std::string_view head, const Dialect& dialect, const Expected& expected);

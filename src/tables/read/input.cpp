@@ -19,8 +19,6 @@
 namespace gprelm::tables {
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{1} << 16U;
-
 [[noreturn]] void cannot_read(const std::string& name) {
   fail(Code::file, "cannot read {}: {}", name, std::generic_category().message(errno));
 }
@@ -57,7 +55,7 @@ bool Input::is_ready(Clock::time_point deadline) const {
   return poll(&request, 1, std::max(0, static_cast<int>(left.count()))) > 0;
 }
 
-bool Input::fill() {
+bool Input::fill(std::size_t wanted) {
   if (ended_) return false;
   buffer_.erase(0, std::exchange(taken_, 0));
   if (replay_) {
@@ -67,16 +65,16 @@ bool Input::fill() {
     ended_ = count == 0;
   } else {
     std::string& to = converter_ ? encoded_ : buffer_;
-    ended_ = !(inflater_ ? append_unpacked(to) : append_raw(to));
+    ended_ = !(inflater_ ? append_unpacked(to) : append_raw(to, regular_ ? wanted : block_bytes));
     if (converter_) convert(ended_);
   }
   return !ended_;
 }
 
-bool Input::append_raw(std::string& to) {
+bool Input::append_raw(std::string& to, std::size_t most) {
   const std::size_t size = to.size();
-  to.resize(size + block_bytes);
-  const ssize_t got = TEMP_FAILURE_RETRY(read(fileno(file_.get()), &to[size], block_bytes));
+  to.resize(size + most);
+  const ssize_t got = TEMP_FAILURE_RETRY(read(fileno(file_.get()), &to[size], most));
   if (got < 0) cannot_read(name_);
   to.resize(size + got);
   return got > 0;
@@ -86,10 +84,13 @@ bool Input::append_unpacked(std::string& to) {
   const auto damaged = [&] {
     fail(Code::data, "{}: the gzip data is damaged or cut short", name_);
   };
-  if (packed_.empty() && !more_unpacked_ && !append_raw(packed_)) {
+  if (packed_.empty() && !more_unpacked_ && !append_raw(packed_, block_bytes)) {
     if (mid_member_) damaged();
     return false;
   }
+  // Gzip allows zeros after its data, with which tapes and some disks fill their last block.
+  if (!mid_member_) packed_.erase(0, packed_.find_first_not_of('\0'));
+  if (!mid_member_ && packed_.empty()) return true;
   const std::size_t size = to.size();
   to.resize(size + block_bytes);
   z_stream& stream = *inflater_;

@@ -22,6 +22,7 @@ class Input {
 
   /// How long a pipe may keep back rows before those in hand go on without them.
   static constexpr std::chrono::milliseconds patience{100};
+  static constexpr std::size_t block_bytes = std::size_t{1} << 16U;
 
   Input(const std::string& path, Messages messages);
 
@@ -40,8 +41,8 @@ class Input {
   /// Whether `fill` can go ahead without waiting, or can by the deadline.
   [[nodiscard]] bool is_ready(Clock::time_point deadline) const;
 
-  /// Reads one more block. False at the end.
-  bool fill();
+  /// Reads one more block, or from a plain file the bytes `wanted`. False at the end.
+  bool fill(std::size_t wanted = block_bytes);
 
   /// The next `count` bytes, or fewer at the end. They stay held.
   std::string_view peek(std::size_t count);
@@ -59,7 +60,7 @@ class Input {
   void replay(std::unique_ptr<Spool> spool);
 
  private:
-  bool append_raw(std::string& to);
+  bool append_raw(std::string& to, std::size_t most);
   bool append_unpacked(std::string& to);
   void convert(bool last);
 

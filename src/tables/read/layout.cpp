@@ -19,8 +19,6 @@ using SampleRows = std::span<const SampleRow>;
 
 enum class Verdict { title, header, data, unclear };
 
-bool is_word(std::string_view field) { return !is_missing(field) && !is_number(field); }
-
 bool is_empty(SampleRows rows, std::size_t column) {
   return std::ranges::all_of(rows, [&](const SampleRow& row) { return row[column].empty(); });
 }
@@ -46,7 +44,8 @@ bool stands_out(std::string_view value, SampleRows rows, std::size_t column) {
 class Judge {
  public:
   explicit Judge(const Sample& sample) : sample_(sample) {
-    const SampleRows body = SampleRows(sample.rows).subspan(sample.rows.size() / 2);
+    const SampleRows rows = without_footer(sample.rows, sample.width);
+    const SampleRows body = rows.subspan(rows.size() / 2);
     for (std::size_t column = 0; column < sample.width; ++column) {
       if (is_empty(body, column)) continue;
       used_.push_back(column);
@@ -171,11 +170,10 @@ void name_columns(Header& header, std::vector<std::string> names, SampleRows dat
 
 }  // namespace
 
-bool holds_all(const SampleRow& row, std::span<const std::string> names) {
-  if (names.empty()) return false;
-  std::unordered_set<std::string_view> fields;
-  for (const std::string& field : row.fields) fields.insert(trimmed(field));
-  return std::ranges::all_of(names, [&](const std::string& name) { return fields.contains(name); });
+SampleRows without_footer(SampleRows rows, std::size_t width) {
+  while (rows.size() > 1 && rows.back().fields.size() < width && is_word(rows.back()[0]))
+    rows = rows.first(rows.size() - 1);
+  return rows;
 }
 
 Layout find_layout(const std::string& file, const Sample& sample, std::optional<Index> header_line,
@@ -185,8 +183,10 @@ Layout find_layout(const std::string& file, const Sample& sample, std::optional<
   if (!header_line) header_row = find_header(file, sample, judge, expected_names);
   if (header_line > 0) header_row = 0;
 
-  Layout layout{
-      .header = {.file = file, .named = header_row.has_value(), .inferred = !header_line}};
+  Layout layout{.header = {.file = file,
+                           .named = header_row.has_value(),
+                           .inferred = !header_line,
+                           .delimiter = sample.delimiter}};
   std::vector<std::string> names(sample.width);
   if (header_row) {
     names = judge.names(*header_row);

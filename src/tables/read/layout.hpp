@@ -15,8 +15,8 @@ struct Layout {
   std::size_t first_row = 0;  ///< The sample's first row of data, if it has one.
 };
 
-/// Whether there are names, and the row has each of them.
-bool holds_all(const SampleRow& row, std::span<const std::string> names);
+/// Without the last rows that start with a word and are too short, as a footer's are.
+std::span<const SampleRow> without_footer(std::span<const SampleRow> rows, std::size_t width);
 
 /// Tells titles, the header and the data apart, or throws where that would be a guess. With a
 /// `header_line` above 0, the sample starts at that line. A line that holds all of

@@ -7,6 +7,7 @@
 #include "tables/read/limits.hpp"
 #include "tables/read/lines.hpp"
 #include "tables/read/row_reader.hpp"
+#include "tables/read/skipped_lines.hpp"
 
 namespace gprelm::tables {
 namespace {
@@ -85,8 +86,10 @@ std::optional<Indices> indices_named(const Expected& expected) {
 
 class LibsvmTable final : public StreamedTable {
  public:
-  LibsvmTable(Input input, std::string_view head, const Expected& expected)
-      : StreamedTable(std::move(input)), lines_(input_) {
+  LibsvmTable(Input input, const Dialect& dialect, const Expected& expected)
+      : StreamedTable(std::move(input)),
+        lines_(input_),
+        skipped_(header_.file, input_.messages(), expected.predicting) {
     header_.named = header_.open_ended = true;
     header_.targets = {0};
     if (expected.inputs.empty()) {
@@ -96,7 +99,7 @@ class LibsvmTable final : public StreamedTable {
       indices_ = *named;
       name_by_index();
     } else {
-      name_by_position(head, expected);
+      name_by_position(dialect.first_index, expected);
     }
   }
 
@@ -140,9 +143,9 @@ class LibsvmTable final : public StreamedTable {
     }
   }
 
-  void name_by_position(std::string_view head, const Expected& expected) {
-    while (!head.empty()) include_line(indices_, pop_line(head));
-    indices_.last = indices_.first + expected.inputs.size() - 1;
+  /// The rows cannot show where the indices start: any may lack the first.
+  void name_by_position(std::size_t first_index, const Expected& expected) {
+    indices_ = {first_index, first_index + expected.inputs.size() - 1};
     by_position_ = true;
     header_.names.push_back(expected.targets.size() == 1 ? expected.targets.front() : "(label)");
     header_.names.insert(header_.names.end(), expected.inputs.begin(), expected.inputs.end());
@@ -153,10 +156,15 @@ class LibsvmTable final : public StreamedTable {
   bool read_row(RowReader& reader) override {
     while (const std::optional<std::string_view> line = lines_.next()) {
       const SparseRow row(*line);
-      if (row.label().empty() && !row.has_pair()) continue;
+      if (row.label().empty() && !row.has_pair()) {
+        // Without its label, a row of zeros would be a blank line.
+        if (without_blanks(*line).empty()) skipped_.add(lines_.number(), SkippedLines::Sort::blank);
+        continue;
+      }
+      skipped_.row_follows();
       spread(row);
       reader.add_row([&](std::size_t i) {
-        return reader.parse(i, fields_[reader.columns()[i]], lines_.number());
+        return reader.parse(i, {fields_[reader.columns()[i]]}, lines_.number());
       });
       return true;
     }
@@ -171,6 +179,8 @@ class LibsvmTable final : public StreamedTable {
       const auto [word, index, value] = row.next_pair();
       if (!index) refuse(word, "is not index:value");
       if (*index < indices_.first || *index > indices_.last) {
+        if (by_position_ && *index == 0)
+          refuse(word, "has the index 0; if that stands for the first input, give --first-index 0");
         if (by_position_) refuse(word, "has an index beyond the inputs");
         if (strays_++ == 0) first_stray_ = *index;
         continue;
@@ -186,6 +196,7 @@ class LibsvmTable final : public StreamedTable {
   }
 
   void finish() override {
+    skipped_.finish();
     if (strays_ == 0) return;
     input_.messages().warn(fmt::format(
         "{}: left out {} with an index, such as {}, beyond the model's {} to {}", header_.file,
@@ -193,6 +204,7 @@ class LibsvmTable final : public StreamedTable {
   }
 
   Lines lines_;
+  SkippedLines skipped_;
   Indices indices_;
   bool by_position_ = false;
   std::vector<std::string_view> fields_;
@@ -202,12 +214,14 @@ class LibsvmTable final : public StreamedTable {
 
 }  // namespace
 
-bool is_libsvm(std::string_view head) {
+bool is_libsvm(std::string_view head, const Expected& expected) {
   // By a majority, so that a faulty row is reported as one.
   int lead = 0;
+  bool only_labels = !head.empty();
   for (int lines = 0; lines < 100 && !head.empty(); ++lines) {
     SparseRow row(pop_line(head));
     if (!row.has_pair() && (row.label().empty() || to_number(row.label()))) continue;
+    only_labels = false;
     bool pairs = row.has_pair();
     while (pairs && row.has_pair()) {
       const SparseRow::Pair pair = row.next_pair();
@@ -216,11 +230,12 @@ bool is_libsvm(std::string_view head) {
     }
     lead += pairs ? 1 : -1;
   }
-  return lead > 0;
+  // Rows of zeros have only their labels.
+  return lead > 0 || (only_labels && expected.inputs.size() > 1 && indices_named(expected));
 }
 
-std::unique_ptr<Table> open_libsvm(Input input, std::string_view head, const Expected& expected) {
-  return std::make_unique<LibsvmTable>(std::move(input), head, expected);
+std::unique_ptr<Table> open_libsvm(Input input, const Dialect& dialect, const Expected& expected) {
+  return std::make_unique<LibsvmTable>(std::move(input), dialect, expected);
 }
 
 }  // namespace gprelm::tables

@@ -71,6 +71,11 @@ Head peek_head(Input& input, bool eager) {
   }
 }
 
+std::string_view whole_lines(std::string_view text) {
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  return text.substr(0, text.find_last_of("\r\n") + 1);
+}
+
 std::string_view pop_line(std::string_view& text) {
   const std::string_view line = text.substr(0, find_ending(text, 0));
   text.remove_prefix(std::min(line.size() + 1, text.size()));

@@ -40,6 +40,9 @@ struct Head {
 /// The lines stay held. Only if `eager` can the head be paused.
 Head peek_head(Input& input, bool eager);
 
+/// The text up to the end of its last whole line. A CR at the very end may be half of a CRLF.
+std::string_view whole_lines(std::string_view text);
+
 /// Removes the first line of `text`, and gives it without the blanks around it.
 std::string_view pop_line(std::string_view& text);
 

@@ -41,9 +41,9 @@ struct Selection {
       if (std::ranges::any_of(targets, [](double y) { return std::isnan(y); })) continue;
       if (end != row) std::copy_n(row, width, end);
       for (const auto& [i, codes] : categories) {
-        if (std::isnan(end[i])) continue;
         const auto entry = codes.find(end[i]);
-        end[i] = entry == codes.end() ? -1 : entry->second;
+        const double unknown = std::isnan(end[i]) ? NAN : -1;
+        end[i] = entry == codes.end() ? unknown : entry->second;
       }
       end += width;
     }
@@ -84,7 +84,11 @@ class NpyTable final : public Table {
     for (std::size_t i = 0; i < reader.columns().size(); ++i) {
       reader.suggest(i, Kind::number);
       if (reader.kind(i) == Kind::category) selection_->categories.try_emplace(i);
+      const bool spelled = reader.kind(i) == Kind::category || reader.kind(i) == Kind::group ||
+                           reader.kind(i) == Kind::text;
+      exact_ = exact_ || (spelled && array_.has_long_integers());
     }
+    replays_ = input_.is_plain_file() && !exact_ && reader.marks().empty();
   }
 
   bool read(RowReader& reader, Index most) override {
@@ -96,13 +100,10 @@ class NpyTable final : public Table {
       if (streamed_) count = std::min(count, rows_held(deadline));
       if (count == 0) return true;
       gathered_.resize(count * width);
-      array_.gather(fetch_, row_, count, selection_->columns, gathered_.data());
+      array_.gather(fetch_, row_, count, selection_->columns, gathered_.data(), exact_);
       for (const double* row = gathered_.data(); count-- > 0; row += width) {
         ++row_;
-        reader.add_row([&](std::size_t i) {
-          const bool plain = reader.kind(i) == Kind::number && std::abs(row[i]) <= largest_number;
-          return plain ? row[i] : other_value(reader, i, row[i]);
-        });
+        reader.add_row([&](std::size_t i) { return value_of(reader, i, row[i]); });
       }
     }
     if (row_ < array_.rows()) return true;
@@ -112,7 +113,7 @@ class NpyTable final : public Table {
   }
 
   [[nodiscard]] std::optional<Replay> replay() const override {
-    if (!input_.is_plain_file()) return {};
+    if (!replays_) return {};
     return Replay{static_cast<Index>(array_.rows()),
                   [array = array_, path = header_.file, selection = selection_](
                       Index first, Index count, double* values) {
@@ -138,22 +139,24 @@ class NpyTable final : public Table {
     return input_.held().size() / array_.row_bytes();
   }
 
-  double other_value(RowReader& reader, std::size_t i, double value) {
+  double value_of(RowReader& reader, std::size_t i, double gathered) {
     const auto row = static_cast<Index>(row_);
-    if (std::isnan(value)) return reader.absent(i);
-    if (std::abs(value) > largest_number) {
-      reader.reject(i, fmt::to_string(value), row,
-                    size_fault(value) + "; correct it, or make it NaN");
-    }
-    // Spelled as briefly as its type allows, and with one spelling of zero.
-    const double number = value == 0 ? 0 : value;
-    if (reader.kind(i) == Kind::group || reader.kind(i) == Kind::time) return value;
-    const std::string text =
-        array_.is_float32() ? fmt::to_string(static_cast<float>(number)) : fmt::to_string(number);
-    if (reader.kind(i) == Kind::text) return reader.parse(i, text, row);
+    const Kind kind = reader.kind(i);
+    const double value = reader.number(i, exact_ ? array_.long_value(gathered) : gathered, row);
+    if (kind == Kind::number || kind == Kind::date || kind == Kind::time || std::isnan(value) ||
+        (kind == Kind::group && !exact_))
+      return value;
+    const std::string text = exact_ ? array_.long_text(gathered) : spelled(value);
+    if (kind != Kind::category) return reader.parse(i, {text}, row);
     const double code = reader.label(i, text, row);
-    if (code >= 0) selection_->categories[i].try_emplace(value, code);
+    if (code >= 0 && replays_) selection_->categories[i].try_emplace(value, code);
     return code;
+  }
+
+  /// As briefly as its type allows, and with one spelling of zero.
+  [[nodiscard]] std::string spelled(double value) const {
+    value += 0.0;
+    return array_.is_float32() ? fmt::to_string(static_cast<float>(value)) : fmt::to_string(value);
   }
 
   Input input_;
@@ -162,6 +165,8 @@ class NpyTable final : public Table {
   Spool spool_;
   NpyArray::Fetch fetch_;
   bool streamed_ = false;
+  bool exact_ = false;  ///< Whether it gathers integers' bits, since doubles would merge large ids.
+  bool replays_ = false;
   std::shared_ptr<Selection> selection_ = std::make_shared<Selection>();
   std::vector<double> gathered_;
   std::size_t row_ = 0;

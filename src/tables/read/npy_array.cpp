@@ -97,8 +97,19 @@ void NpyArray::read_type(const std::string& file, std::string_view text) {
          quote(text.substr(0, text.find(", 'fortran_order'"))));
   }
   size_ = found->name[1] - '0';
-  float32_ = found->name == "f4";
-  convert_ = text[1] == '>' ? found->big : found->little;
+  kind_ = found->name[0];
+  big_endian_ = text[1] == '>';
+  convert_ = big_endian_ ? found->big : found->little;
+}
+
+double NpyArray::long_value(double bits) const {
+  return kind_ == 'i' ? static_cast<double>(std::bit_cast<std::int64_t>(bits))
+                      : static_cast<double>(std::bit_cast<std::uint64_t>(bits));
+}
+
+std::string NpyArray::long_text(double bits) const {
+  return kind_ == 'i' ? fmt::to_string(std::bit_cast<std::int64_t>(bits))
+                      : fmt::to_string(std::bit_cast<std::uint64_t>(bits));
 }
 
 void NpyArray::read_shape(const std::string& file, std::string_view tuple,
@@ -119,7 +130,8 @@ void NpyArray::read_shape(const std::string& file, std::string_view tuple,
 }
 
 void NpyArray::gather(const Fetch& fetch, std::size_t first, std::size_t count,
-                      std::span<const std::size_t> columns, double* values) const {
+                      std::span<const std::size_t> columns, double* values, bool as_bits) const {
+  const Convert copy = big_endian_ ? convert<double, true> : convert<double, false>;
   // In pieces that stay in the cache, but not so small that a column's is a few bytes.
   constexpr std::size_t piece_bytes = std::size_t{1} << 18U;
   const std::size_t bytes_a_row = by_column_ ? columns.size() * size_ : row_bytes();
@@ -136,8 +148,8 @@ void NpyArray::gather(const Fetch& fetch, std::size_t first, std::size_t count,
     for (std::size_t i = 0; by_column_ && i < columns.size(); ++i) {
       fetch((columns[i] * rows_ + row) * size_, {&piece[offsets[i]], rows * size_});
     }
-    convert_(piece.data(), rows, by_column_ ? size_ : row_bytes(), offsets,
-             values + (row - first) * columns.size());
+    (as_bits ? copy : convert_)(piece.data(), rows, by_column_ ? size_ : row_bytes(), offsets,
+                                values + (row - first) * columns.size());
   }
 }
 

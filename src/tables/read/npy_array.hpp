@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "gprelm/view.hpp"
@@ -25,11 +26,17 @@ class NpyArray {
   [[nodiscard]] std::size_t row_bytes() const { return cols_ * size_; }
   [[nodiscard]] std::size_t start() const { return start_; }  ///< The header's length.
   [[nodiscard]] bool by_column() const { return by_column_; }
-  [[nodiscard]] bool is_float32() const { return float32_; }
+  [[nodiscard]] bool is_float32() const { return size_ == 4 && kind_ == 'f'; }
+
+  /// Whether the elements are integers of 64 bits, not all of which a double can hold.
+  [[nodiscard]] bool has_long_integers() const { return size_ == 8 && kind_ != 'f'; }
+  /// Of such an element that was gathered as bits.
+  [[nodiscard]] double long_value(double bits) const;
+  [[nodiscard]] std::string long_text(double bits) const;
 
   /// Writes these columns of `count` rows from `first`, a row after another.
   void gather(const Fetch& fetch, std::size_t first, std::size_t count,
-              std::span<const std::size_t> columns, double* values) const;
+              std::span<const std::size_t> columns, double* values, bool as_bits = false) const;
 
   /// Writes the elements at `offsets` from each of `rows` places that are `stride` bytes apart.
   using Convert = void (*)(const char* bytes, std::size_t rows, std::size_t stride,
@@ -44,7 +51,8 @@ class NpyArray {
   std::size_t cols_ = 0;
   std::size_t size_ = 0;
   bool by_column_ = false;
-  bool float32_ = false;
+  char kind_ = 'f';
+  bool big_endian_ = false;
   Convert convert_ = nullptr;
 };
 

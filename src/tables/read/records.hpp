@@ -1,87 +1,108 @@
+// Delimited text as rows of fields, without their quotes and the spaces around them. It follows
+// RFC 4180, but a quote that neither opens nor closes a field (5" pipe) is ordinary text.
 #pragma once
 
+#include <charconv>
+#include <cmath>
 #include <cstddef>
+#include <forward_list>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gprelm/view.hpp"
+#include "tables/read/limits.hpp"
+#include "tables/read/spelling.hpp"
 
 namespace gprelm::tables {
 
-struct Record {
-  Index line = 0;  ///< Where it starts, from 1.
-  std::vector<std::string_view> fields{};
-};
-
-/// Splits text into rows of fields, without their quotes and the spaces around them. It follows
-/// RFC 4180, but a quote that neither opens nor closes a field (5" pipe) is ordinary text.
-class Records {
+/// Steps through the fields of some whole lines. The delimiter ' ' stands for any run of spaces and
+/// tabs.
+class FieldCursor {
  public:
-  enum class End { clean, open_quote, long_line, wide_line };
+  FieldCursor(std::string_view text, char delimiter, Index line)
+      : at_(text.data()), end_(text.data() + text.size()), delimiter_(delimiter), line_(line) {}
 
-  /// The delimiter ' ' stands for any run of spaces and tabs.
-  Records(char delimiter, Index first_line) : delimiter_(delimiter), line_(first_line) {}
-  Records(const Records&) = delete;
-  Records& operator=(const Records&) = delete;
+  /// From now on, a quote that is not closed on its own line is ordinary text.
+  void keep_to_lines() { multiline_ = false; }
 
-  /// Takes more text, once `next` has given all the rows so far. An empty block ends the text.
-  void add(std::string_view block);
-
-  /// The next whole row that is not empty, valid until the next call, or null.
-  const Record* next();
-
-  [[nodiscard]] bool ended() const { return ended_; }
-
-  /// Why the rows ended, and on which line.
-  [[nodiscard]] End end() const { return end_; }
+  [[nodiscard]] const char* place() const { return at_; }
+  [[nodiscard]] bool at_end() const { return at_ == end_; }
   [[nodiscard]] Index line() const { return line_; }
+  /// Whether the text ended within quotes.
+  [[nodiscard]] bool open_quote() const { return open_quote_; }
 
-  /// Rows of bare delimiters that were passed over on the way to a later row.
-  [[nodiscard]] Index empty_rows() const { return empty_rows_; }
+  /// Steps past the line instead if it is blank. `has_field` is then false.
+  void start_row() {
+    skip_padding();
+    has_field_ = !end_line();
+  }
+  [[nodiscard]] bool has_field() const { return has_field_; }
+
+  /// Its text still has two quotes for each that it stands for.
+  Field next();
+
+  /// Takes the next field only if it is a plain number within the limit. Most are, and this finds
+  /// their ends as it reads them.
+  bool next_number(double& value) {
+    const auto [end, error] = std::from_chars(at_, end_, value);
+    if (error != std::errc() || !(std::abs(value) <= largest_number) || !ends_field(end))
+      return false;
+    end_field(end);
+    return true;
+  }
 
  private:
-  struct Row {
-    Index line;
-    std::size_t end;  ///< In `bounds_`.
-  };
-
-  enum class Place {
-    before_row,
-    before_field,
-    in_bare_field,
-    in_quotes,
-    after_quote  ///< Which closes the field only if nothing but blanks follows it there.
-  };
-
-  void split(std::string_view block);
-  void take(char byte);
-  void end_field();
-  void end_row(char ending);
-  [[nodiscard]] bool is_blank(char byte) const {
-    return (byte == ' ' || byte == '\t') && byte != delimiter_;
+  [[nodiscard]] bool ends_field(const char* at) const {
+    return at == end_ || *at == delimiter_ || *at == '\n' || *at == '\r' ||
+           (delimiter_ == ' ' && *at == '\t');
   }
-  [[nodiscard]] bool ends_field(char byte) const {
-    return byte == delimiter_ || byte == '\n' || byte == '\r';
+  [[nodiscard]] bool is_padding(char byte) const {
+    return is_blank(byte) && (byte != delimiter_ || byte == ' ');
   }
-  void drop_finished_rows();
+  void skip_padding() {
+    while (at_ != end_ && is_padding(*at_)) ++at_;
+  }
+  bool end_line();
+  void end_field(const char* at) {
+    at_ = at;
+    if (delimiter_ != ' ' && at_ != end_ && *at_ == delimiter_) {
+      ++at_;
+    } else {
+      start_row();
+    }
+  }
+  bool take_quoted(Field& field);
 
+  const char* at_;
+  const char* end_;
   char delimiter_;
-  Place place_ = Place::before_row;
-  std::string spaced_;                  ///< A block with spaces for its tabs.
-  std::string text_;                    ///< The fields of a block, end to end.
-  std::vector<std::size_t> bounds_{0};  ///< Field i runs from bounds_[i] to bounds_[i + 1].
-  std::vector<Row> rows_;
-  std::size_t next_row_ = 0;
-  std::size_t open_field_ = 0;  ///< The first field of the unfinished row.
-  std::size_t open_bytes_ = 0;  ///< Bytes parsed since a row was last finished.
-  Record record_;
   Index line_;
-  Index empty_rows_ = 0;
-  Index empty_run_ = 0;
-  bool after_return_ = false;
-  bool ended_ = false;
-  End end_ = End::clean;
+  bool has_field_ = false;
+  bool multiline_ = true;
+  bool open_quote_ = false;
 };
+
+/// One row, which may span lines. Its fields last as long as it and the text do.
+struct Record {
+  enum class Fault { none, open_quote, long_line, wide_line };
+
+  Index line = 0;               ///< Where it starts, from 1.
+  std::string_view text{};      ///< Without its line ending.
+  std::vector<Field> fields{};  ///< None for a blank line.
+  Fault fault = Fault::none;
+  std::forward_list<std::string> unescaped{};
+
+  /// Replaces this with the cursor's next row.
+  void read(FieldCursor& cursor);
+
+  /// Whether no field has any text.
+  [[nodiscard]] bool empty() const { return width_within(0) == 0; }
+  /// The number of fields, without empty ones at the end that lie beyond `width`.
+  [[nodiscard]] std::size_t width_within(std::size_t width) const;
+};
+
+/// Throws unless there is no fault.
+void check_record(const std::string& file, Record::Fault fault, Index line);
 
 }  // namespace gprelm::tables

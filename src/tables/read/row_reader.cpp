@@ -1,29 +1,29 @@
+// The reader's numbers, dates and missing values. Its categories are in row_labels.cpp.
 #include "tables/read/row_reader.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "tables/messages.hpp"
-#include "tables/read/groups_and_times.hpp"
 
 namespace gprelm::tables {
 namespace {
 
-/// More than this in a column of text are likelier to be names or remarks than categories.
-constexpr std::size_t most_unasked = 1000;
-
-/// If so many texts in a row all differ, they only identify the rows.
-constexpr std::size_t enough_identifiers = 10'000;
-/// Where categories are cheap, a table may list many once each before the first recurs. The texts
-/// are held until then, at about 130 bytes each.
-constexpr std::size_t enough_identifiers_as_effects = 1'000'000;
+std::string size_fault(double number) {
+  return std::isinf(number) ? "is infinite"
+                            : fmt::format("is beyond the limit of ±{}", largest_number);
+}
 
 }  // namespace
 
-RowReader::RowReader(Shape shape, std::vector<Request> requests, Messages messages)
+RowReader::RowReader(Shape shape, std::vector<Request> requests, Dialect dialect,
+                     Reading remembered, int threads, Messages messages)
     : shape_(shape),
       requests_(std::move(requests)),
+      dialect_(std::move(dialect)),
+      remembered_(std::move(remembered)),
+      marks_(dialect_.missing.empty() ? remembered_.missing : dialect_.missing),
+      threads_(threads),
       messages_(std::move(messages)),
       missing_(shape.width()),
       labels_(shape.width()) {
@@ -33,165 +33,121 @@ RowReader::RowReader(Shape shape, std::vector<Request> requests, Messages messag
                                     {shape.texts, Kind::text}}) {
     requests_.insert(requests_.end(), count, {.kind = kind});
   }
-  for (const Request& request : requests_) kinds_.push_back(request.kind);
+  for (const Request& request : requests_) {
+    kinds_.push_back(request.kind);
+    if (request.fitted != nullptr && request.kind == Kind::category) labels_of(kinds_.size() - 1);
+  }
 }
 
 void RowReader::begin(Table& table, std::vector<std::size_t> columns) {
   header_ = &table.header();
   columns_ = std::move(columns);
   notation_.reset();
+  date_order_ = dialect_.dates ? dialect_.dates : remembered_.dates;
+  quotes_text_ = false;
   unit_ = "line";
   earlier_rows_ = rows_;
   table.start(*this);
 }
 
-void RowReader::end() {
-  for (std::size_t i = 0; i < labels_.size(); ++i) {
-    if (labels_[i]) check_text(i);
-  }
-}
-
 void RowReader::suggest(std::size_t i, Kind kind) {
-  if (kinds_[i] == Kind::unknown) kinds_[i] = kind;
+  if (kinds_[i] != Kind::unknown || kind == Kind::unknown) return;
+  if (kind == Kind::date && i >= shape_.inputs) {
+    fail(Code::data,
+         "{}: the target, {}, holds dates; turn them into numbers, or choose another with --target",
+         header_->file, header_->describe(columns_[i]));
+  }
+  kinds_[i] = kind;
+  if (kind == Kind::category || !labels_[i]) return;
+  missing_[i] += labels_[i]->values;  // They were undecided.
+  labels_[i].reset();
 }
 
-void RowReader::declare_categories(std::size_t i) {
-  suggest(i, Kind::category);
-  if (kinds_[i] != Kind::category) return;
-  Labels& labels = labels_of(i);
-  labels.declared = labels.trusted = true;
+void RowReader::weigh(const Evidence& evidence, bool same_source) {
+  notation_ = dialect_.decimal ? Notation{*dialect_.decimal, true}
+                               : evidence.notation(same_source ? remembered_.notation : Notation{});
+  if (!dialect_.dates) date_order_ = evidence.date_order(remembered_.dates);
+}
+
+void RowReader::add_rows(std::span<const double> rows) {
+  values.insert(values.end(), rows.begin(), rows.end());
+  const std::size_t width = shape_.width();
+  for (const double* row = rows.data(); row != rows.data() + rows.size(); row += width) {
+    for (std::size_t i = 0; i < width; ++i) {
+      if (std::isnan(row[i])) {
+        ++missing_[i];
+      } else if (kinds_[i] == Kind::category) {
+        count_label(i, row[i]);
+      }
+    }
+    ++rows_;
+  }
 }
 
 double RowReader::absent(std::size_t i) {
   ++missing_[i];
   if (kinds_[i] == Kind::text) texts.emplace_back();
-  return std::numeric_limits<double>::quiet_NaN();
+  return NAN;
 }
 
-double RowReader::parse_other(std::size_t i, std::string_view field, Index line) {
+bool RowReader::is_marked(std::size_t i, std::string_view text) const {
+  return i < shape_.inputs + shape_.targets && marks_.has(text);
+}
+
+std::optional<double> RowReader::glance_at_number(std::size_t i, std::string_view text) const {
+  const std::optional<double> number = to_number(text, notation());
+  if (!number) return is_missing_number(text) ? std::optional<double>(NAN) : std::nullopt;
+  if (std::isnan(*number) || (i < shape_.inputs + shape_.targets && marks_.has(*number)))
+    return NAN;
+  return std::abs(*number) <= largest_number ? number : std::nullopt;
+}
+
+std::optional<double> RowReader::glance(std::size_t i, Field field) const {
+  const std::string_view text = field.text;
+  if (is_marked(i, text)) return NAN;
+  switch (kinds_[i]) {
+    case Kind::number:
+      return glance_at_number(i, text);
+    case Kind::date:
+      return is_missing_number(text) ? NAN : to_seconds(text, date_order_);
+    case Kind::time: {
+      const std::optional<double> number = glance_at_number(i, text);
+      return number && !std::isnan(*number) ? number : to_seconds(text, date_order_);
+    }
+    case Kind::group:
+      return text.empty() ? std::nullopt : std::optional(group_code(text));
+    case Kind::text:
+      return {};
+    default:
+      return glance_at_label(i, field);
+  }
+}
+
+double RowReader::parse(std::size_t i, Field field, Index line) {
+  if (const std::optional<double> value = glance(i, field)) {
+    if (std::isnan(*value)) return absent(i);
+    if (kinds_[i] == Kind::category) count_label(i, *value);
+    return *value;
+  }
   if (kinds_[i] == Kind::text) {
-    texts.emplace_back(field);
+    texts.emplace_back(field.text);
     return 0;
   }
-  if (kinds_[i] == Kind::time) return parse_time(i, field, line);
-  if (kinds_[i] == Kind::group) {
-    if (field.empty()) reject(i, field, line, "is empty, but every row needs its group");
-    return group_code(field);
-  }
-  if (is_missing(field)) return absent(i);
-  if (kinds_[i] == Kind::unknown) kinds_[i] = is_number(field) ? Kind::number : Kind::category;
-  if (kinds_[i] == Kind::category) return label(i, field, line);
-  const std::optional<double> number = to_number(field, notation_.value_or(Notation{}));
-  if (!number) reject_word(i, field, line);
-  if (std::abs(*number) > largest_number) {
-    reject(i, field, line, size_fault(*number) + "; correct it, or leave the field empty");
-  }
-  return std::isnan(*number) ? absent(i) : *number;
+  if (kinds_[i] == Kind::category) return label(i, field.text, line);
+  if (kinds_[i] != Kind::unknown) reject_value(i, field.text, line);
+  Census census;
+  census.add(field.text);
+  const bool open = census.kind() == Kind::unknown;
+  if (open && i < shape_.inputs) return undecided(label(i, trimmed(field.text), line));
+  suggest(i, open ? Kind::category : census.kind());
+  return parse(i, field, line);
 }
 
-double RowReader::parse_time(std::size_t i, std::string_view field, Index line) const {
-  std::optional<double> time = to_number(field, notation_.value_or(Notation{}));
-  if (!time) time = to_seconds(field);
-  if (time && std::abs(*time) <= largest_number) return *time;
-  reject(
-      i, field, line,
-      "is not a time; every row needs a number, or a date such as 2024-03-09 or 2024-03-09 14:30");
-}
-
-Labels& RowReader::labels_of(std::size_t i) {
-  if (labels_[i]) return *labels_[i];
-  Labels& labels = *(labels_[i] = std::make_unique<Labels>());
-  labels.trusted = requests_[i].kind == Kind::category;
-  if (const Column* fitted = requests_[i].fitted) {
-    for (std::size_t code = 0; code < fitted->categories.size(); ++code) {
-      labels.codes[fitted->categories[code]] = code;
-      labels.codes.try_emplace(canonical(fitted->categories[code]), code);
-    }
-  }
-  return labels;
-}
-
-double RowReader::label(std::size_t i, std::string_view text, Index line) {
-  Labels& labels = labels_of(i);
-  if (labels.identifiers) return 0;
-  auto entry = labels.codes.find(text);
-  if (entry == labels.codes.end()) {
-    if (!is_utf8(text)) {
-      reject(i, text, line, "is not UTF-8; name the encoding, as in --encoding WINDOWS-1252");
-    }
-    if (requests_[i].fitted != nullptr) return unseen(i, text, line);
-    entry = labels.codes.emplace(text, labels.entries.size()).first;
-    labels.entries.push_back({.text = std::string(text), .line = line});
-  }
-  const std::size_t code = entry->second;
-  if (!labels.entries.empty()) ++labels.entries[code].rows;
-  ++labels.values;
-  if (labels.entries.size() > most_unasked) check_count(i);
-  return static_cast<double>(code);
-}
-
-/// For a text that the model does not have as spelled. 1.0 still finds 1.
-double RowReader::unseen(std::size_t i, std::string_view text, Index line) {
-  Labels& labels = *labels_[i];
-  const auto entry = labels.codes.find(canonical(text));
-  if (entry != labels.codes.end()) return static_cast<double>(entry->second);
-  if (requests_[i].closed) {
-    reject(i, text, line, "is a class that the model lacks; fit a new model to all the rows");
-  }
-  if (labels.unseen.rows++ == 0) labels.unseen.text = text;
-  return -1;
-}
-
-void RowReader::check_count(std::size_t i) {
-  Labels& labels = *labels_[i];
-  const std::size_t count = labels.entries.size();
-  const auto refuse = [&](std::size_t most, const char* what) {
-    check_text(i);
-    fail(Code::data, "{}: {} has more than {} {}", header_->file, header_->describe(columns_[i]),
-         most, fmt::format(fmt::runtime(what), columns_[i] + 1));
-  };
-  const bool asked = requests_[i].kind == Kind::category;
-  const bool cheap = requests_[i].as_effects;
-  if (i >= shape_.inputs) {
-    if (count <= most_classes) return;
-    refuse(most_classes,
-           "classes, which is the limit; choose another --target, or give --task regression if "
-           "they are quantities");
-  }
-  // Numbers or dates are refused before many of them are held.
-  if (count == enough_identifiers) check_text(i);
-  if (!asked && labels.all_distinct()) {
-    if (count < (cheap ? enough_identifiers_as_effects : enough_identifiers)) return;
-    labels = {.values = labels.values, .trusted = true, .identifiers = true};
-  } else if (asked || cheap) {
-    const std::size_t most = cheap ? most_categories_as_effects : most_categories;
-    if (count > most)
-      refuse(most, "categories, which is the limit; leave it out with --ignore {0}");
-  } else {
-    refuse(most_unasked,
-           "different texts, and each would become an input; give --ignore {0}, or --categorical "
-           "{0} if that is meant");
-  }
-}
-
-void RowReader::check_text(std::size_t i) {
-  Labels& labels = *labels_[i];
-  const std::vector<Labels::Entry>& words = labels.entries;
-  if (words.empty() || std::exchange(labels.trusted, true)) return;
-  constexpr auto text = &Labels::Entry::text;
-  const auto mostly = [&](auto test) {
-    return 2 * std::ranges::count_if(words, test, text) >= std::ssize(words);
-  };
-  if (mostly(is_date)) {
-    const auto date = std::ranges::find_if(words, is_date, text);
-    reject(i, date->text, date->line, date_remedy(columns_[i]));
-  }
-  // A few recurring values such as 1st, 2nd, 3rd or 2WD, 4WD are categories.
-  const bool recurring = words.size() <= 20 && labels.values >= 3 * std::ssize(words);
-  if (mostly(is_number) || (!recurring && mostly(is_quantity))) {
-    const auto stray = std::ranges::find_if_not(words, is_number, text);
-    if (stray != words.end()) reject_word(i, stray->text, stray->line);
-  }
+double RowReader::other_number(std::size_t i, double value, Index line) {
+  if (std::isnan(value) || (i < shape_.inputs + shape_.targets && marks_.has(value)))
+    return absent(i);
+  if (std::abs(value) <= largest_number) return value;
+  reject(i, fmt::to_string(value), line, size_fault(value) + "; correct it, or make it NaN");
 }
 
 void RowReader::reject(std::size_t i, std::string_view field, Index line,
@@ -200,31 +156,40 @@ void RowReader::reject(std::size_t i, std::string_view field, Index line,
        header_->describe(columns_[i]), quote(field), reason);
 }
 
+void RowReader::reject_value(std::size_t i, std::string_view field, Index line) const {
+  if (kinds_[i] == Kind::group) reject(i, field, line, "is empty, but every row needs its group");
+  if (kinds_[i] == Kind::number) {
+    const std::optional<double> number = to_number(field, notation());
+    if (!number) reject_word(i, field, line);
+    reject(i, field, line, size_fault(*number) + "; correct it, or leave the field empty");
+  }
+  if (is_date(field)) {
+    reject(i, field, line,
+           date_order_ ? fmt::format("is not a date in the order {}; correct it, or give --dates",
+                                     date_order_names[static_cast<int>(*date_order_)])
+                       : "could be more than one date; give --dates dmy, mdy or ymd");
+  }
+  reject(i, field, line,
+         kinds_[i] == Kind::time
+             ? "is not a time; every row needs a number, or a date such as 2024-03-09 or "
+               "2024-03-09 14:30"
+             : "is not a date; correct it, or give it to --missing if it marks a gap" +
+                   fmt::format(fmt::runtime(requests_[i].remedy), columns_[i] + 1));
+}
+
 void RowReader::reject_word(std::size_t i, std::string_view field, Index line) const {
   if (is_number(field) && notation_) {
     reject(i, field, line,
            notation_->grouped
-               ? "does not have the decimal mark that --decimal names"
+               ? "does not have the decimal mark that --decimal names, or named for the fit"
                : "needs --decimal point (as in 1,234.5) or --decimal comma (as in 1.234,5)");
   }
   const std::string if_first =
-      fmt::format("; remove a line of titles or units, or give --header {} for one of names", line);
+      fmt::format("; remove a line of titles, or give --header {} for one of names", line);
   reject(i, field, line,
-         fmt::format("is not a number; correct it, or leave the field empty if it is missing{}{}",
+         fmt::format("is not a number; correct it, or give it to --missing if it marks a gap{}{}",
                      rows_ == earlier_rows_ && header_->inferred ? if_first : "",
                      fmt::format(fmt::runtime(requests_[i].remedy), columns_[i] + 1)));
-}
-
-std::string size_fault(double number) {
-  return std::isinf(number) ? "is infinite"
-                            : fmt::format("is beyond the limit of ±{}", largest_number);
-}
-
-std::string date_remedy(std::size_t column) {
-  return fmt::format(
-      "is a date or a time, which a model cannot use; turn the column into numbers, or leave it "
-      "out with --ignore {}",
-      column + 1);
 }
 
 }  // namespace gprelm::tables

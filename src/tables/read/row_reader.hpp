@@ -1,6 +1,7 @@
 // From the fields of any format to rows of numbers.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -15,13 +16,12 @@
 
 #include "gprelm/schema.hpp"
 #include "tables/read/limits.hpp"
+#include "tables/read/missing_marks.hpp"
 #include "tables/read/spelling.hpp"
 #include "tables/read/table.hpp"
+#include "tables/read/text_rules.hpp"
 
 namespace gprelm::tables {
-
-/// A `text` is not a value, but goes to `RowReader::texts` as it is.
-enum class Kind : std::uint8_t { unknown, number, category, group, time, text };
 
 /// The values in a row: its inputs, then its targets, then any weight, group, time and texts.
 struct Shape {
@@ -35,6 +35,7 @@ struct Shape {
   [[nodiscard]] std::size_t width() const {
     return inputs + targets + weights + groups + times + texts;
   }
+  bool operator==(const Shape&) const = default;
 };
 
 /// How to read one of those values.
@@ -67,19 +68,39 @@ struct Labels {
   Entry unseen{};            ///< The first text that a model lacks, and the rows of all such.
 
   [[nodiscard]] bool all_distinct() const { return identifiers || std::ssize(entries) == values; }
+  [[nodiscard]] std::vector<std::string_view> texts() const {
+    std::vector<std::string_view> all;
+    all.reserve(entries.size());
+    for (const Entry& entry : entries) all.emplace_back(entry.text);
+    return all;
+  }
 };
+
+/// Until a column shows its kind, a text such as None may be a category or a missing number. It is
+/// read as a NaN that carries its code, which is right for numbers as it stands.
+inline double undecided(double code) {
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(double{NAN}) +
+                               static_cast<std::uint64_t>(code) + 1);
+}
+
+/// The code that a value of a column of categories stands for. It is NaN or -1 for none.
+inline double decided(double value) {
+  const std::uint64_t carried = std::bit_cast<std::uint64_t>(value) & 0xffffU;
+  return std::isnan(value) && carried > 0 ? static_cast<double>(carried - 1) : value;
+}
 
 /// Turns fields into numbers and category codes. NaN is missing, and no value is infinite. It may
 /// read several files, which then share their kinds and codes.
 class RowReader {
  public:
-  /// `requests` are for the inputs and targets.
-  RowReader(Shape shape, std::vector<Request> requests, Messages messages);
+  /// `requests` are for the inputs and targets. A table may use so many `threads`.
+  RowReader(Shape shape, std::vector<Request> requests, Dialect dialect, Reading remembered,
+            int threads, Messages messages);
 
   /// Starts on a table, which must live until `end`. `columns` has the place of each request.
   void begin(Table& table, std::vector<std::size_t> columns);
 
-  /// Throws if a column that was taken for text holds dates, or numbers after all.
+  /// Throws or warns if a column that was taken for text may hold numbers or dates after all.
   void end();
 
   /// The rows since the caller last cleared it, one after another.
@@ -94,18 +115,33 @@ class RowReader {
   [[nodiscard]] const Request& request(std::size_t i) const { return requests_[i]; }
   [[nodiscard]] const Labels* labels(std::size_t i) const { return labels_[i].get(); }
 
+  /// How the last table wrote its numbers and dates.
+  [[nodiscard]] Notation notation() const { return notation_.value_or(Notation{}); }
+  [[nodiscard]] std::optional<DateOrder> date_order() const { return date_order_; }
+
   // The rest is for tables. `i` counts the requests.
 
   [[nodiscard]] std::span<const std::size_t> columns() const { return columns_; }
   [[nodiscard]] Kind kind(std::size_t i) const { return kinds_[i]; }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] const MissingMarks& marks() const { return marks_; }
 
   /// Settles a kind that is still unknown. Failing that, the first value does.
   void suggest(std::size_t i, Kind kind);
   /// The same, where the file declares the column's categories.
   void declare_categories(std::size_t i);
-  void set_notation(Notation notation) { notation_ = notation; }
+  /// The same, with the effect of `--categorical`.
+  void insist_on_categories(std::size_t i);
 
-  /// Adds a row, unless it lacks a target. `value_of(i)` calls one of the next three.
+  /// Settles the notation and the order of dates, from what the table's first rows show. In a table
+  /// that is plainly not from the model's source, the model's notation does not count.
+  void weigh(const Evidence& evidence, bool same_source = true);
+  void declare_order(DateOrder order) { date_order_ = dialect_.dates.value_or(order); }
+  /// For a table that puts quotes around all its text, so that a bare NA is surely missing.
+  void note_quoted_text() { quotes_text_ = true; }
+
+  /// Adds a row, unless it lacks a target. `value_of(i)` calls `parse`, `number`, `label` or
+  /// `absent`.
   template <class ValueOf>
   void add_row(ValueOf value_of) {
     const std::size_t start = values.size();
@@ -124,12 +160,19 @@ class RowReader {
     ++rows_;
   }
 
-  double parse(std::size_t i, std::string_view field, Index line) {
-    if (kinds_[i] == Kind::number) {
-      const std::optional<double> number = to_number(field, notation_.value_or(Notation{}));
-      if (number && std::abs(*number) <= largest_number) return *number;
-    }
-    return parse_other(i, field, line);
+  /// Adds rows that `glance` gave, and that have their targets.
+  void add_rows(std::span<const double> rows);
+
+  /// The value of a field that holds nothing new or faulty. It changes nothing, so several threads
+  /// may glance at once.
+  [[nodiscard]] std::optional<double> glance(std::size_t i, Field field) const;
+
+  double parse(std::size_t i, Field field, Index line);
+
+  /// For a format that stores numbers as such.
+  double number(std::size_t i, double value, Index line) {
+    return std::abs(value) <= largest_number && marks_.empty() ? value
+                                                               : other_number(i, value, line);
   }
 
   /// The code of a category, even one that is spelled like a missing value.
@@ -144,8 +187,13 @@ class RowReader {
                            std::string_view reason) const;
 
  private:
-  double parse_other(std::size_t i, std::string_view field, Index line);
-  [[nodiscard]] double parse_time(std::size_t i, std::string_view field, Index line) const;
+  [[nodiscard]] bool is_marked(std::size_t i, std::string_view text) const;
+  [[nodiscard]] bool is_gap(std::size_t i, Field field) const;
+  [[nodiscard]] std::optional<double> glance_at_number(std::size_t i, std::string_view text) const;
+  [[nodiscard]] std::optional<double> glance_at_label(std::size_t i, Field field) const;
+  double other_number(std::size_t i, double value, Index line);
+  [[noreturn]] void reject_value(std::size_t i, std::string_view field, Index line) const;
+  void count_label(std::size_t i, double code);
   Labels& labels_of(std::size_t i);
   double unseen(std::size_t i, std::string_view text, Index line);
   void check_count(std::size_t i);
@@ -154,6 +202,10 @@ class RowReader {
 
   Shape shape_;
   std::vector<Request> requests_;
+  Dialect dialect_;
+  Reading remembered_;
+  MissingMarks marks_;
+  int threads_;
   Messages messages_;
   // A number touches only `kinds_` and `columns_`, which stay in the cache for a wide table too.
   std::vector<Kind> kinds_;
@@ -162,16 +214,12 @@ class RowReader {
   std::vector<std::unique_ptr<Labels>> labels_;
   const Header* header_ = nullptr;
   std::optional<Notation> notation_;  ///< Set only by formats that have a choice.
+  std::optional<DateOrder> date_order_;
+  bool quotes_text_ = false;
   const char* unit_ = "line";
   Index rows_ = 0;
   Index earlier_rows_ = 0;  ///< From earlier tables.
   Index unlabelled_ = 0;
 };
-
-/// What to say of a number beyond the largest.
-std::string size_fault(double number);
-
-/// What to say of a date in this column.
-std::string date_remedy(std::size_t column);
 
 }  // namespace gprelm::tables

@@ -1,4 +1,4 @@
-// A text table's first rows, and the delimiter and notation that they show.
+// A text table's first rows, and the delimiter that they show.
 #pragma once
 
 #include <cstddef>
@@ -10,13 +10,17 @@
 
 #include "gprelm/view.hpp"
 #include "tables/read/records.hpp"
-#include "tables/read/spelling.hpp"
+#include "tables/read/table.hpp"
+#include "tables/read/text_rules.hpp"
 
 namespace gprelm::tables {
 
 struct SampleRow {
   Index line = 0;
   std::vector<std::string> fields{};
+  /// Where the next line starts in the head, and its number.
+  std::size_t end = 0;
+  Index next_line = 0;
 
   /// Empty beyond the last field.
   [[nodiscard]] std::string_view operator[](std::size_t column) const {
@@ -27,25 +31,22 @@ struct SampleRow {
 struct Sample {
   char delimiter = ',';
   std::vector<SampleRow> rows{};
-  std::size_t width = 0;  ///< The commonest number of fields.
-  Records::End end = Records::End::clean;
+  std::size_t width = 0;                      ///< The commonest number of fields.
+  bool quotes_text = false;                   ///< Whether a field has quotes that it does not need.
+  Record::Fault fault = Record::Fault::none;  ///< What ended the rows, and on which line.
   Index end_line = 0;
 };
 
-/// Splits `head` at `delimiter`, or at the one that makes the best table of it.
-Sample take_sample(std::string_view head, Index first_line, std::optional<char> delimiter);
+/// The number of the first line that is read.
+Index first_line(const Dialect& dialect);
 
-/// What one column of some rows holds, apart from missing values.
-struct Census {
-  Index numbers = 0;
-  Index words = 0;
+/// Whether there are names, and the row has each of them.
+bool holds_all(const SampleRow& row, std::span<const std::string> names);
 
-  [[nodiscard]] bool numeric() const { return numbers > 0 && numbers >= words; }
-};
+/// Splits `head` at the dialect's delimiter, or else at the one that makes the best table of it.
+/// The user's marks of a missing value become NA.
+Sample take_sample(std::string_view head, const Dialect& dialect, const Expected& expected);
 
 Census take_census(std::span<const SampleRow> rows, std::size_t column);
-
-/// Whether some number in the column can only be read with this decimal mark.
-bool needs_decimal(std::span<const SampleRow> rows, std::size_t column, char mark);
 
 }  // namespace gprelm::tables

@@ -10,6 +10,7 @@
 
 #include "gprelm/view.hpp"
 #include "tables/messages.hpp"
+#include "tables/read/reading.hpp"
 
 namespace gprelm::tables {
 
@@ -19,13 +20,19 @@ struct Dialect {
   std::optional<char> decimal{};
   std::optional<Index> header_line{};  ///< From 1; 0 for no header.
   std::string encoding{};              ///< Empty for UTF-8.
+  std::vector<std::string> missing{};  ///< More spellings of a missing value.
+  std::optional<DateOrder> dates{};
+  std::size_t first_index = 1;  ///< The LIBSVM index of the first input of another format's model.
 };
 
-/// The names of the columns that a model, or the first file of a fit, leads us to expect.
+/// What a model, or the first file of a fit, leads us to expect.
 struct Expected {
   std::vector<std::string> inputs{};
   std::vector<std::string> targets{};
-  bool eager = false;  ///< Whether to start on a slow pipe as soon as these columns show.
+  /// Whether each row gets a line of output. Reading then starts on a slow pipe as soon as these
+  /// columns show, and names every row that it skips.
+  bool predicting = false;
+  Reading remembered{};  ///< It settles what the dialect and the table itself leave open.
 };
 
 struct Header {
@@ -37,6 +44,8 @@ struct Header {
   bool row_names = false;   ///< Whether the first column only names the rows.
   bool open_ended = false;  ///< Whether it leaves out columns of zeros, which other files may have.
   std::size_t spare = 0;    ///< Empty, unnamed columns after the last. They can be read too.
+
+  std::optional<char> delimiter{};
 
   std::vector<std::size_t> targets{};  ///< The columns that the format declares to be targets,
   std::vector<std::size_t> inputs{};   ///< and to be inputs. Empty where it does not say.

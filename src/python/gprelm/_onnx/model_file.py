@@ -21,6 +21,7 @@ _KNOWN_FEATURES = {
     "nodes.ridge",
     "nodes.trees",
     "posteriors.several",
+    "terms.cycle",
     "terms.effect",
     "transform.log",
     "transform.log1p",

@@ -7,7 +7,7 @@ from .graph import Array, Value, side_by_side, where
 from .model_file import ModelFile
 
 # The codes in the tensor `terms.kind`.
-_NUMBER, _SQUASHED, _MISSING, _CATEGORY, _EFFECT = range(5)
+_NUMBER, _SQUASHED, _MISSING, _CATEGORY, _EFFECT, _CYCLE = range(6)
 
 _LARGEST_VALUE = 1e100
 _KNEE = 3
@@ -38,6 +38,9 @@ def _of_kind(kind: int, file: ModelFile, x: Value, columns: Array, values: Array
         # The test fails for both NaN and -1.
         known = given.test("GreaterOrEqual", 0)
         return where(known, given.equals(offset).astype(np.float64), fill)
+    if kind == _CYCLE:
+        angle = (where(given.is_nan(), offset, given) - offset) * gain
+        return angle.apply("Sin") * 2**0.5
     scaled = (where(given.is_nan(), fill, given) - offset) * gain
     scaled = scaled.clip(-_LARGEST_VALUE, _LARGEST_VALUE)
     return scaled if kind == _NUMBER else (_KNEE * _asinh(scaled / _KNEE)).clip(-_REACH, _REACH)
