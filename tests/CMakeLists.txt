@@ -17,7 +17,7 @@ add_executable(gprelm_tests
   threads_test.cpp update_test.cpp validation_test.cpp whole_grams_test.cpp
   categories_test.cpp logistic_test.cpp mixed_layer_test.cpp target_noise_test.cpp
   centres_test.cpp optimiser_outputs_test.cpp small_designs_test.cpp
-  exports_test.cpp groups_and_times_test.cpp streams_test.cpp transforms_test.cpp unusual_rows_test.cpp
+  dates_test.cpp memory_test.cpp exports_test.cpp groups_and_times_test.cpp streams_test.cpp transforms_test.cpp unusual_rows_test.cpp
   support/backends.cpp support/edited_file.cpp support/mixed_tables.cpp support/process.cpp
   support/reference.cpp support/tables.cpp)
 target_include_directories(gprelm_tests PRIVATE .)

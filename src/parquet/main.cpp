@@ -25,6 +25,7 @@
 #include <cstdio>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -140,17 +141,17 @@ void stream(parquet::arrow::FileReader& reader, std::span<char* const> wanted, M
     leaves.push_back(reader.manifest().schema_fields.at(column).column_index);
   }
   reader.set_batch_size(std::clamp<std::int64_t>((1 << 19) / std::ssize(leaves), 64, 65'536));
-  for (int group = 0; group < reader.num_row_groups(); ++group) {
-    const auto batches = value_of(reader.GetRecordBatchReader({group}, leaves));
-    while (const auto batch = value_of(batches->Next())) {
-      if (batch->num_rows() == 0) continue;
-      out.put_count(batch->num_rows());
-      for (const std::string_view column : wanted) {
-        const ArrayPointer array = batch->column(places[std::stoi(std::string(column.substr(1)))]);
-        column.starts_with('t') ? put_texts(array, out) : put_numbers(array, out);
-      }
-      out.send();
+  std::vector<int> groups(reader.num_row_groups());
+  std::iota(groups.begin(), groups.end(), 0);
+  const auto batches = value_of(reader.GetRecordBatchReader(groups, leaves));
+  while (const auto batch = value_of(batches->Next())) {
+    if (batch->num_rows() == 0) continue;
+    out.put_count(batch->num_rows());
+    for (const std::string_view column : wanted) {
+      const ArrayPointer array = batch->column(places[std::stoi(std::string(column.substr(1)))]);
+      column.starts_with('t') ? put_texts(array, out) : put_numbers(array, out);
     }
+    out.send();
   }
   out.put_count(0);
 }

@@ -85,14 +85,13 @@ def _decode(path: str, wanted: list[str]) -> Iterator[list[Any]]:
     names = file.schema_arrow.names
     columns = list(dict.fromkeys(names[int(column[1:])] for column in wanted))
     rows = min(max((1 << 19) // len(columns), 64), 65_536)
-    for group in range(file.num_row_groups):
-        for batch in file.iter_batches(rows, [group], columns, use_threads=False):
-            message = [_count(batch.num_rows)]
-            for column in wanted:
-                array = batch.column(names[int(column[1:])])
-                message += _texts(array) if column[0] == "t" else _numbers(array)
-            if batch.num_rows > 0:
-                yield message
+    for batch in file.iter_batches(rows, columns=columns, use_threads=False):
+        message = [_count(batch.num_rows)]
+        for column in wanted:
+            array = batch.column(names[int(column[1:])])
+            message += _texts(array) if column[0] == "t" else _numbers(array)
+        if batch.num_rows > 0:
+            yield message
     yield [_count(0)]
 
 

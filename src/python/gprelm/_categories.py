@@ -43,7 +43,7 @@ class Codes:
 
 def label_metadata(labels: NDArray[Any]) -> dict[str, str]:
     """What `read_labels` needs to give the labels their type again."""
-    if labels.dtype != object:
+    if labels.dtype.kind in "biufUM":
         return {_LABEL_TYPE: labels.dtype.str}
     return {_LABEL_TYPE: "text"} if all(isinstance(label, str) for label in labels) else {}
 

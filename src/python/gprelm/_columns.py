@@ -81,7 +81,11 @@ class Inputs:
         """The inputs as numbers, in the model's order. `named` says that names must match."""
         if isinstance(data, Frame):
             return self._encode_frame(data, what, named)
-        if self._all_numbers and len(self.names) == len(self.all_names):
+        if (
+            self._all_numbers
+            and len(self.names) == len(self.all_names)
+            and not self._missing_numbers
+        ):
             return data
         if on_gpu(data):
             return self._select_on_gpu(data, what)
@@ -111,11 +115,7 @@ class Inputs:
             plain = frame.plain_numbers(places)
             if plain is not None:
                 return plain
-        values = self.encode_columns([frame.column(place) for place in places], what)
-        for place, codes in enumerate(self._codes if self._missing_numbers else []):
-            if codes is None:
-                values[np.isin(values[:, place], self._missing_numbers), place] = np.nan
-        return values
+        return self.encode_columns([frame.column(place) for place in places], what)
 
     def encode_columns(self, columns: Sequence[Any], what: str) -> Floats:
         """One NumPy array or narwhals Series for each input."""
@@ -127,6 +127,8 @@ class Inputs:
                 if codes is None
                 else self._categories(column, codes, where)
             )
+            if codes is None and self._missing_numbers:
+                values[np.isin(values[:, place], self._missing_numbers), place] = np.nan
         return values
 
     def _numbers(self, column: Any, date: bool, where: str) -> Floats:

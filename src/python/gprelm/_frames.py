@@ -21,6 +21,10 @@ class Frame:
         self._table = table
         self.is_pandas = hasattr(table, "iloc")
         self.labels: list[object] = list(table.columns)
+        if not self.is_pandas:  # Arrow keeps a pandas index as such a column.
+            self.labels = [
+                each for each in self.labels if not str(each).startswith("__index_level_")
+            ]
         self.names = trimmed(spell(self.labels))
         self.rows = len(table)
 
@@ -53,7 +57,9 @@ class Frame:
         wanted = trimmed(wanted)
         if self.names == wanted:
             return list(range(len(wanted)))
-        exact, folded = _places(self.names), _places(name.lower() for name in self.names)
+        exact, claimed = _places(self.names), set(wanted)
+        spare = (name.lower() if required and name not in claimed else "" for name in self.names)
+        folded = _places(spare)
         found = [exact.get(name) or folded.get(name.lower(), []) for name in wanted]
         counting = self.labels == list(range(len(self.labels)))
         if (counting and not all(found)) or not (required or any(found)):

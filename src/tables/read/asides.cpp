@@ -31,10 +31,14 @@ bool may_start_aside(std::string_view first_field) {
 
 Asides::Asides(std::span<const SampleRow> rows, std::size_t width, char delimiter)
     : delimiter_(delimiter), numeric_(width) {
-  // The first rows may be units, and the last a footer.
+  // The first rows may be units and the last a footer, which in a small table could outvote the
+  // rest.
   const std::span<const SampleRow> body = rows.subspan(std::min<std::size_t>(rows.size() / 2, 3));
   for (std::size_t column = 0; column < width; ++column)
-    numeric_[column] = take_census(body, column).numeric();
+    numeric_[column] = take_census(body, column).numeric() || take_census(rows, column).numeric();
+  // Remarks may follow the totals.
+  while (!rows.empty() && !all_text() && std::ranges::none_of(rows.back().fields, is_number))
+    rows = rows.first(rows.size() - 1);
   totals_recur_ = rows.size() < 2 ||
                   std::ranges::any_of(rows.first(rows.size() - 1),
                                       [](const SampleRow& row) { return names_total(row[0]); });
@@ -42,16 +46,23 @@ Asides::Asides(std::span<const SampleRow> rows, std::size_t width, char delimite
 
 bool Asides::starts_with_units(std::span<const SampleRow> rows) const {
   if (rows.size() < 2) return false;
-  bool any = false;
+  int units = 0;
+  int ones = 0;  // A quantity without a dimension may have the unit 1.
   for (std::size_t column = 0; column < numeric_.size(); ++column) {
     const std::string_view text = rows.front()[column];
     if (is_missing_number(text)) continue;
+    if (text == "1") {
+      ++ones;
+      continue;
+    }
     const auto same = [&](const SampleRow& row) { return row[column] == text; };
-    if (!may_be_unit(text) || is_number(text) || std::ranges::any_of(rows.subspan(1), same))
+    const bool placeholder = text == "-" && !numeric_[column];
+    if (!may_be_unit(text) || is_number(text) ||
+        (!placeholder && std::ranges::any_of(rows.subspan(1), same)))
       return false;
-    any = any || numeric_[column];
+    units += numeric_[column] ? 1 : 0;
   }
-  return any;
+  return units > ones;
 }
 
 bool Asides::has_number(const Record& record) const {
@@ -65,10 +76,10 @@ bool Asides::is_comment(const Record& record) const {
   const Field first = record.fields.front();
   if (first.form != Field::Form::bare || !first.text.starts_with('#') || !is_word(first.text))
     return false;
-  if (numeric_.front()) return true;
-  // Among labels, #1 is one more, even in a row that is faulty.
-  return (first.text == "#" || first.text.starts_with("# ")) &&
-         record.width_within(numeric_.size()) != numeric_.size();
+  // A label such as #1, or a spreadsheet's error such as #NV, starts a row.
+  const bool row_shaped = record.width_within(numeric_.size()) == numeric_.size();
+  if (first.text == "#" || first.text.starts_with("# ")) return numeric_.front() || !row_shaped;
+  return numeric_.front() && !row_shaped && !has_number(record);
 }
 
 bool Asides::may_be_footer(const Record& record) const {
@@ -76,7 +87,10 @@ bool Asides::may_be_footer(const Record& record) const {
   if (!is_word(first)) return false;
   if (names_total(first)) return !totals_recur_ && numeric_.size() > 1;
   const bool row_shaped = record.width_within(numeric_.size()) == numeric_.size();
-  if (row_shaped && !numeric_.front()) return false;
+  // A spreadsheet pads a remark such as "Source: a survey" to the table's width.
+  const bool padded_remark = numeric_.size() > 1 && record.width_within(1) == 1 &&
+                             first.find(": ") != std::string_view::npos;
+  if (row_shaped && !numeric_.front()) return padded_remark;
   const std::string word = lowercase(first);
   const bool prose = !(is_letter(first.front()) || is_digit(first.front())) || word == "end" ||
                      word == "eof" || record.text.find_first_of(" :") != std::string_view::npos;
@@ -95,13 +109,21 @@ bool Asides::is_row(std::string_view line) const {
     const std::string_view text = record.fields[column].text;
     if (numeric_[column] && is_word(text) && text.find('"') == std::string_view::npos) return false;
   }
-  return true;
+  return has_number(record) || all_text();
 }
 
 bool Asides::swallows_rows(const Record& record) const {
-  const std::size_t last_ending = record.text.find_last_of("\r\n");
-  return last_ending != std::string_view::npos && is_row(record.text) &&
-         is_row(record.text.substr(last_ending + 1));
+  if (record.text.find_first_of("\r\n") == std::string_view::npos) return false;
+  Index lines = 0;
+  Index rows = 0;
+  for (std::string_view rest = record.text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    lines += line.empty() ? 0 : 1;
+    rows += !line.empty() && is_row(line) ? 1 : 0;
+  }
+  // Without numbers to go by, the two lines of an address can pass for rows.
+  return rows >= (all_text() ? 3 : 2) && 2 * rows > lines;
 }
 
 }  // namespace gprelm::tables

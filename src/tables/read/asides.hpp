@@ -1,6 +1,7 @@
 // *Asides* are the lines below a header that are not rows of data: units, comments and footers.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string_view>
@@ -30,11 +31,12 @@ class Asides {
   /// Whether it is a footer if no row follows. A last row that is faulty or cut short is not.
   [[nodiscard]] bool may_be_footer(const Record& record) const;
 
-  /// Whether the first and last lines of a record that spans several would each be a row by itself.
-  /// Its quotes are then strays, such as ditto marks, and have swallowed the rows between them.
+  /// Whether most of the lines of a record that spans several would each be a row by itself. Its
+  /// quotes are then strays, such as ditto marks, and have swallowed those rows.
   [[nodiscard]] bool swallows_rows(const Record& record) const;
 
  private:
+  [[nodiscard]] bool all_text() const { return std::ranges::count(numeric_, true) == 0; }
   [[nodiscard]] bool has_number(const Record& record) const;
   [[nodiscard]] bool is_row(std::string_view line) const;
 

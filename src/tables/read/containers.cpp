@@ -17,7 +17,6 @@ struct Container {
 
 // NOLINTBEGIN(modernize-raw-string-literal): these are bytes.
 constexpr auto containers = std::to_array<Container>({
-    {"BZh", "compressed with bzip2", "bzcat"},
     {"\xFD\x37zXZ", "compressed with xz", "xzcat"},
     {"\x28\xB5\x2F\xFD", "compressed with Zstandard (zstd)", "zstdcat"},
     {"\x04\x22\x4D\x18", "compressed with LZ4 (lz4)", "lz4cat"},
@@ -79,6 +78,9 @@ constexpr auto binary_containers = std::to_array<Container>({
 }  // namespace
 
 void refuse_container(Input& input) {
+  // A digit for the size of its blocks lies between the two parts of this mark.
+  if (input.starts_with("BZh") && input.peek(10).ends_with("1AY&SY"))
+    refuse(input, {"", "compressed with bzip2", "bzcat"});
   for (const Container& container : containers) {
     if (input.starts_with(container.mark)) refuse(input, container);
   }

@@ -125,8 +125,9 @@ struct WrittenDate {
     if (parts[2].digits != 4) return {};
     const auto day_first = in_order(DateOrder::dmy);
     const auto month_first = in_order(DateOrder::mdy);
+    if (dotted) return day_first;
     if (!day_first) return month_first;
-    return dotted || !month_first || month_first == day_first ? day_first : std::nullopt;
+    return !month_first || month_first == day_first ? day_first : std::nullopt;
   }
 };
 
@@ -161,7 +162,8 @@ std::optional<double> to_seconds(std::string_view text, std::optional<DateOrder>
   std::optional<Time> time = Time();
   const bool has_date = !cursor.rest.substr(cursor.run(is_digit)).starts_with(':');
   if (has_date) time = take_date(cursor).read(order);
-  if (!time || cursor.failed) return {};
+  // Without a date, 08:00-09:00 is a range, and not a time with its zone.
+  if (!time || cursor.failed || (!has_date && text.find('-') != std::string_view::npos)) return {};
   if (!has_date || cursor.skip("T ,:")) {
     cursor.skip(" ");
     *time += take_time_of_day(cursor);

@@ -27,10 +27,12 @@ class DelimitedTable final : public Table {
         data_(without_footer(std::span(sample_.rows).subspan(layout.first_row), width())),
         asides_(data_, width(), sample_.delimiter),
         skipped_(header_.file, input_.messages(), expected.predicting),
-        // A table with commas between its fields is not from a source that had them in its numbers.
-        same_source_(sample_.delimiter != ',' || expected.remembered.delimiter == ','),
+        same_source_(sample_.delimiter == expected.remembered.delimiter || width() == 1),
         line_(line) {
     std::size_t above = layout.first_row;
+    // Going by the header, a row's NA does not depend on the rows beside it.
+    quotes_text_ = header_.named ? sample_.rows[above - 1].quotes_text
+                                 : std::ranges::any_of(data_, &SampleRow::quotes_text);
     for (; header_.named && above < layout.first_row + most_unit_lines &&
            asides_.starts_with_units(data_);
          ++above) {
@@ -55,7 +57,7 @@ class DelimitedTable final : public Table {
       for (const SampleRow& row : data_) evidence.add(row[column], kind);
     }
     reader.weigh(evidence, same_source_);
-    if (sample_.quotes_text) reader.note_quoted_text();
+    if (quotes_text_) reader.note_quoted_text();
     quick_.emplace(reader, sample_.delimiter, width(),
                    sample_.rows.back().end / sample_.rows.size());
     data_ = {};
@@ -118,14 +120,29 @@ class DelimitedTable final : public Table {
            "{}, line {}: a quote opens here and takes in the rows down to line {}; remove it, or "
            "write it as \"\"\"\" if it is a value",
            header_.file, record_.line, record_.line + std::ranges::count(record_.text, '\n'));
-    } else if (asides_.is_comment(record_)) {
+    } else if (!starts_with_value(reader) && asides_.is_comment(record_)) {
       skipped_.add(record_.line, SkippedLines::Sort::comment);
-    } else if (footer_.size() < most_footer_lines && asides_.may_be_footer(record_)) {
+    } else if (footer_.size() < most_footer_lines && !starts_with_value(reader) &&
+               asides_.may_be_footer(record_)) {
       footer_.emplace_back(record_.line, record_.text);
     } else {
       before_row(reader);
       add_row(record_, reader);
     }
+  }
+
+  /// Whether the record's first field is a mark of the user's, or a category that is known, or that
+  /// the line before it had too.
+  [[nodiscard]] bool starts_with_value(const RowReader& reader) const {
+    const Field first = record_.fields.front();
+    if (reader.marks().has(first.text)) return true;
+    if (!footer_.empty() &&
+        footer_.back().second.starts_with(fmt::format("{}{}", first.text, sample_.delimiter)) &&
+        may_start_aside(first.text))
+      return true;
+    const auto request = std::ranges::find(reader.columns(), 0) - reader.columns().begin();
+    return request < std::ssize(reader.columns()) && reader.kind(request) == Kind::category &&
+           !reader.labels_identify_rows(request) && reader.glance(request, first);
   }
 
   /// Lines that were held back as a footer prove to be rows, or faults, when a row follows them.
@@ -169,7 +186,8 @@ class DelimitedTable final : public Table {
   std::span<const SampleRow> data_;  ///< The sample's rows of data, until `start`.
   Asides asides_;
   SkippedLines skipped_;
-  bool same_source_;
+  bool same_source_;  ///< Whether it has the delimiter of the model's table.
+  bool quotes_text_ = false;
   Index line_;  ///< Of the first byte that the input holds.
   std::optional<QuickRows> quick_;
   Record record_;

@@ -16,7 +16,9 @@ class MissingMarks {
  public:
   explicit MissingMarks(std::span<const std::string> marks) {
     for (const std::string& mark : marks) {
-      if (const auto number = to_number(mark)) numbers_.push_back(*number);
+      for (const char decimal : {'.', ','}) {
+        if (const auto number = to_number(mark, {decimal})) numbers_.push_back(*number);
+      }
       if (!trimmed(mark).empty()) texts_.emplace_back(trimmed(mark));
     }
   }

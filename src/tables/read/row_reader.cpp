@@ -66,6 +66,13 @@ void RowReader::suggest(std::size_t i, Kind kind) {
 void RowReader::weigh(const Evidence& evidence, bool same_source) {
   notation_ = dialect_.decimal ? Notation{*dialect_.decimal, true}
                                : evidence.notation(same_source ? remembered_.notation : Notation{});
+  if (!dialect_.decimal && !same_source && remembered_.notation.decimal == ',' &&
+      evidence.leaves_notation_open()) {
+    messages_.warn(fmt::format(
+        "{}: took the point for the decimal mark, since the delimiter is not that of the model's "
+        "table, which had decimal commas; if this has them too, give --decimal comma",
+        header_->file));
+  }
   if (!dialect_.dates) date_order_ = evidence.date_order(remembered_.dates);
 }
 

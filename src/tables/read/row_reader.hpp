@@ -123,6 +123,9 @@ class RowReader {
 
   [[nodiscard]] std::span<const std::size_t> columns() const { return columns_; }
   [[nodiscard]] Kind kind(std::size_t i) const { return kinds_[i]; }
+  [[nodiscard]] bool labels_identify_rows(std::size_t i) const {
+    return labels_[i] && labels_[i]->identifiers;
+  }
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] const MissingMarks& marks() const { return marks_; }
 

@@ -33,7 +33,7 @@ Sample split(std::string_view head, Index line, char delimiter, const MissingMar
         SampleRow{record.line, {}, static_cast<std::size_t>(cursor.place() - head.data()), line});
     for (const Field& field : record.fields) {
       row.fields.emplace_back(marks.has(field.text) ? "NA" : field.text);
-      sample.quotes_text = sample.quotes_text || has_needless_quotes(field, delimiter);
+      row.quotes_text = row.quotes_text || has_needless_quotes(field, delimiter);
     }
     // The fields of very wide rows would leave the cache, so a few such rows must do.
     const Index alike = ++rows_of_width[record.fields.size()];

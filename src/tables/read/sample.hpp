@@ -21,6 +21,7 @@ struct SampleRow {
   /// Where the next line starts in the head, and its number.
   std::size_t end = 0;
   Index next_line = 0;
+  bool quotes_text = false;  ///< Whether a field has quotes that it does not need.
 
   /// Empty beyond the last field.
   [[nodiscard]] std::string_view operator[](std::size_t column) const {
@@ -32,7 +33,6 @@ struct Sample {
   char delimiter = ',';
   std::vector<SampleRow> rows{};
   std::size_t width = 0;                      ///< The commonest number of fields.
-  bool quotes_text = false;                   ///< Whether a field has quotes that it does not need.
   Record::Fault fault = Record::Fault::none;  ///< What ended the rows, and on which line.
   Index end_line = 0;
 };

@@ -1,5 +1,7 @@
 #include "tables/read/skipped_lines.hpp"
 
+#include <algorithm>
+
 namespace gprelm::tables {
 
 void SkippedLines::add(Index line, Sort sort) {
@@ -33,6 +35,9 @@ void SkippedLines::count_waiting() {
 }
 
 void SkippedLines::finish() const {
+  const auto last = std::ranges::find(waiting_, Sort::empty, &Run::sort);
+  if (predicting_ && last != waiting_.end())
+    messages_.note(fmt::format("{}: the table is empty from line {} on", file_, last->first));
   constexpr std::array nouns{"empty row", "blank line", "comment"};
   for (const Run& total : totals_) {
     if (total.count == 0 || (total.sort == Sort::blank && !predicting_)) continue;

@@ -21,7 +21,7 @@ class SkippedLines {
 
   void add(Index line, Sort sort);
 
-  /// Empty rows and blank lines matter only if this is called after them.
+  /// Empty rows and blank lines shift nothing unless this is called after them.
   void row_follows() {
     if (!waiting_.empty()) count_waiting();
   }

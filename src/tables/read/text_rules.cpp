@@ -112,6 +112,8 @@ void Evidence::add(std::string_view text, Kind kind) {
   if (kind != Kind::date) {
     point_ = point_ || needs_decimal(text, '.');
     comma_ = comma_ || needs_decimal(text, ',');
+    ambiguous_ = ambiguous_ || (text.find_first_of(".,") != std::string_view::npos &&
+                                to_number(text, {'.', true}) && to_number(text, {',', true}));
   }
   if (kind != Kind::number && !order_) order_ = order_shown(text);
 }
@@ -122,7 +124,7 @@ Notation Evidence::notation(Notation remembered) const {
 }
 
 std::optional<DateOrder> Evidence::date_order(std::optional<DateOrder> remembered) const {
-  return order_ ? order_ : remembered;
+  return remembered ? remembered : order_;
 }
 
 std::optional<Doubt> doubt_categories(Texts texts, Index rows) {

@@ -42,13 +42,18 @@ class Evidence {
  public:
   void add(std::string_view text, Kind kind);
 
-  /// Each gives what was proved, or else what is `remembered` from a model's table.
+  /// What was proved, or else what is `remembered` from a model's table. So a table with plain
+  /// numbers needs no option, whatever the model's had.
   [[nodiscard]] Notation notation(Notation remembered) const;
+  /// Whether a number such as 1.250 was met, and none that settles it.
+  [[nodiscard]] bool leaves_notation_open() const { return ambiguous_ && !point_ && !comma_; }
+  /// What is `remembered` comes first here, so that one stray date cannot change all the others.
   [[nodiscard]] std::optional<DateOrder> date_order(std::optional<DateOrder> remembered) const;
 
  private:
   bool point_ = false;
   bool comma_ = false;
+  bool ambiguous_ = false;
   std::optional<DateOrder> order_;
 };
 
