@@ -153,6 +153,12 @@ def one_row_updates(first_rows: int, **options: Any) -> dict[str, str]:
     new_x, new_y, test = x[first_rows:][:1000], y[first_rows:][:1000], x[-1000:]
     stepped = GPRELMRegressor(hidden=256, **options).fit(x[:first_rows], y[:first_rows])
     at_once = copy.copy(stepped).partial_fit(new_x, new_y)
+    # Fifty rows after a full update, sigma and the calibration lag.
+    midway = copy.copy(stepped).partial_fit(new_x[:950], new_y[:950])
+    lagging = copy.copy(stepped)
+    for at in range(950):
+        lagging.partial_fit(new_x[at : at + 1], new_y[at : at + 1])
+    lag = np.abs(np.array(lagging.predict(test, True)) - midway.predict(test, True)).max()
     predicting = seconds_for_each(lambda at: stepped.predict(test[at : at + 1], True), 1000)
     updating = seconds_for_each(
         lambda at: stepped.partial_fit(new_x[at : at + 1], new_y[at : at + 1]), 1000
@@ -166,6 +172,7 @@ def one_row_updates(first_rows: int, **options: Any) -> dict[str, str]:
         "mean": f"{updating.mean() / predicting.mean():.1f}",
         "Means apart": f"{apart[0] / y.std():.0e}",
         "Deviations apart": f"{apart[1] / y.std():.0e}",
+        "Either, after 950": f"{lag / y.std():.0e}",
     }
 
 
