@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
@@ -49,7 +50,7 @@ TEST(ManyModels, MergeAlikeWhetherOrNotTheyAreJoinedOnTheWay) {
 TEST(SharedCacheLock, AForksChildTakesItOverAndStartsAfresh) {
   detail::SharedCache<int> cache;
   std::atomic<int> stage = 0;
-  std::jthread holder([&] {
+  const std::jthread holder([&] {
     cache.with([&](int& value) {
       value = 7;
       stage = 1;

@@ -18,11 +18,10 @@ add_executable(gprelm_parquet main.cpp)
 target_link_libraries(gprelm_parquet PRIVATE
   gprelm_common Parquet::parquet_shared Arrow::arrow_shared nlohmann_json::nlohmann_json)
 set_target_properties(gprelm_parquet PROPERTIES OUTPUT_NAME gprelm-parquet)
-if(GPRELM_FETCH_ARROW)
-  # Those libraries need the C++ run time that came with them. They lie in the build tree, so this
-  # program is not installed.
-  target_link_directories(gprelm_parquet PRIVATE ${fetched}/lib)
-else()
+# conda's Arrow needs the C++ run time that lies beside it.
+target_link_directories(gprelm_parquet PRIVATE $<TARGET_FILE_DIR:Arrow::arrow_shared>)
+# Fetched libraries lie in the build tree, which an installation must not need.
+if(NOT GPRELM_FETCH_ARROW)
   set_target_properties(gprelm_parquet PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS gprelm_parquet RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 endif()

@@ -105,7 +105,7 @@ TEST_F(Lines, ThreadsChangeNeitherTheRowsNorTheFirstFault) {
     const DataOptions options{.columns = {.ignored = {"note"}}, .threads = threads};
     EXPECT_TRUE(loaded(text, options) + "; " == "a c{k0,k1,k2,k3,k4,k5,k6} > y: " + expected)
         << threads;
-    EXPECT_TRUE(contains(refusal(text + "1,n,k0,oops\r\n" + text, options),
+    EXPECT_TRUE(contains(refusal(fmt::format("{0}1,n,k0,oops\r\n{0}", text), options),
                          fmt::format("line {},", lines + 1)));
   }
 }

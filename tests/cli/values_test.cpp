@@ -137,7 +137,7 @@ TEST_F(Values, OtherContainersAreNamed) {
            {read_file("model"), "is a model"},
            {"BZh91AY&SY\1\2", "bzip2"},
            {"ARROW1\0\0"s, "Feather"},
-           {"[{\"a\": 1, \"y\": 2}]", "JSON"}}) {
+           {R"([{"a": 1, "y": 2}])", "JSON"}}) {
     EXPECT_TRUE(contains(refusal(bytes), name));
   }
   EXPECT_EQ(loaded("PAR1,ORC\n1,2\n"), "PAR1 > ORC: 1 > 2");

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._arrays import Floats
 from ._categories import Codes
-from ._core import Column, Kind
+from ._core import Column
 from ._frames import Frame
 from ._gpu import on_gpu
 from ._learning import Learner, is_empty
@@ -34,7 +34,7 @@ def learn_inputs(frame: Frame, what: str, *, effects: bool, keep_all: bool) -> N
     plain = frame.plain_numbers(places)
     if plain is not None and not (
         frame.rows > 0
-        and any(is_empty(frame.column(at)) for at in np.flatnonzero(plain.iloc[0].isna()))
+        and any(is_empty(frame.column(int(at))) for at in np.flatnonzero(plain.iloc[0].isna()))
     ):
         return NewInputs([Column(name, []) for name in names], {}, plain)
 
@@ -141,7 +141,9 @@ class Inputs:
         if distinct.are_numbers():
             return distinct.spread(distinct.values)
         texts = distinct.texts
-        values, _ = _core.read_texts(texts, Kind.date if date else Kind.number, self._metadata)
+        values, _ = _core.read_texts(
+            texts, _core.Kind.date if date else _core.Kind.number, self._metadata
+        )
         if None in values:
             wanted = "dates that can be read in only one way" if date else "numbers"
             raise ValueError(f"{where} must hold {wanted}, but has {texts[values.index(None)]!r}")

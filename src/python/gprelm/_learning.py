@@ -7,7 +7,7 @@ import numpy as np
 from . import _core
 from ._arrays import Floats
 from ._categories import Codes, trimmed
-from ._core import Column, Kind
+from ._core import Column
 from ._values import Distinct, declared_categories, distinct_values, numbers_of, storage_of
 from ._warnings import warn
 
@@ -42,17 +42,17 @@ class Learner:
     def _learn_texts(self, distinct: Distinct, name: str, where: str) -> Learnt:
         texts = trimmed(distinct.texts)
         kind = _core.kind_of_texts(texts)
-        if kind != Kind.category:
+        if kind != _core.Kind.category:
             values, metadata = _core.read_texts(texts, kind, self.metadata)
             if None not in values:
                 self.metadata = metadata
-                if kind == Kind.number:
+                if kind == _core.Kind.number:
                     warn(
                         f"{where} holds numbers as text, and was read as numbers; make it "
                         "categorical if they are labels"
                     )
-                return _numeric(Column(name, [], kind == Kind.date), distinct.spread(values))
-            if kind == Kind.number:
+                return _numeric(Column(name, [], kind == _core.Kind.date), distinct.spread(values))
+            if kind == _core.Kind.number:
                 raise ValueError(
                     f"{where} holds numbers as text, but {texts[values.index(None)]!r} cannot be "
                     "read as one; convert the column, or make it categorical if they are labels"
@@ -64,7 +64,9 @@ class Learner:
         categories = learnt.column.categories
         rows = int(np.count_nonzero(~np.isnan(learnt.values)))
         if doubt := _core.doubt_categories(categories, rows):
-            resembled = "numbers" if doubt[0] == Kind.number else "dates that cannot all be read"
+            resembled = (
+                "numbers" if doubt[0] == _core.Kind.number else "dates that cannot all be read"
+            )
             warn(
                 f"{where} was taken for categories, but its values look like {resembled}, such as "
                 f"{doubt[1]!r}; convert it, or make it categorical if that is meant"

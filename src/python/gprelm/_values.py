@@ -3,7 +3,7 @@
 import decimal
 import numbers
 import sys
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,8 +48,8 @@ def storage_of(column: Any, where: str) -> Storage:
     if isinstance(column, np.ndarray):
         if column.dtype.kind == "c":
             raise ValueError(f"{where} holds {column.dtype} values, but a model takes real numbers")
-        by_kind: dict[str, Storage] = dict.fromkeys("fium", "number") | {"M": "date"}
-        return "boolean" if column.dtype.kind == "b" else by_kind.get(column.dtype.kind, "object")
+        by_kind: dict[str, Storage] = {"M": "date", "b": "boolean"}
+        return "number" if column.dtype.kind in "fium" else by_kind.get(column.dtype.kind, "object")
     import narwhals as nw
 
     dtype = column.dtype
@@ -66,12 +66,10 @@ def storage_of(column: Any, where: str) -> Storage:
 
 def numbers_of(column: Any) -> Floats:
     """Of numbers, booleans or dates. Dates and durations are in seconds."""
-    values: Floats
     if isinstance(column, np.ndarray):
         if column.dtype.kind == "M":
             column = column.astype("datetime64[us]") - np.datetime64(0, "us")
-        values = column / np.timedelta64(1, "s") if column.dtype.kind == "m" else column
-        return values
+        return cast(Floats, column / np.timedelta64(1, "s") if column.dtype.kind == "m" else column)
     import narwhals as nw
 
     if column.dtype == nw.Date:

@@ -200,12 +200,13 @@ Roles roles_by_position(const Header& header, const Schema& schema, Roles roles)
 
 /// Whether the model's inputs have only the names that a fit makes up.
 bool is_unnamed(const Schema& schema) {
-  std::size_t number = 0;
-  return recorded_positions(schema.inputs) ||
-         std::ranges::all_of(schema.inputs, [&](const Column& input) {
-           const std::size_t place = number++;  // As pandas names a column that has no name.
-           return input.name == fmt::format("x{}", number) || input.name == fmt::to_string(place);
-         });
+  if (recorded_positions(schema.inputs)) return true;
+  for (std::size_t place = 0; place < schema.inputs.size(); ++place) {
+    // The second is how pandas names a column that has no name.
+    const std::string& name = schema.inputs[place].name;
+    if (name != fmt::format("x{}", place + 1) && name != fmt::to_string(place)) return false;
+  }
+  return true;
 }
 
 }  // namespace

@@ -56,7 +56,10 @@ class Decoder {
   static std::vector<std::string> with_program(const std::string& file,
                                                std::vector<std::string> arguments) {
     // The decoder's own /dev/stdin or /dev/fd/N might be another file.
-    arguments.insert(arguments.begin(), {decoder_program(), std::filesystem::canonical(file)});
+    std::error_code error;
+    const std::string path = std::filesystem::canonical(file, error);
+    if (error) fail(Code::file, "cannot read {} as Parquet: {}", file, error.message());
+    arguments.insert(arguments.begin(), {decoder_program(), path});
     return arguments;
   }
 
@@ -94,7 +97,7 @@ void follow_pandas(const std::string& metadata, std::vector<StoredColumn>& colum
   std::erase_if(columns,
                 [](const StoredColumn& c) { return c.name.starts_with("__index_level_"); });
   std::ranges::stable_partition(columns, [&](const StoredColumn& column) {
-    return std::find(index.begin(), index.end(), column.name) != index.end();
+    return std::ranges::any_of(index, [&](const auto& name) { return name == column.name; });
   });
 }
 

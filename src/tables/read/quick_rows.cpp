@@ -13,8 +13,8 @@ namespace {
 /// A piece and its numbers stay in one core's cache.
 constexpr std::size_t least_piece_bytes = std::size_t{1} << 17U;
 /// Several for each thread even out their work. The most bound the memory.
-constexpr int pieces_a_thread = 8;
-constexpr int most_pieces = 64;
+constexpr std::size_t pieces_a_thread = 8;
+constexpr std::size_t most_pieces = 64;
 constexpr std::size_t most_batch_bytes = std::size_t{1} << 24U;
 
 /// The start of the first line after `offset`.
@@ -33,8 +33,8 @@ QuickRows::QuickRows(const RowReader& reader, char delimiter, std::size_t width,
       slots_(width),
       short_fields_(row_bytes < 14 * width),
       piece_bytes_(std::clamp(row_bytes, least_piece_bytes, most_batch_bytes)),
-      pieces_(std::min<std::size_t>(std::min(pieces_a_thread * reader.threads(), most_pieces),
-                                    most_batch_bytes / piece_bytes_)) {}
+      pieces_(std::min(
+          {pieces_a_thread * reader.threads(), most_pieces, most_batch_bytes / piece_bytes_})) {}
 
 void QuickRows::plan() {
   const bool clashes = is_digit(delimiter_) || is_letter(delimiter_) ||

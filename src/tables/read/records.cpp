@@ -10,7 +10,7 @@ namespace gprelm::tables {
 bool FieldCursor::end_line() {
   if (at_ == end_) return true;
   if (*at_ != '\n' && *at_ != '\r') return false;
-  if (*at_++ == '\r' && at_ != end_ && *at_ == '\n') ++at_;
+  at_ += std::string_view(at_, end_).starts_with("\r\n") ? 2 : 1;
   ++line_;
   return true;
 }

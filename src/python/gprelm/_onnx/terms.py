@@ -12,6 +12,7 @@ _NUMBER, _SQUASHED, _MISSING, _CATEGORY, _EFFECT, _CYCLE = range(6)
 _LARGEST_VALUE = 1e100
 _KNEE = 3
 _REACH = 8
+_PEAK = 1.4142135623730951
 
 
 def evaluate_terms(file: ModelFile, x: Value) -> Value:
@@ -39,8 +40,8 @@ def _of_kind(kind: int, file: ModelFile, x: Value, columns: Array, values: Array
         known = given.test("GreaterOrEqual", 0)
         return where(known, given.equals(offset).astype(np.float64), fill)
     if kind == _CYCLE:
-        angle = (where(given.is_nan(), offset, given) - offset) * gain
-        return angle.apply("Sin") * 2**0.5
+        angle: Value = (where(given.is_nan(), offset, given) - offset) * gain
+        return angle.apply("Sin") * _PEAK
     scaled = (where(given.is_nan(), fill, given) - offset) * gain
     scaled = scaled.clip(-_LARGEST_VALUE, _LARGEST_VALUE)
     return scaled if kind == _NUMBER else (_KNEE * _asinh(scaled / _KNEE)).clip(-_REACH, _REACH)
