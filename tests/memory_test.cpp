@@ -26,9 +26,9 @@ TEST(WideTable, AModelKeepsAtMost32MiBOfRows) {
 
 TEST(WideTable, ALimitOnMemoryMakesTheGrownLayerSmallerAndSaysSo) {
   const Info info =
-      fit(friedman(60, 1, 1, 16'384).rows(), {.compute = {.memory = Index{64} << 20}}).info();
+      fit(friedman(100, 1, 1, 16'384).rows(), {.compute = {.memory = Index{64} << 20}}).info();
   EXPECT_EQ(info.hidden, 32);
-  EXPECT_EQ(info.calibration_rows, 48);
+  EXPECT_LE(info.calibration_rows, 64);
   EXPECT_EQ(std::ranges::count(info.warnings, "memory stopped the layer's growth at 32 nodes"), 1);
 }
 

@@ -124,7 +124,7 @@ TEST(Damage, PartsThatDisagreeAreNamed) {
   }
   // Each of these would be used as an index or a count.
   for (const auto& [name, value] : std::map<std::string, double>{{"terms.column", 2},
-                                                                 {"terms.kind", 5},
+                                                                 {"terms.kind", 6},
                                                                  {"training.kept.counts", 0},
                                                                  {"training.kept.x", 0.5}}) {
     EditedFile file(pinned_bytes("v2-grown"));

@@ -101,9 +101,10 @@ Index layer_sample_capacity(const SurveyPlan& plan, const Schema& schema) {
     const Index most = plan.effects ? most_indicators_beside_effects : most_inputs;
     encoded += std::clamp<Index>(std::ssize(column.categories), 1, most);
   }
+  // No limit on memory takes calibration rows from a table of ordinary width.
+  const Index values = std::max(bulk_values(Index{1} << 25, plan.memory), Index{1} << 20);
   constexpr Index fewest_rows = 48;
-  return std::min(plan.sample_rows,
-                  std::max(bulk_values(Index{1} << 25, plan.memory) / encoded, fewest_rows));
+  return std::min(plan.sample_rows, std::max(values / encoded, fewest_rows));
 }
 
 void learn_scaling(Job& job, const SurveyPlan& plan, Survey& survey) {
