@@ -7,10 +7,12 @@ Parquet needs pyarrow, and its peak is that of gprelm and of its decoder togethe
 import argparse
 import contextlib
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 FIT = ["--layer", "random", "--hidden", "256", "--sigma", "1"]
@@ -83,21 +85,30 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10**6, help="of the smaller file")
     parser.add_argument("--formats", nargs="+", default=["npy", "csv", "parquet"])
     parser.add_argument("--then", nargs="*", choices=["predict", "score"], default=[])
+    parser.add_argument("--runs", type=int, default=5, help="in turn; times are their medians")
     arguments = parser.parse_args()
 
     arguments.folder.mkdir(exist_ok=True)
     sizes = (arguments.rows, 10 * arguments.rows)
-    print(f"| Command | File | {sizes[0]:,} rows | {sizes[1]:,} rows | Ratio of times |")
-    print("| --- | --- | --- | --- | --- |")
-    for extension in arguments.formats:
-        for command in ["fit", *arguments.then]:
-            small, large = (
-                measure_file(arguments.program, arguments.folder / f"{n}.{extension}", n, command)
-                for n in sizes
+    cases = list(product(arguments.formats, ["fit", *arguments.then], sizes))
+    runs: dict[tuple[str, str, int], list[tuple[float, float]]] = {case: [] for case in cases}
+    for _ in range(arguments.runs):
+        for extension, command, rows in cases:
+            data = arguments.folder / f"{rows}.{extension}"
+            runs[extension, command, rows].append(
+                measure_file(arguments.program, data, rows, command)
             )
-            cells = " | ".join(f"{t:.2f} s, {peak:.0f} MiB" for t, peak in (small, large))
-            ratio = large[0] / small[0]
-            print(f"| `{command}` | .{extension} | {cells} | {ratio:.1f} |", flush=True)
+    seconds = {case: statistics.median(run[0] for run in runs[case]) for case in cases}
+    peaks = {case: max(run[1] for run in runs[case]) for case in cases}
+
+    first = arguments.formats[0]
+    print(f"| Command | File | {sizes[0]:,} rows | {sizes[1]:,} rows | Ratio | Over .{first} |")
+    print("| --- | --- | --- | --- | ---: | ---: |")
+    for small, large in zip(cases[::2], cases[1::2], strict=True):
+        extension, command, rows = large
+        cells = " | ".join(f"{seconds[c]:.2f} s, {peaks[c]:.0f} MiB" for c in (small, large))
+        ratios = [seconds[large] / seconds[other] for other in (small, (first, command, rows))]
+        print(f"| `{command}` | .{extension} | {cells} | {ratios[0]:.1f} | {ratios[1]:.2f} |")
 
 
 if __name__ == "__main__":
