@@ -54,6 +54,7 @@ using Extend = Model (*)(const Model&, Source&, const UpdateOptions&);
 
 Model extend_with_files(Extend extend, const std::string& path, std::span<const std::string> data,
                         const tables::DataOptions& reading, const UpdateOptions& options) {
+  return_freed_memory(options.compute);
   check_read_once(data);
   const Model model = Model::load(path);
   const tables::DataOptions threaded = with_threads(reading, options.compute);
@@ -94,6 +95,7 @@ void run_update(const UpdateArguments& arguments) {
 void run_merge(const MergeArguments& arguments) {
   // If `merge *.gprelm -o all.gprelm` could run twice, it would count every row twice.
   write_model(arguments.output, arguments.models, arguments.json, [&](ProgressBar& bar) {
+    return_freed_memory(arguments.compute);
     const auto load = [&](Index number) { return Model::load(arguments.models[number]); };
     return merge(std::ssize(arguments.models), load, {arguments.compute, bar.callback()});
   });

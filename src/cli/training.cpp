@@ -1,5 +1,7 @@
 #include "cli/training.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -21,6 +23,15 @@ std::vector<std::string> files_of(const TrainingArguments& arguments) {
   return files;
 }
 
+void return_freed_memory(const Compute& compute) {
+  if (compute.memory == 0) return;
+#ifdef __GLIBC__
+  constexpr int large_block = 1 << 22;
+  mallopt(M_MMAP_THRESHOLD, large_block);
+  mallopt(M_TRIM_THRESHOLD, 2 * large_block);
+#endif
+}
+
 tables::DataOptions with_threads(tables::DataOptions reading, const Compute& compute) {
   const int usable = detail::usable_processors();
   reading.threads =
@@ -36,6 +47,7 @@ tables::DataOptions reading_for(const TrainingArguments& arguments, const FitOpt
 
 Training::Training(const TrainingArguments& arguments, FitOptions given)
     : options(std::move(given)) {
+  return_freed_memory(options.compute);
   check_read_once(files_of(arguments));
   if (arguments.layer_file) {
     options.layer_weights =

@@ -15,6 +15,10 @@ void check_read_once(std::span<const std::string> paths);
 /// The files that a fit reads.
 std::vector<std::string> files_of(const TrainingArguments& arguments);
 
+/// Left alone, glibc keeps freed blocks of up to 32 MiB, which can double what a wide table's fit
+/// has resident. Under a limit on memory, this has them returned at once, at some cost in time.
+void return_freed_memory(const Compute& compute);
+
 /// The same options, with as many threads as `compute` allows.
 tables::DataOptions with_threads(tables::DataOptions reading, const Compute& compute);
 
