@@ -6,8 +6,8 @@
 //   gprelm-parquet FILE          writes a length, and JSON with the keys `rows`, `pandas` (its
 //                                metadata) and `columns` (each one's `name` and `type`).
 //   gprelm-parquet FILE n0 t3    writes batches of rows, and then the count 0. A batch is its
-//   number
-//                                of rows, and then each of these columns: 0 as numbers, 3 as texts.
+//                                number of rows, and then each of these columns: 0 as numbers,
+//                                3 as texts.
 //
 // Numbers are doubles, with NaN where they are missing, and dates are seconds since 1970. Texts are
 // a 32-bit code for each row (-1 if missing), the count K of distinct texts, their K + 1 bounds,

@@ -120,10 +120,10 @@ class DelimitedTable final : public Table {
            "{}, line {}: a quote opens here and takes in the rows down to line {}; remove it, or "
            "write it as \"\"\"\" if it is a value",
            header_.file, record_.line, record_.line + std::ranges::count(record_.text, '\n'));
-    } else if (!starts_with_value(reader) && asides_.is_comment(record_)) {
+    } else if (asides_.is_comment(record_) && !starts_with_value(reader)) {
       skipped_.add(record_.line, SkippedLines::Sort::comment);
-    } else if (footer_.size() < most_footer_lines && !starts_with_value(reader) &&
-               asides_.may_be_footer(record_)) {
+    } else if (footer_.size() < most_footer_lines && asides_.may_be_footer(record_) &&
+               !starts_with_value(reader)) {
       footer_.emplace_back(record_.line, record_.text);
     } else {
       before_row(reader);

@@ -97,15 +97,10 @@ double RowReader::absent(std::size_t i) {
   return NAN;
 }
 
-bool RowReader::is_marked(std::size_t i, std::string_view text) const {
-  return i < shape_.inputs + shape_.targets && marks_.has(text);
-}
-
 std::optional<double> RowReader::glance_at_number(std::size_t i, std::string_view text) const {
   const std::optional<double> number = to_number(text, notation());
   if (!number) return is_missing_number(text) ? std::optional<double>(NAN) : std::nullopt;
-  if (std::isnan(*number) || (i < shape_.inputs + shape_.targets && marks_.has(*number)))
-    return NAN;
+  if (std::isnan(*number) || is_marked(i, *number)) return NAN;
   return std::abs(*number) <= largest_number ? number : std::nullopt;
 }
 
@@ -151,8 +146,7 @@ double RowReader::parse(std::size_t i, Field field, Index line) {
 }
 
 double RowReader::other_number(std::size_t i, double value, Index line) {
-  if (std::isnan(value) || (i < shape_.inputs + shape_.targets && marks_.has(value)))
-    return absent(i);
+  if (std::isnan(value) || is_marked(i, value)) return absent(i);
   if (std::abs(value) <= largest_number) return value;
   reject(i, fmt::to_string(value), line, size_fault(value) + "; correct it, or make it NaN");
 }

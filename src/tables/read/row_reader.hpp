@@ -190,7 +190,9 @@ class RowReader {
                            std::string_view reason) const;
 
  private:
-  [[nodiscard]] bool is_marked(std::size_t i, std::string_view text) const;
+  [[nodiscard]] bool is_marked(std::size_t i, auto text_or_number) const {
+    return i < shape_.inputs + shape_.targets && marks_.has(text_or_number);
+  }
   [[nodiscard]] bool is_gap(std::size_t i, Field field) const;
   [[nodiscard]] std::optional<double> glance_at_number(std::size_t i, std::string_view text) const;
   [[nodiscard]] std::optional<double> glance_at_label(std::size_t i, Field field) const;

@@ -58,7 +58,8 @@ double merit(const Sample& sample) {
         std::ranges::count_if(row.fields, [](const std::string& field) { return !is_word(field); });
     total += 1 + static_cast<double>(whole) / static_cast<double>(sample.width);
   }
-  return total;
+  // Spaces also occur inside values, so they must be clearly better.
+  return total * (sample.delimiter == ' ' ? 0.9 : 1);
 }
 
 /// Whether a sample that was split at the model's own delimiter is surely right.
@@ -94,13 +95,12 @@ Sample take_sample(std::string_view head, const Dialect& dialect, const Expected
   if (expected.remembered.delimiter) {
     best = split_at(*expected.remembered.delimiter);
     if (suits_model(best, expected)) return best;
-    best_merit = merit(best) * (best.delimiter == ' ' ? 0.9 : 1);
+    best_merit = merit(best);
   }
   for (const char candidate : {'\t', ';', ',', '|', ' '}) {
     if (head.find(candidate) == std::string_view::npos) continue;
     Sample sample = split_at(candidate);
-    // Spaces also occur inside values, so they must be clearly better.
-    const double sample_merit = merit(sample) * (candidate == ' ' ? 0.9 : 1);
+    const double sample_merit = merit(sample);
     const bool too_wide = sample.fault == Record::Fault::wide_line;
     if (sample_merit > best_merit || (too_wide && best_merit == 0)) {
       best = std::move(sample);
