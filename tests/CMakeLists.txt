@@ -9,7 +9,8 @@ target_link_libraries(gprelm_test_main PUBLIC GTest::gtest)
 # One suite for every back end. It links its own copy of the CPU back end, to reach the single
 # operations.
 add_executable(gprelm_tests
-  accuracy_test.cpp c_api_test.cpp defaults_test.cpp device_choice_test.cpp device_outputs_test.cpp
+  accuracy_test.cpp c_api_test.cpp c_api_errors_test.cpp defaults_test.cpp
+  device_choice_test.cpp device_outputs_test.cpp
   device_survey_test.cpp errors_test.cpp fast_test.cpp gpu_test.cpp inputs_test.cpp large_test.cpp
   lean_test.cpp matrices_test.cpp method_defaults_test.cpp methods_test.cpp model_file_test.cpp
   model_format_test.cpp one_row_test.cpp operations_test.cpp panels_test.cpp posterior_test.cpp properties_test.cpp
