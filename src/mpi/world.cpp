@@ -15,6 +15,7 @@
 
 #include "backend/cpu.hpp"
 #include "base/resources.hpp"
+#include "tables/messages.hpp"
 
 namespace gprelm::mpi {
 namespace {
@@ -109,7 +110,8 @@ Compute World::share(Compute compute) {
 }
 
 void World::abort(std::string_view message, int status) const {
-  std::fputs(fmt::format("error: rank {}: {}\n", rank_, message).c_str(), stderr);
+  std::fputs(fmt::format("error: rank {}: {}\n", rank_, tables::printable(message)).c_str(),
+             stderr);
   MPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }

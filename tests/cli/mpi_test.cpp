@@ -131,6 +131,14 @@ TEST_F(Mpi, ABadFileEndsEveryRankWithItsMessageAndNoModel) {
   EXPECT_EQ(listing(), "s0.csv s1.csv s2.csv s3.csv s4.csv");
 }
 
+TEST_F(Mpi, AnErrorCannotControlTheTerminal) {
+  write_file("s\x1b.csv", "x,y\n1,2\n2,3\n3,4\n4,5,6,7\n5,6\n");
+  const Result result = shell(on_ranks(1, "fit s*.csv -o m.gprelm"));
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(contains(result.err, "error: rank 0: s"));
+  EXPECT_EQ(result.err.find('\x1b'), std::string::npos);
+}
+
 TEST_F(Mpi, WhatRanksCannotShareIsRefused) {
   write_file("s.csv", "x,y\n1,2\n2,3\n");
   const Result kernel = shell(on_ranks(2, "fit s.csv -o m --method rbf"));
