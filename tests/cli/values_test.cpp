@@ -66,16 +66,27 @@ TEST_F(Values, FortransExponentsAndATypesetMinusAreRead) {
   for (const char* text : {"3D2", "0.5-100", "1.5D", "1-2"}) EXPECT_FALSE(is_number(text)) << text;
 }
 
-TEST_F(Values, ShortNumbersAreTheNearestDoubles) {
+TEST_F(Values, NumbersAreTheNearestDoubles) {
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::string text = "a,y\n";
   std::string expected = "a > y: ";
-  for (int row = 0; row < 20'000; ++row) {
-    std::string number = std::to_string(random()).substr(0, 1 + random() % 18);
-    number.insert(random() % (number.size() + 1), ".");
-    if (row % 2 == 0) number.insert(0, "-");
+  const auto add = [&](const std::string& number) {
     text += number + ",1\n";
     expected += fmt::format("{} > 1; ", std::strtod(number.c_str(), nullptr));
+  };
+  for (const char* number : {"0", "0.000", "0e+00", "9999999999999999999", "18446744073709551616",
+                             "1e-27", "1e-28", "1e+01", "1e-100", "1E-5", "5.", ".5"})
+    add(number);
+  for (int row = 0; row < 20'000; ++row) {
+    std::string number = fmt::format("{}{}", random(), random()).substr(0, 1 + random() % 27);
+    number.insert(random() % (number.size() + 1), ".");
+    if (row % 2 == 0) number.insert(0, "-");
+    if (row % 3 == 0) number += fmt::format("e{:+03}", static_cast<int>(random() % 60) - 30);
+    add(number);
+    // Halfway between two doubles, and as near to that as 19 digits come.
+    const std::uint64_t below = (random() >> 12U) + (std::uint64_t{1} << 52U);
+    for (const char* fraction : {"499", "5", "500", "501"})
+      add(fmt::format("{}.{}", below, fraction));
   }
   EXPECT_TRUE(loaded(text) + "; " == expected);
 }

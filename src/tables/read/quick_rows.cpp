@@ -31,7 +31,6 @@ QuickRows::QuickRows(const RowReader& reader, char delimiter, std::size_t width,
     : reader_(reader),
       delimiter_(delimiter),
       slots_(width),
-      short_fields_(row_bytes < 14 * width),
       piece_bytes_(std::clamp(row_bytes, least_piece_bytes, most_batch_bytes)),
       pieces_(std::min(
           {pieces_a_thread * reader.threads(), most_pieces, most_batch_bytes / piece_bytes_})) {}
@@ -103,8 +102,7 @@ bool QuickRows::parse_row(FieldCursor& cursor, double* row) const {
   bool any = false;
   for (const Slot& slot : slots_) {
     if (!cursor.has_field()) return false;
-    if (slot.number && ((short_fields_ && cursor.next_short_number(row[slot.request])) ||
-                        cursor.next_number(row[slot.request]))) {
+    if (slot.number && cursor.next_number(row[slot.request])) {
       any = true;
       continue;
     }

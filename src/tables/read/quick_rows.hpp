@@ -71,7 +71,6 @@ class QuickRows {
   const RowReader& reader_;
   char delimiter_;
   std::vector<Slot> slots_;  ///< For each column.
-  bool short_fields_;
   bool all_other_ = false;
   std::size_t piece_bytes_;
   std::vector<Piece> pieces_;

@@ -2,17 +2,16 @@
 // RFC 4180, but a quote that neither opens nor closes a field (5" pipe) is ordinary text.
 #pragma once
 
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <forward_list>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gprelm/view.hpp"
+#include "tables/read/decimal.hpp"
 #include "tables/read/limits.hpp"
 #include "tables/read/spelling.hpp"
 
@@ -47,37 +46,14 @@ class FieldCursor {
   /// Takes the next field only if it is a plain number within the limit. Most are, and this finds
   /// their ends as it reads them.
   bool next_number(double& value) {
-    const auto [end, error] = std::from_chars(at_, end_, value);
-    if (error != std::errc() || !(std::abs(value) <= largest_number) || !ends_field(end))
-      return false;
-    end_field(end);
-    return true;
-  }
-
-  /// The same for at most 15 digits and no exponent, in about half the time. The digits and the
-  /// power of ten are then exact doubles, so their quotient is the nearest one, as `from_chars`
-  /// gives.
-  bool next_short_number(double& value) {
-    static constexpr std::array powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    const bool negative = at_ != end_ && *at_ == '-';
-    const char* at = at_ + static_cast<int>(negative);
-    std::uint64_t whole = 0;
-    const auto take_digits = [&] {
-      const char* const first = at;
-      for (; at != end_ && is_digit(*at); ++at) whole = 10 * whole + (*at - '0');
-      return at - first;
-    };
-    std::ptrdiff_t digits = take_digits();
-    std::ptrdiff_t places = 0;
-    if (at != end_ && *at == '.') {
-      ++at;
-      digits += places = take_digits();
+    const char* end = read_decimal(at_, end_, value);
+    if (end == nullptr) {
+      const std::from_chars_result result = std::from_chars(at_, end_, value);
+      if (result.ec != std::errc()) return false;
+      end = result.ptr;
     }
-    if (digits == 0 || digits >= std::ssize(powers) || !ends_field(at)) return false;
-    value = static_cast<double>(static_cast<std::int64_t>(whole)) / powers[places] *
-            (1 - 2 * static_cast<int>(negative));
-    end_field(at);
+    if (!(std::abs(value) <= largest_number) || !ends_field(end)) return false;
+    end_field(end);
     return true;
   }
 
