@@ -2,6 +2,13 @@ cmake_minimum_required(VERSION 3.25)
 project(gprelm VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Gaussian-process extreme learning machines")
 
+file(STRINGS include/gprelm/version.h header_version REGEX "VERSION_[A-Z]+ [0-9\"]")
+string(REGEX MATCHALL "[0-9]+" header_version "${header_version}")
+string(JOIN . header_version ${header_version})
+if(NOT header_version STREQUAL "${PROJECT_VERSION}.${PROJECT_VERSION}")
+  message(FATAL_ERROR "include/gprelm/version.h must give version ${PROJECT_VERSION}, in both forms")
+endif()
+
 option(GPRELM_CUDA "Build the CUDA module if nvcc is found" ON)
 option(GPRELM_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(GPRELM_PYTHON "Build the Python package, for Python_EXECUTABLE and with its nanobind" OFF)

@@ -53,10 +53,12 @@ def compile_module(tree: Path, package: Path) -> None:
     folders = [headers, SOURCES / "include", SOURCES / "src"]
     folders += [nanobind / "include", nanobind / "ext" / "robin_map" / "include"]
     flags = ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-DNDEBUG"]
-    flags += ["-DNB_DOMAIN=gprelm", '-DGPRELM_VERSION="0"', *(f"-I{path}" for path in folders)]
+    flags += ["-DNB_DOMAIN=gprelm", *(f"-I{path}" for path in folders)]
     # The table readers need libraries that the host may lack, and no test of arrays uses them.
     flags.append("-DGPRELM_WITHOUT_TABLES")
-    ours = [SOURCES / "src" / "python" / name for name in ("core.cpp", "options.cpp")]
+    ours = [
+        SOURCES / "src" / "python" / name for name in ("core.cpp", "interpreter.cpp", "options.cpp")
+    ]
     sources = [nanobind / "src" / "nb_combined.cpp", *ours]
     objects = [str(package.parent / f"{source.stem}.o") for source in sources]
     jobs = [

@@ -3,8 +3,8 @@ set(CMAKE_UNITY_BUILD OFF)
 
 add_library(gprelm_cpu OBJECT
   cpu/backend.cpp cpu/blas.cpp cpu/dense.cpp cpu/features.cpp cpu/machine.cpp cpu/outputs.cpp
-  cpu/panel_cholesky.cpp cpu/panels.cpp cpu/rounding.cpp cpu/steps.cpp cpu/tables.cpp
-  cpu/whole_syrk.cpp)
+  cpu/panel_cholesky.cpp cpu/panels.cpp cpu/rounding.cpp cpu/scratch.cpp cpu/steps.cpp
+  cpu/tables.cpp cpu/whole_syrk.cpp)
 # So that a table's summary has the same bits whichever loop its layout takes, and float32 features
 # those of a GPU's.
 set_source_files_properties(cpu/rounding.cpp cpu/tables.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
@@ -31,7 +31,8 @@ else()
     GPRELM_OPENBLAS_BUFFER_BYTES=${gprelm_openblas_buffer_bytes})
   target_link_libraries(gprelm_blas PUBLIC gprelm_common ${GPRELM_OPENBLAS_STATIC})
   target_link_options(gprelm_blas INTERFACE
-    LINKER:--wrap=getenv,--wrap=blas_thread_init,--wrap=blas_memory_alloc,--wrap=blas_memory_free)
+    LINKER:--wrap=getenv,--wrap=blas_thread_init,--wrap=blas_memory_alloc,--wrap=blas_memory_free
+    LINKER:--wrap=gotoblas_dynamic_quit)
 endif()
 
 if(GPRELM_SANITIZER)

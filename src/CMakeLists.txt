@@ -1,8 +1,8 @@
 add_library(gprelm_atomic_file OBJECT base/atomic_file.cpp)
 target_link_libraries(gprelm_atomic_file PUBLIC gprelm_common)
 
-add_library(gprelm_resources OBJECT base/resources.cpp)
-target_link_libraries(gprelm_resources PUBLIC gprelm_common)
+add_library(gprelm_resources OBJECT base/processor_loan.cpp base/resources.cpp)
+target_link_libraries(gprelm_resources PUBLIC gprelm_common ${CMAKE_DL_LIBS})
 
 # The tests link it too, to reach the back ends directly.
 add_library(gprelm_loader OBJECT backend/module.cpp)
@@ -34,7 +34,14 @@ if(SKBUILD)
   # For the libraries that a wheel holds beside it.
   set_target_properties(gprelm PROPERTIES INSTALL_RPATH $ORIGIN)
 endif()
-install(TARGETS gprelm EXPORT gprelm)
+# The same library for programs that use only the C header, and so may be in any standard of C++.
+add_library(gprelm_c INTERFACE)
+add_library(gprelm::c ALIAS gprelm_c)
+set_target_properties(gprelm_c PROPERTIES EXPORT_NAME c)
+target_include_directories(gprelm_c INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(gprelm_c INTERFACE $<LINK_ONLY:gprelm::gprelm>)
+install(TARGETS gprelm gprelm_c EXPORT gprelm)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gprelm TYPE INCLUDE)
 
 if(GPRELM_CLI OR GPRELM_PYTHON OR GPRELM_TESTS OR GPRELM_BENCHMARKS)

@@ -68,12 +68,10 @@ TEST(OneRow, AllocatesNothingAndEqualsItsBatch) {
     for (const Interval interval : {Interval::calibrated, Interval::paper}) {
       Everything batch(2, 2, 5);
       Everything single(1, 2, 5);
-      const long at_first = allocations;
       model.predict(table.x.table().slice(7, 2), batch.outputs(), {interval});
       const long before = allocations;
       model.predict(table.x.table().slice(7, 1), single.outputs(), {interval});
       EXPECT_EQ(allocations, before) << model.info().method;
-      EXPECT_GT(before, at_first);
       for (std::size_t at = 0; at < 5; ++at) {
         EXPECT_LE(largest_difference(single.values[at], std::span(batch.values[at]).first(2)),
                   1e-8);

@@ -19,8 +19,8 @@ namespace gprelm {
 
 /// Fits a model. The primal solver takes O(NL^2) time and O(L^2) memory; the dual one O(N^3) and
 /// O(N^2). Throws `Error`, or whatever the source or the progress callback threw.
-GPRELM_API Model fit(const Rows& rows, const FitOptions& options = {});
-GPRELM_API Model fit(Source& source, const FitOptions& options = {});
+GPRELM_CXX_API Model fit(const Rows& rows, const FitOptions& options = {});
+GPRELM_CXX_API Model fit(Source& source, const FitOptions& options = {});
 
 // `update`, `fit_like` and `merge` apply to `correlation`, `elm` and models with centres. Each
 // returns the posterior that one fit of all its rows would give with the same scaling and layer
@@ -31,21 +31,23 @@ GPRELM_API Model fit(Source& source, const FitOptions& options = {});
 /// A new model of the rows of `model` and these rows together. It reads these once. Up to 64 rows
 /// take O(L^2) time each as a rule, and leave sigma and the calibration as they were until a
 /// hundred or more have come; see docs/real-tables.md.
-GPRELM_API Model update(const Model& model, const Rows& rows, const UpdateOptions& options = {});
-GPRELM_API Model update(const Model& model, Source& source, const UpdateOptions& options = {});
+GPRELM_CXX_API Model update(const Model& model, const Rows& rows,
+                            const UpdateOptions& options = {});
+GPRELM_CXX_API Model update(const Model& model, Source& source, const UpdateOptions& options = {});
 
 /// A model of these rows alone, with the schema, method, layer and sigma of `like`, so that the two
 /// can be merged.
-GPRELM_API Model fit_like(const Model& like, const Rows& rows, const UpdateOptions& options = {});
-GPRELM_API Model fit_like(const Model& like, Source& source, const UpdateOptions& options = {});
+GPRELM_CXX_API Model fit_like(const Model& like, const Rows& rows,
+                              const UpdateOptions& options = {});
+GPRELM_CXX_API Model fit_like(const Model& like, Source& source, const UpdateOptions& options = {});
 
 /// One model of all the models' rows. They must have the same schema, scaling, method, layer, seed
 /// and setting of sigma, as `fit_like` ensures. Otherwise this throws, and names the difference.
-GPRELM_API Model merge(std::span<const Model> models, const UpdateOptions& options = {});
+GPRELM_CXX_API Model merge(std::span<const Model> models, const UpdateOptions& options = {});
 /// The same of `count` models that need not fit in memory together. It calls `model` once with each
 /// number from 0, in order, and keeps only the first.
-GPRELM_API Model merge(Index count, const std::function<Model(Index)>& model,
-                       const UpdateOptions& options = {});
+GPRELM_CXX_API Model merge(Index count, const std::function<Model(Index)>& model,
+                           const UpdateOptions& options = {});
 
 /// Scores that do not apply to the task are unset. With several targets, each score is the mean
 /// over the targets.
@@ -67,8 +69,9 @@ struct Scores {
 
 /// Scores a model on these rows, each of which counts by its weight. The class code -1 stands for a
 /// class that the model does not know, and so counts as a wrong answer.
-GPRELM_API Scores score(const Model& model, const Rows& rows, const PredictOptions& options = {});
-GPRELM_API Scores score(const Model& model, Source& source, const PredictOptions& options = {});
+GPRELM_CXX_API Scores score(const Model& model, const Rows& rows,
+                            const PredictOptions& options = {});
+GPRELM_CXX_API Scores score(const Model& model, Source& source, const PredictOptions& options = {});
 
 struct ValidationOptions {
   FitOptions fit{};
@@ -115,7 +118,7 @@ struct Validation {
 /// learns its own scaling and has its own layer. This copies the whole table to host memory as
 /// doubles, and each fold copies it once more while it runs; `Compute::memory` does not count those
 /// copies.
-GPRELM_API Validation cross_validate(const Rows& rows, const ValidationOptions& options = {});
+GPRELM_CXX_API Validation cross_validate(const Rows& rows, const ValidationOptions& options = {});
 
 struct Device {
   std::string name{};  ///< As `Compute::device` takes it.
@@ -127,6 +130,9 @@ struct Device {
 };
 
 /// The CPU, then each GPU, or one unavailable entry "cuda" that says why there is none.
-GPRELM_API std::vector<Device> devices();
+GPRELM_CXX_API std::vector<Device> devices();
+
+/// `GPRELM_VERSION` of the library that is loaded.
+GPRELM_CXX_API int version();
 
 }  // namespace gprelm

@@ -115,14 +115,18 @@ struct Outputs {
   /// N x M x Q. The quantiles that `PredictOptions::quantiles` names, of the distribution that
   /// gives the bounds.
   std::span<double> quantiles{};
+
+  /// Unless this is null, it gets the device that computed the results: "cpu" or "cuda:N".
+  std::string* computed_on = nullptr;
 };
 
 namespace detail {
 struct ModelData;
 }
 
-/// A fitted model. It never changes: copies share it, and any number of threads may use it.
-class GPRELM_API Model {
+/// A fitted model. It never changes: copies share it, and any number of threads may use it. One
+/// that has been moved from throws.
+class GPRELM_CXX_API Model {
  public:
   /// Opens a file of this release's format or an earlier one. Throws if the file is damaged, or
   /// needs a later release.
@@ -152,11 +156,11 @@ class GPRELM_API Model {
   /// Fills `outputs` for the rows of `x`, and returns any warnings. Except for the covariance and
   /// draws, working memory does not grow with N.
   ///
-  /// A single row in host memory takes the one-row path, which starts no thread, uses about 70 KB
-  /// of stack, and allocates nothing for a layer of up to about 3,000 nodes. That path does not
-  /// serve the covariance, draws, a GPU, or `rbf` or `polynomial` without centres. A file of such a
-  /// model lacks the factor of its kernel matrix, so a loaded model computes it when first asked
-  /// for a variance, and keeps it.
+  /// On the CPU it allocates nothing after its first call, unless it has a warning to give; a
+  /// single row starts no thread, and needs under 16 KB of stack. That does not hold for the
+  /// covariance, draws, a batch under `Compute::memory`, or `rbf` or `polynomial` without centres.
+  /// A file of such a model lacks the factor of its kernel matrix, so a loaded model computes it
+  /// when first asked for a variance, and keeps it.
   std::vector<std::string> predict(  // NOLINT(modernize-use-nodiscard)
       const View& x, const Outputs& outputs, const PredictOptions& options = {}) const;
 
@@ -170,7 +174,8 @@ class GPRELM_API Model {
   /// in row-major order. For `multilayer` they are the last layer's. `device` says where `out`
   /// lies, as `Outputs::device` does. Returns any warnings.
   std::vector<std::string> hidden_layer(  // NOLINT(modernize-use-nodiscard)
-      const View& x, std::span<double> out, int device = host, const Compute& compute = {}) const;
+      const View& x, std::span<double> out, int device = host, const Compute& compute = {},
+      const ProgressCallback& progress = {}) const;
 
   /// Writes the prior covariance of each row of `x` with each row of `y` to `out`, in row-major
   /// order and without the noise. That is Eq. 29's C for `correlation`, the kernel on rows of H for
@@ -178,19 +183,20 @@ class GPRELM_API Model {
   /// holds H for all of `y` in memory. `device` and the result are as for `hidden_layer`.
   std::vector<std::string> kernel_matrix(  // NOLINT(modernize-use-nodiscard)
       const View& x, const View& y, std::span<double> out, int device = host,
-      const Compute& compute = {}) const;
+      const Compute& compute = {}, const ProgressCallback& progress = {}) const;
 
   /// The N x M leave-one-out residuals: each row's target, less what a fit without that row would
   /// have predicted with the same scaling, layer and sigma. `rows` must be training rows, with the
   /// weights that they had in the fit. Throws if the fit passes through one of them so closely that
   /// rounding error hides its residual.
-  [[nodiscard]] std::vector<double> leave_one_out(const Rows& rows,
-                                                  const Compute& compute = {}) const;
+  [[nodiscard]] std::vector<double> leave_one_out(const Rows& rows, const Compute& compute = {},
+                                                  const ProgressCallback& progress = {}) const;
 
   /// The numerical rank of the N x N matrix plus sigma^2 I: how many of its eigenvalues pass
   /// N * 2^-52 times the largest. Unless `Info::condition` shows the rank to be full, this computes
   /// the eigenvalues. It returns nothing if that would need a matrix of more than 10,240 rows.
-  [[nodiscard]] std::optional<Index> rank(const Compute& compute = {}) const;
+  [[nodiscard]] std::optional<Index> rank(const Compute& compute = {},
+                                          const ProgressCallback& progress = {}) const;
 
  private:
   friend struct detail::ModelData;

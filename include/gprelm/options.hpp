@@ -55,6 +55,16 @@ enum class Interval {
   paper,       ///< A normal distribution with Eq. 15's deviation, which leaves out the noise.
 };
 
+/// How a prediction finds each row's variance, on which deviations, bounds and `novel` rest.
+enum class Variance {
+  exact,  ///< In O(L^2) time.
+  /// From 96 random projections, in O(L) time. The estimate is unbiased, and errs by about 14%,
+  /// which hardly moves a calibrated interval. `novel` allows for that, and so flags more rows.
+  /// Where it would save little, or the covariance, draws or a deviation's gradient are wanted, it
+  /// is `exact`.
+  sketched,
+};
+
 /// What a regression is fitted to: its targets, their logarithms, or those of 1 + the targets.
 enum class Transform { none, log, log1p };
 
@@ -73,6 +83,11 @@ struct Progress {
   Index done = 0;            ///< How much of this stage is finished, out of `total`.
   Index total = 0;           ///< 0 where it is not known yet.
 };
+
+/// Called on the calling thread: between steps, and about five times a second within a long one,
+/// where it may be told the same again. If it returns false, the call throws an `Error` with the
+/// code `cancelled`. Whatever it throws passes through.
+using ProgressCallback = std::function<bool(const Progress&)>;
 
 struct FitOptions {
   Schema schema{};  ///< Names and categories. An empty list means unnamed numeric columns.
@@ -104,9 +119,7 @@ struct FitOptions {
   bool impute = false;  ///< Allow NaN among the inputs, now and in predictions.
   Compute compute{};
 
-  /// Called on the calling thread between steps. If it returns false, the fit throws an `Error`
-  /// with the code `cancelled`.
-  std::function<bool(const Progress&)> progress{};
+  ProgressCallback progress{};
 
   /// The squared width of `rbf`. Default: the value of highest marginal likelihood.
   std::optional<double> lambda2{};
@@ -135,7 +148,7 @@ struct FitOptions {
 /// For `update`, `fit_like` and `merge`, which take every other setting from their models.
 struct UpdateOptions {
   Compute compute{};
-  std::function<bool(const Progress&)> progress{};
+  ProgressCallback progress{};
   /// How the new rows are summed; `merge` has none, and ignores it. `automatic` means `fast` if
   /// the model's own rows were rounded, for as long as rounding stays harmless.
   Precision precision = Precision::automatic;
@@ -147,10 +160,11 @@ struct PredictOptions {
   Interval interval = Interval::calibrated;
   double level = 0.95;  ///< The intervals' nominal coverage, between 0 and 1.
   Compute compute{};
-  /// As for a fit. It is not called for a row that takes the one-row path of `Model::predict`.
-  std::function<bool(const Progress&)> progress{};
+  /// It is not called for a single row that the CPU predicts without allocating.
+  ProgressCallback progress{};
   std::uint64_t seed = 0;           ///< For `Outputs::draws`.
   std::vector<double> quantiles{};  ///< For `Outputs::quantiles`: Q probabilities, between 0 and 1.
+  Variance variance = Variance::exact;
 };
 
 }  // namespace gprelm

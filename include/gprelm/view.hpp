@@ -15,7 +15,8 @@ using Index = std::int64_t;
 inline constexpr int host = -1;
 
 /// A strided table in the caller's memory. The library neither changes that memory nor refers to
-/// it after a call returns. Set both strides, as `row_major` and `col_major` do.
+/// it after a call returns. With both strides left 0 it is row-major. Otherwise set both, as
+/// `col_major` does: a single stride of 0 repeats one row or column.
 ///
 /// The library's GPU work waits only for the legacy default stream. So your own work that fills a
 /// view on a GPU must be finished, or be queued on that stream.
@@ -40,12 +41,18 @@ struct View {
     return {data, rows, cols, 1, rows, type_of<T>(), device};
   }
 
+  /// The same table, with the strides that two zeros stand for.
+  [[nodiscard]] View with_strides() const {
+    if (row_stride != 0 || col_stride != 0) return *this;
+    return {data, rows, cols, cols, 1, type, device};
+  }
+
   /// Rows `first` to `first + count - 1`. A view without data stays as it is.
   [[nodiscard]] View slice(Index first, Index count) const {
-    View part = *this;
+    View part = with_strides();
     if (data != nullptr) {
       const Index size = type == Type::float32 ? sizeof(float) : sizeof(double);
-      part.data = static_cast<const std::byte*>(data) + first * row_stride * size;
+      part.data = static_cast<const std::byte*>(data) + first * part.row_stride * size;
       part.rows = count;
     }
     return part;
@@ -76,9 +83,9 @@ struct Rows {
 /// source only from the calling thread. Chunks of 10,000 rows or more keep its threads busy.
 ///
 /// `fit` makes two passes as a rule, and for the logistic likelihood up to about 50. Every pass
-/// must give the same rows, which the library does not verify. Groups multiply the passes by up to
+/// must give the same rows, in any order, or the fit throws. Groups multiply the passes by up to
 /// six, and times by two. `update`, `fit_like` and `score` make one pass.
-class GPRELM_API Source {
+class GPRELM_CXX_API Source {
  public:
   virtual ~Source() = default;
 

@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -31,7 +32,10 @@ class CpuBackend final : public Backend {
   void for_each(Index count, const Task& task) override {
     run_workers(static_cast<int>(std::min<Index>(threads_, count)), [&](int slot) {
       CpuBackend lane(1);
-      for (Index next = slot; next < count; next += threads_) task(lane, slot, next);
+      for (Index next = slot; next < count; next += threads_) {
+        heed_cancellation();
+        task(lane, slot, next);
+      }
     });
   }
 
@@ -109,6 +113,18 @@ class CpuBackend final : public Backend {
     std::vector<KeyedRow> all;
     for (const auto& part : parts) all.insert(all.end(), part.begin(), part.end());
     return all;
+  }
+
+  std::uint64_t checksum(const Rows& rows) override {
+    std::atomic<std::uint64_t> total = 0;
+    parallel_strips(threads_, rows.x.rows, cost(rows.x.rows * rows.x.cols),
+                    [&](Index first, Index count) {
+                      std::uint64_t sum = 0;
+                      for (Index row = first; row < first + count; ++row)
+                        sum += row_checksum(rows, row);
+                      total += sum;
+                    });
+    return total;
   }
 
   HostMatrix gather(const View& table, std::span<const Index> rows) override {
@@ -276,7 +292,9 @@ class CpuBackend final : public Backend {
 }  // namespace
 
 Backend& serial() {
-  static CpuBackend backend(1);
+  // It is never destroyed, for another thread may be using it as the process ends.
+  alignas(CpuBackend) static std::array<std::byte, sizeof(CpuBackend)> place;
+  static CpuBackend& backend = *new (place.data()) CpuBackend(1);
   return backend;
 }
 

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <limits>
 
+#include "backend/parallel.hpp"
 #include "base/fail.hpp"
 #include "cpu/blas_library.hpp"
 
@@ -59,6 +60,21 @@ void with_workspace(const char* routine, Index order, Index least, const Call& c
   if (info != 0) fail(Code::numerical, "{} failed with info {}", routine, info);
 }
 
+/// Calls add(part of the depth, what `c` is to keep) for a product that adds to `c`. A long one
+/// goes in parts, so that it can be cancelled.
+template <class Add>
+void by_depth(Index total, double keep, ConstMatrix c, const Add& add) {
+  const double fitting = most_flops_at_once / static_cast<double>(2 * c.size() + 1);
+  const Index step = std::max<Index>(static_cast<Index>(fitting), 256);
+  for (Index first = 0; first == 0 || first < total; first += step) {
+    const auto part = [&](Op op, ConstMatrix a) {
+      const Index count = std::min(step, total - first);
+      return op == Op::plain ? a.col_range(first, count) : a.row_range(first, count);
+    };
+    add(part, first == 0 ? keep : 1);
+  }
+}
+
 void trsm(CBLAS_SIDE side, Op op, ConstMatrix factor, Matrix b) {
   const Sides of_factor(factor);
   const Sides of_b(b);
@@ -84,17 +100,24 @@ void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double k
     return cblas_dgemv(CblasColMajor, transpose(op_a), of_a.rows, of_a.cols, alpha, a.data,
                        of_a.stride, b.data, 1, keep, c.data, 1);
   }
-  cblas_dgemm(CblasColMajor, transpose(op_a), transpose(op_b), of_c.rows, of_c.cols,
-              depth(op_a, of_a), alpha, a.data, of_a.stride, b.data, of_b.stride, keep, c.data,
-              of_c.stride);
+  by_depth(depth(op_a, of_a), keep, c, [&](const auto& part, double kept) {
+    const ConstMatrix left = part(op_a, a);
+    const ConstMatrix right = part(op_b == Op::plain ? Op::transposed : Op::plain, b);
+    cblas_dgemm(CblasColMajor, transpose(op_a), transpose(op_b), of_c.rows, of_c.cols,
+                depth(op_a, Sides(left)), alpha, left.data, of_a.stride, right.data, of_b.stride,
+                kept, c.data, of_c.stride);
+  });
 }
 
 void syrk(double alpha, Op op, ConstMatrix a, double keep, Matrix c) {
   const Sides of_a(a);
   const Sides of_c(c);
   const Turn turn;
-  cblas_dsyrk(CblasColMajor, CblasLower, transpose(op), of_c.rows, depth(op, of_a), alpha, a.data,
-              of_a.stride, keep, c.data, of_c.stride);
+  by_depth(depth(op, of_a), keep, c, [&](const auto& part, double kept) {
+    const ConstMatrix some = part(op, a);
+    cblas_dsyrk(CblasColMajor, CblasLower, transpose(op), of_c.rows, depth(op, Sides(some)), alpha,
+                some.data, of_a.stride, kept, c.data, of_c.stride);
+  });
 }
 
 void trsm_left(Op op, ConstMatrix factor, Matrix b) { trsm(CblasLeft, op, factor, b); }

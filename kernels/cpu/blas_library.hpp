@@ -17,6 +17,9 @@ class Turn {
   ~Turn();  // NOLINT(performance-trivially-destructible): only other_blas.cpp's is trivial.
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
+
+ private:
+  [[maybe_unused]] void* outer_buffer_ = nullptr;
 };
 
 }  // namespace gprelm::detail::blas

@@ -78,7 +78,7 @@ void gemm(int threads, double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatri
 void syrk(int threads, double alpha, Op op, ConstMatrix a, double keep, Matrix c) {
   const Index n = c.rows;
   const int workers = useful_threads(threads, volume(n, n, depth(op, a)));
-  if (workers == 1) {
+  if (workers == 1 && n <= 4096) {
     if (alpha == 1 && keep == 1 && op == Op::plain && panel_syrk(a, c)) return;
     return blas::syrk(alpha, op, a, keep, c);
   }
@@ -109,7 +109,7 @@ void trsm(int threads, Op op, ConstMatrix factor, Matrix b) {
 bool cholesky(int threads, Matrix a) {
   const Index n = a.rows;
   if (const std::optional<bool> definite = panel_cholesky(threads, a)) return *definite;
-  if (threads == 1 || n <= 256) return blas::potrf(a);
+  if (n <= (threads == 1 ? 2048 : 256)) return blas::potrf(a);
   const Index k = split_point(n);
   const Matrix top = a.block(0, 0, k, k);
   const Matrix corner = a.block(k, 0, n - k, k);

@@ -15,7 +15,7 @@ namespace gprelm::detail::cpu {
 int default_threads() { return std::min(usable_processors(), most_threads); }
 
 Index free_memory() {
-  static const Cgroups groups;
+  static const Cgroups& groups = *new Cgroups;  // Another thread may ask as the process ends.
   return std::min({available_memory(), groups.free_memory(), free_address_space()});
 }
 

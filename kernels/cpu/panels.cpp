@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
+
+#include "backend/cpu.hpp"
 
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -26,13 +27,8 @@ constexpr Index longest_run = 1024 / side;
 constexpr Index largest_gram = 2100;
 constexpr Index largest_triangle = 320;
 
-/// Room for so many columns of panels, until the next call. The thread keeps it, at most 4.4 MB,
-/// for fresh pages would cost as much as the products.
-Column* workspace(Index columns) {
-  thread_local std::vector<Column> memory;
-  if (std::ssize(memory) < columns + lookahead) memory.assign(columns + lookahead, {});
-  return memory.data();
-}
+/// Room for so many columns of panels, which is at most 4.4 MB.
+Scratch workspace(Index columns) { return Scratch((columns + lookahead) * Index{sizeof(Column)}); }
 
 /// Adds to `c` the part of a tile at (row, col) that lies in its lower triangle.
 HWY_INLINE void add_lower(const Tile& tile, Index row, Index col, Matrix c) {
@@ -69,7 +65,8 @@ bool panel_syrk(ConstMatrix a, Matrix c) {
   const Index step = run + 2;
   // The rows that round n up to whole tiles go on top, where the triangle is narrow.
   const Index top = n - ceil_div(n, height) * height;
-  Column* panels = workspace((n - top) / side * step);
+  const Scratch memory = workspace((n - top) / side * step);
+  auto* panels = memory.as<Column>();
   const auto panel = [&](Index row) { return panels + (row - top) / side * step; };
   for (Index first = 0; first < a.cols; first += run) {
     const Index depth = std::min(run, a.cols - first);
@@ -162,7 +159,8 @@ bool panel_trsm(ConstMatrix factor, Matrix b) {
   if (n < 2 * height || n > largest_triangle || b.cols < height) return false;
   const Index size = ceil_div(n, side) * side;
   const Index padding = size - n;
-  Column* x = workspace(3 * size + size * (size + side) / (2 * side));
+  const Scratch memory = workspace(3 * size + size * (size + side) / (2 * side));
+  auto* x = memory.as<Column>();
   Column* triangle = x + 3 * size;
   pack_triangle(factor, padding, triangle);
   std::fill_n(x, 3 * size, Column{});

@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "backend/cpu.hpp"
+#include "base/call.hpp"
 #include "base/fail.hpp"
 #include "cpu/blas_library.hpp"
 #include "cpu/openblas_kernel.hpp"
@@ -75,11 +76,13 @@ std::string describe() {
   return text;
 }
 
-Turn::Turn() {
+// A progress callback may call the library, and so take a turn within a turn.
+Turn::Turn() : outer_buffer_(own_buffer) {
   // A buffer may change hands unseen by one look, so the thread gives up only after several.
   for (int looks_in_vain = 0; (own_buffer = take_buffer()) == nullptr;) {
-    looks_in_vain = buffers_in_use == 0 ? looks_in_vain + 1 : 0;
+    looks_in_vain = buffers_in_use <= (outer_buffer_ == nullptr ? 0 : 1) ? looks_in_vain + 1 : 0;
     if (looks_in_vain == 100) {
+      own_buffer = outer_buffer_;
       fail(Code::memory,
            "out of memory: there is no room for BLAS's buffer of {} MiB; raise `ulimit -v` or use "
            "fewer threads",
@@ -91,7 +94,7 @@ Turn::Turn() {
 }
 
 Turn::~Turn() {
-  give_back(std::exchange(own_buffer, nullptr));
+  give_back(std::exchange(own_buffer, outer_buffer_));
   --buffers_in_use;
 }
 
@@ -112,8 +115,16 @@ const char* __wrap_getenv(const char* name) {
 /// Even for one thread, some releases would map a buffer here.
 int __wrap_blas_thread_init() { return 0; }
 
+/// This would forget the processor's kernels at exit, while another thread may be using them.
+void __wrap_gotoblas_dynamic_quit() {}
+
+/// LAPACK's long routines come here at each step, so this is where they can be cancelled. They own
+/// nothing, and an exception passes through them.
 void* __wrap_blas_memory_alloc(int /*position*/) {
-  if (own_buffer != nullptr) return std::exchange(own_buffer, nullptr);
+  if (own_buffer != nullptr) {
+    heed_cancellation();
+    return std::exchange(own_buffer, nullptr);
+  }
   // No routine that we call is known to hold two buffers at once, and none can report a failure.
   if (void* second = take_buffer()) return second;
   std::fputs("gprelm: out of memory within OpenBLAS\n", stderr);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <vector>
 
+#include "backend/cpu.hpp"
 #include "backend/parallel.hpp"
 
 // Highway includes this file again for each instruction set.
@@ -49,8 +49,9 @@ void box_features(const BoxStep& step, Index first, Index last) {
   const hn::RebindToUnsigned<decltype(tag)> words;
   const auto lanes = static_cast<Index>(hn::Lanes(tag));
   const Index boxes = step.out.rows;
-  std::vector<double> values(static_cast<std::size_t>(step.inputs.rows * word_rows));
-  std::vector<std::uint64_t> inside(static_cast<std::size_t>(boxes));
+  const Scratch memory((step.inputs.rows * word_rows + boxes) * Index{sizeof(double)});
+  auto* values = memory.as<double>();
+  auto* inside = reinterpret_cast<std::uint64_t*>(values + step.inputs.rows * word_rows);
   for (; first < last; first += word_rows) {
     const Index count = std::min(word_rows, last - first);
     for (Index row = 0; row < count; ++row) {
@@ -58,7 +59,7 @@ void box_features(const BoxStep& step, Index first, Index last) {
         values[input * word_rows + row] = step.inputs(input, first + row);
       }
     }
-    for (Index box = 0; box < boxes; ++box) inside[box] = rows_in_box(step, box, values.data());
+    for (Index box = 0; box < boxes; ++box) inside[box] = rows_in_box(step, box, values);
     for (Index row = 0; row < count; ++row) {
       const std::uint64_t bit = std::uint64_t{1} << row;
       const double* gains = step.gains.data;
@@ -97,7 +98,7 @@ void apply_step(int threads, const AnyStep& step) {
 }
 
 void apply_step(int threads, const BoxStep& step) {
-  if (step.out.cols == 1) {  // The one-row path must not allocate.
+  if (step.out.cols == 1) {  // A word of rows would be nearly empty.
     for (Index box = 0; box < step.out.rows; ++box) step.out(box, 0) = step.feature(box, 0);
     return;
   }

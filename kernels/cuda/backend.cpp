@@ -58,7 +58,7 @@ class CudaBackend final : public Backend {
     return copy;
   }
   Scan scan(const View& table, std::span<const Rule> rules, const View& weights) override {
-    const Call call = here();
+    const Operation call = here();
     require_resident(table);
     return cuda::scan(call.stream, *this, table, rules, weights);
   }
@@ -66,12 +66,18 @@ class CudaBackend final : public Backend {
                                  std::uint64_t limit) override {
     return cuda::low_keys(here().stream, *this, rows, seed, limit);
   }
+  std::uint64_t checksum(const Rows& rows) override {
+    const Operation call = here();
+    for (const View& view : {rows.x, rows.y, rows.weights, rows.groups, rows.times})
+      require_resident(view);
+    return cuda::checksum(call.stream, *this, rows);
+  }
   HostMatrix gather(const View& table, std::span<const Index> rows) override {
     return cuda::gather(here().stream, *this, table, rows);
   }
   void encode(const View& table, const Term* terms, ConstMatrix scale, Matrix out) override {
     if (out.empty()) return;
-    const Call call = here();
+    const Operation call = here();
     const auto run = [&](const View& view) { cuda::encode(call.stream, view, terms, scale, out); };
     if (table.device == host) {
       call.staging.with_copy(threads_, table, device_, run);
@@ -159,7 +165,7 @@ class CudaBackend final : public Backend {
 
   /// The device is current only for the length of an operation, since the caller's own code (a
   /// source, a progress callback) runs between operations.
-  struct Call {
+  struct Operation {
     DeviceScope scope;
     cudaStream_t stream;
     Pool& pool;
@@ -168,7 +174,7 @@ class CudaBackend final : public Backend {
     WholeGram& whole_gram;
   };
 
-  Call here() {
+  Operation here() {
     return {DeviceScope(device_), context_.stream(), context_.pool(), equipment_->staging, dense_,
             whole_gram_};
   }

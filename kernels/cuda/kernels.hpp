@@ -16,6 +16,7 @@ Scan scan(cudaStream_t stream, Backend& backend, const View& table, std::span<co
           const View& weights);
 std::vector<KeyedRow> low_keys(cudaStream_t stream, Backend& backend, const Rows& rows,
                                std::uint64_t seed, std::uint64_t limit);
+std::uint64_t checksum(cudaStream_t stream, Backend& backend, const Rows& rows);
 HostMatrix gather(cudaStream_t stream, Backend& backend, const View& table,
                   std::span<const Index> rows);
 void encode(cudaStream_t stream, const View& table, const Term* terms, ConstMatrix scale,

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -73,6 +74,20 @@ __global__ void encode_kernel(View table, const Term* terms, ConstMatrix scale, 
     const double weight = scale.empty() ? 1 : scale(0, row);
     out(at % out.rows, row) = weight * term(element(table, row, term.column));
   }
+}
+
+/// Each block leaves one sum.
+__global__ void checksum_kernel(Rows rows, std::uint64_t* sums) {
+  __shared__ std::uint64_t partial[block_size];  // NOLINT(modernize-avoid-c-arrays)
+  std::uint64_t sum = 0;
+  for (Index row = thread_index(); row < rows.x.rows; row += thread_count())
+    sum += row_checksum(rows, row);
+  partial[threadIdx.x] = sum;
+  for (unsigned half = block_size / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) partial[threadIdx.x] += partial[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0) sums[blockIdx.x] = partial[0];
 }
 
 __global__ void gather_kernel(View table, const Index* rows, Matrix out) {
@@ -158,6 +173,15 @@ std::vector<KeyedRow> low_keys(cudaStream_t stream, Backend& backend, const Rows
     count = end - kept.get();
   });
   return download_values(backend, kept.get(), count);
+}
+
+std::uint64_t checksum(cudaStream_t stream, Backend& backend, const Rows& rows) {
+  const Index blocks = std::clamp<Index>(ceil_div(rows.x.rows, block_size), 1, 1024);
+  const auto device_sums = allocate_values<std::uint64_t>(backend, blocks);
+  launch(checksum_kernel, static_cast<unsigned>(blocks), block_size, stream, rows,
+         device_sums.get());
+  const std::vector<std::uint64_t> sums = download_values(backend, device_sums.get(), blocks);
+  return std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
 }
 
 HostMatrix gather(cudaStream_t stream, Backend& backend, const View& table,

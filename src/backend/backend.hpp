@@ -80,6 +80,8 @@ class Backend {
   /// In order, those rows on this device whose weight is above 0 and whose key is at most `limit`.
   virtual std::vector<KeyedRow> low_keys(const Rows& rows, std::uint64_t seed,
                                          std::uint64_t limit) = 0;
+  /// The sum of `row_checksum` over rows on this device.
+  virtual std::uint64_t checksum(const Rows& rows) = 0;
   /// Copies the chosen rows of a table on this device to the host, one to a column.
   virtual HostMatrix gather(const View& table, std::span<const Index> rows) = 0;
   /// out(t, r) = terms[t](table(r, terms[t].column)) * scale(0, r); `scale` may be empty. The table

@@ -37,6 +37,24 @@ Svd svd(HostMatrix a);
 void float32_features(const Float32Layer& layer, bool correlates, ConstMatrix inputs,
                       MatrixOf<float> out);
 
+/// Working memory in the host, aligned to 64 bytes and with unspecified contents. It is lent by a
+/// pool that all threads share, so that repeated work neither allocates nor touches fresh pages.
+class Scratch {
+ public:
+  explicit Scratch(Index bytes);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(data_);
+  }
+
+ private:
+  void* data_;
+};
+
 /// A back end that works on the calling thread. It has no state, so all threads may share it.
 Backend& serial();
 

@@ -15,6 +15,13 @@ std::unique_ptr<Backend> open_gpu(int device, int threads) {
   }
 }
 
+bool gpu_may_gain(const Workload& workload, int threads) {
+  if (seconds_on_cpu(workload, threads) <= gpu_overhead(workload, cuda_module_is_loaded()))
+    return false;
+  static const bool has_driver = has_nvidia_driver();
+  return has_driver;
+}
+
 void DeviceChoice::find_cards() {
   cards_.emplace();
   try {
@@ -31,8 +38,8 @@ void DeviceChoice::find_cards() {
 
 std::unique_ptr<Backend> DeviceChoice::open_best(const Workload& workload) {
   warning_ = shortage_;
+  if (!gpu_may_gain(workload, threads_)) return nullptr;
   const double on_cpu = seconds_on_cpu(workload, threads_);
-  if (on_cpu <= gpu_overhead(workload, cuda_module_is_loaded())) return nullptr;
   if (!cards_) find_cards();
 
   std::string reason = on_cpu > gpu_overhead(workload, false) ? why_no_cards_ : "";

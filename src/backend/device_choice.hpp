@@ -13,6 +13,10 @@ namespace gprelm::detail {
 /// Throws, with the GPU's name and the reason, if it cannot.
 std::unique_ptr<Backend> open_gpu(int device, int threads);
 
+/// False if "auto" is sure to take the CPU, and to have no warning. It allocates only the first
+/// time.
+bool gpu_may_gain(const Workload& workload, int threads);
+
 /// What the device "auto" does for one job: it takes the GPU that is expected to finish first, if
 /// that is sooner than the CPU. No GPU is tried twice.
 class DeviceChoice {

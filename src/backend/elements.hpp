@@ -132,6 +132,27 @@ GPRELM_ANYWHERE inline KeyedRow keyed_row(const Rows& rows, Index row, std::uint
           rows.weights.data == nullptr ? 1 : element(rows.weights, row, 0)};
 }
 
+/// Tells a row from any other, but for a chance of 2^-64 or so. It is several times as quick as
+/// `keyed_row`, because no value waits for the one before.
+GPRELM_ANYWHERE inline std::uint64_t row_checksum(const Rows& rows, Index row) {
+  std::uint64_t sum = 0;
+  std::uint64_t salt = 0;
+  const auto add = [&](double value) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    salt += 0x9e3779b97f4a7c15ULL;
+    bits = (bits ^ (bits >> 32U) ^ salt) * 0xbf58476d1ce4e5b9ULL;
+    sum += bits ^ (bits >> 29U);
+  };
+  for (Index col = 0; col < rows.x.cols; ++col) add(element(rows.x, row, col));
+  for (Index col = 0; col < rows.y.cols; ++col) add(element(rows.y, row, col));
+  add(rows.weights.data == nullptr ? 1 : element(rows.weights, row, 0));
+  if (rows.groups.data != nullptr) add(element(rows.groups, row, 0));
+  if (rows.times.data != nullptr) add(element(rows.times, row, 0));
+  // Without this last mixing, rows could swap values unseen.
+  return hash_combine(hash_combine(sum, 0), 0);
+}
+
 /// A column's summary. It has no initialisers so that it can live in a GPU's shared memory;
 /// `Moments{}` is the summary of no values.
 struct Moments {

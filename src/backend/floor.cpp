@@ -77,6 +77,7 @@ class BareGram {
 }  // namespace
 
 double gram_seconds(Index rows, Index cols, const Compute& compute) {
+  const Call call;
   Job job(compute);
   const BareGram gram(job, rows, cols);
   // The first product loads the kernel and touches the memory, so its time says nothing.

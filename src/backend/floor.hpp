@@ -10,6 +10,6 @@ namespace gprelm::timing {
 /// `cols` and already in its memory. It times a fraction of a second of that work, on every thread
 /// that a fit would use, and scales it to `rows`. Both sizes must be positive. The device "auto"
 /// means the CPU.
-GPRELM_API double gram_seconds(Index rows, Index cols, const Compute& compute);
+GPRELM_CXX_API double gram_seconds(Index rows, Index cols, const Compute& compute);
 
 }  // namespace gprelm::timing

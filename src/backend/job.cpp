@@ -44,15 +44,16 @@ std::string in_words(double bytes) {
 
 }  // namespace
 
-Job::Job(const Compute& compute, Listener listener)
+Job::Job(const Compute& compute)
     : compute_(compute),
-      listener_(std::move(listener)),
+      processors_(compute.threads),
       threads_(thread_count(compute.threads)),
       cpu_(cpu::open(threads_)),
       choice_(threads_) {
   if (compute.memory < 0) {
     fail(Code::option, "memory is {}; give a number of bytes, or 0 for no limit", compute.memory);
   }
+  if (processors_.confined()) warn(std::string(ProcessorLoan::warning));
   if (const auto gpu = named_gpu(compute.device)) use(open_gpu(*gpu, threads_));
 }
 
@@ -165,13 +166,13 @@ void Job::warn(std::string message) {
   if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(std::move(message));
 }
 
-void Job::report(std::string_view stage, Index done, Index total) const {
-  if (listener_ && !listener_({stage, done, total})) fail(Code::cancelled, "the job was cancelled");
-}
-
 }  // namespace gprelm::detail
 
+int gprelm::version() { return GPRELM_VERSION; }
+
 std::vector<gprelm::Device> gprelm::devices() {
+  const detail::Call call;
+  const detail::ProcessorLoan processors(0);
   std::vector<Device> all{detail::cpu::describe()};
   try {
     for (Device& gpu : detail::cuda_module().devices()) all.push_back(std::move(gpu));

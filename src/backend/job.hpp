@@ -10,6 +10,8 @@
 
 #include "backend/backend.hpp"
 #include "backend/device_choice.hpp"
+#include "base/call.hpp"
+#include "base/processor_loan.hpp"
 #include "gprelm/options.hpp"
 
 namespace gprelm::detail {
@@ -26,13 +28,11 @@ inline Index bulk_values(Index wanted, Index memory) {
   return memory == 0 ? wanted : std::min(wanted, std::max(memory / 128, Index{1} << 19));
 }
 
-/// What one call into the library runs with: its back ends, memory, progress and warnings.
+/// What one call into the library runs with: its back ends, memory and warnings.
 class Job {
  public:
-  using Listener = std::function<bool(const Progress&)>;
-
   /// Checks `compute`, and opens the GPU if it names one.
-  explicit Job(const Compute& compute, Listener listener = {});
+  explicit Job(const Compute& compute);
 
   /// The back end that computes.
   Backend& backend() { return gpu_ ? *gpu_ : *cpu_; }
@@ -69,9 +69,6 @@ class Job {
   /// As in `Compute`.
   [[nodiscard]] Index memory_limit() const { return compute_.memory; }
 
-  /// Throws if the listener cancels.
-  void report(std::string_view stage, Index done, Index total) const;
-
   /// A warning is kept once.
   void warn(std::string message);
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -81,7 +78,7 @@ class Job {
   double room();
 
   Compute compute_;
-  Listener listener_;
+  ProcessorLoan processors_;
   int threads_;
   std::unique_ptr<Backend> cpu_;
   std::unique_ptr<Backend> gpu_;

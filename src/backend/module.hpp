@@ -27,4 +27,5 @@ bool has_nvidia_driver();
 
 }  // namespace gprelm::detail
 
-extern "C" GPRELM_API const gprelm::detail::CudaModule* gprelm_cuda_module();
+extern "C" __attribute__((visibility("default"))) const gprelm::detail::CudaModule*
+gprelm_cuda_module();

@@ -6,12 +6,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <ctime>
 #include <exception>
-#include <functional>
-#include <system_error>
-#include <thread>
-#include <vector>
 
+#include "base/call.hpp"
 #include "gprelm/view.hpp"
 
 namespace gprelm::detail {
@@ -37,45 +36,95 @@ inline void use_thread_variables() {
   touched = std::uncaught_exceptions();
 }
 
+/// Waits for a thread to end. Returns whatever the progress callback threw meanwhile.
+inline std::exception_ptr join(pthread_t thread) noexcept {
+  std::exception_ptr error;
+  while (!error && Call::current != nullptr && Call::current->calls_back_here()) {
+    const std::chrono::nanoseconds until =
+        (std::chrono::system_clock::now() + Call::heartbeat / 4).time_since_epoch();
+    const timespec deadline{until.count() / std::nano::den, until.count() % std::nano::den};
+    if (pthread_timedjoin_np(thread, nullptr, &deadline) == 0) return nullptr;
+    try {
+      heed_cancellation();
+    } catch (...) {
+      error = std::current_exception();
+    }
+  }
+  pthread_join(thread, nullptr);
+  return error;
+}
+
+/// Workers `first` to `end - 1`. Each half starts its own, which is quicker than one thread
+/// starting them all, and needs no list. Unlike `std::thread`, this allocates nothing.
+template <class Body>
+struct Workers {
+  const Body& body;
+  int first;
+  int end;
+  Call* call = Call::current;
+  std::exception_ptr error{};
+
+  void run() noexcept {
+    if (end - first == 1) {
+      try {
+        body(first);
+      } catch (...) {
+        error = std::current_exception();
+      }
+      return;
+    }
+    Workers lower{body, first, (first + end) / 2};
+    Workers upper{body, lower.end, end};
+    pthread_t thread{};
+    const bool started =
+        has_room_for_thread() && pthread_create(&thread, nullptr, &start, &upper) == 0;
+    lower.run();
+    if (started) {
+      error = join(thread);
+    } else {
+      upper.run();
+    }
+    if (lower.error || !error) error = lower.error ? lower.error : upper.error;
+  }
+
+  static void* start(void* workers) {
+    use_thread_variables();
+    Call::current = static_cast<Workers*>(workers)->call;
+    static_cast<Workers*>(workers)->run();
+    return nullptr;
+  }
+};
+
 /// Runs body(0) to body(workers - 1) side by side, the first on the calling thread, and rethrows
 /// the exception of the lowest worker that threw. Under a limit on memory or processes, the system
-/// may refuse a thread. Its worker then runs on the calling thread too, so a worker may wait only
-/// for work that another has already begun.
-inline void run_workers(int workers, const std::function<void(int)>& body) {
-  std::vector<std::exception_ptr> errors(static_cast<std::size_t>(workers));
-  const auto guarded = [&](int worker) {
-    use_thread_variables();
-    try {
-      body(worker);
-    } catch (...) {
-      errors[static_cast<std::size_t>(worker)] = std::current_exception();
-    }
-  };
-  {
-    std::vector<std::jthread> threads;
-    int next = 1;
-    try {
-      for (; next < workers && has_room_for_thread(); ++next) threads.emplace_back(guarded, next);
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the rest run below.
-    }
-    if (workers > 0) guarded(0);
-    for (; next < workers; ++next) guarded(next);
-  }
-  for (const auto& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
+/// may refuse a thread. Its worker then runs after another, so a worker may wait only for work that
+/// another has already begun.
+template <class Body>
+void run_workers(int workers, const Body& body) {
+  if (workers <= 0) return;
+  use_thread_variables();
+  Workers<Body> all{body, 0, workers};
+  all.run();
+  if (all.error) std::rethrow_exception(all.error);
 }
 
 /// Runs body(0) to body(count - 1), each on whichever thread is free.
 template <class Body>
 void parallel_for(int threads, Index count, const Body& body) {
   if (threads == 1 || count <= 1) {
-    for (Index task = 0; task < count; ++task) body(task);
+    for (Index task = 0; task < count; ++task) {
+      if (task > 0) heed_cancellation();
+      body(task);
+    }
     return;
   }
   std::atomic<Index> next = 0;
   run_workers(static_cast<int>(std::min<Index>(threads, count)), [&](int /*worker*/) {
-    for (Index task = next++; task < count; task = next++) body(task);
+    // Others may wait for a task that has been taken, so a thread stops only before it takes one.
+    for (Index task = next++; task < count; task = next++) {
+      body(task);
+      heed_cancellation();
+    }
   });
 }
 
@@ -85,11 +134,20 @@ inline int useful_threads(int threads, double flops) {
   return static_cast<int>(std::clamp(flops / flops_per_thread, 1.0, static_cast<double>(threads)));
 }
 
-/// Splits [0, size) into one strip for each useful thread, and runs body(first, count) on them.
+/// A thread takes a fraction of a second for these. Work is cut into such pieces, between which it
+/// can be cancelled.
+inline constexpr double most_flops_at_once = 1e10;
+
+/// Splits [0, size) into one strip for each useful thread, or more if they would take long, and
+/// runs body(first, count) on them.
 template <class Body>
 void parallel_strips(int threads, Index size, double flops, const Body& body) {
+  constexpr Index efficient_width = 256;
   const int workers = useful_threads(threads, flops);
-  const Index width = std::max<Index>(1, (size + workers - 1) / workers);
+  const Index rounds = std::min(static_cast<Index>(flops / workers / most_flops_at_once),
+                                size / workers / efficient_width);
+  const Index strips = workers * (rounds + 1);
+  const Index width = std::max<Index>(1, (size + strips - 1) / strips);
   parallel_for(workers, (size + width - 1) / width,
                [&](Index strip) { body(strip * width, std::min(width, size - strip * width)); });
 }

@@ -15,7 +15,7 @@ namespace gprelm::detail {
 
 struct Step {
   std::variant<EffectStep, BoxStep, TreeStep, WarpStep, LocalSlopeStep, LogLossStep, SoftmaxStep,
-               ProbabilitySlopeStep, PointStep, KernelSlopeStep, UntransformStep>
+               PointStep, KernelSlopeStep, UntransformStep>
       step;
 };
 

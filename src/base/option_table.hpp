@@ -107,6 +107,9 @@ void for_each_option(PredictOptions& predict, const Visit& visit) {
         {"interval", general, "", "For a new row, or without noise [calibrated]"});
   visit(predict.level, parse_number,
         {"level", general, "P", "The fraction that intervals should hold [0.95]"});
+  visit(
+      predict.variance, Choice<Variance>{{"exact", "sketched"}},
+      {"variance", general, "", "sketched is much quicker, and flags more rows as novel [exact]"});
   // The command line's `predict` has its own, which remembers how they were spelled.
   visit(predict.quantiles, list_of<parse_number>, {"quantiles"});
   // The command line makes no draws.

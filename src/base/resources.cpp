@@ -11,6 +11,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/processor_loan.hpp"
+
 namespace gprelm::detail {
 namespace {
 
@@ -144,10 +146,18 @@ Index free_address_space() {
   return std::min(left(soft_limit(RLIMIT_AS), "VmSize:"), left(soft_limit(RLIMIT_DATA), "VmData:"));
 }
 
+namespace {
+
+ProcessorSet allowed_set() {
+  ProcessorSet sets{};
+  if (sched_getaffinity(0, sizeof sets, sets.data()) != 0) CPU_SET_S(0, sizeof sets, sets.data());
+  return sets;
+}
+
+}  // namespace
+
 std::vector<int> allowed_processors() {
-  // One cpu_set_t has room for 1,024 processors, and Linux supports 8,192.
-  std::array<cpu_set_t, 8> sets{};
-  if (sched_getaffinity(0, sizeof sets, sets.data()) != 0) return {0};
+  const ProcessorSet sets = allowed_set();
   std::vector<int> numbers;
   const auto count = static_cast<std::size_t>(CPU_COUNT_S(sizeof sets, sets.data()));
   for (int number = 0; numbers.size() < count; ++number) {
@@ -164,8 +174,9 @@ int usable_processors() {
   constexpr Index thread_bytes = Index{200} << 20;
   const Index have_room =
       std::min(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)) / 2 / thread_bytes;
-  return static_cast<int>(
-      std::clamp<Index>(std::min(quota, have_room), 1, std::ssize(allowed_processors())));
+  const ProcessorSet allowed = allowed_set();
+  return static_cast<int>(std::clamp<Index>(std::min(quota, have_room), 1,
+                                            CPU_COUNT_S(sizeof allowed, allowed.data())));
 }
 
 int share_of_processors(std::span<const int> own, std::span<const int> everyones, int processes,

@@ -1,2 +1,2 @@
 target_sources(gprelm PRIVATE
-  boundary.cpp model.cpp options.cpp predict.cpp)
+  boundary.cpp model.cpp options.cpp predict.cpp report.cpp rows.cpp)

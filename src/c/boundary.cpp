@@ -10,6 +10,8 @@ namespace {
 thread_local std::string last_message;
 thread_local const char* last_error = "";
 thread_local std::string last_warnings;
+constexpr Error::Place nowhere{"", -1, -1};
+thread_local Error::Place last_place = nowhere;
 
 gprelm_status status_of(Code code) {
   switch (code) {
@@ -25,8 +27,8 @@ gprelm_status status_of(Code code) {
       return GPRELM_ERROR_DEVICE;
     case Code::numerical:
       return GPRELM_ERROR_NUMERICAL;
-    case Code::cancelled:  // C has no progress callback.
-      break;
+    case Code::cancelled:
+      return GPRELM_ERROR_CANCELLED;
   }
   return GPRELM_ERROR_OTHER;
 }
@@ -37,34 +39,6 @@ gprelm_status out_of_memory() {
 }
 
 }  // namespace
-
-View view_of(const gprelm_view& view, std::string_view name) {
-  if (view.type != GPRELM_FLOAT64 && view.type != GPRELM_FLOAT32) {
-    refuse("{} has type {}; use GPRELM_FLOAT64 or GPRELM_FLOAT32", name, view.type);
-  }
-  if (view.device < GPRELM_HOST) {
-    refuse("{} has device {}; use GPRELM_HOST, or GPRELM_CUDA plus a number", name, view.device);
-  }
-  // A stride left out by mistake would repeat one row or column, and give a wrong result quietly.
-  const bool packed = view.row_stride == 0 && view.col_stride == 0;
-  if (!packed &&
-      ((view.row_stride == 0 && view.rows > 1) || (view.col_stride == 0 && view.cols > 1))) {
-    fail(Code::data, "{} has strides {} and {}; set both, or neither", name, view.row_stride,
-         view.col_stride);
-  }
-  return {.data = view.data,
-          .rows = view.rows,
-          .cols = view.cols,
-          .row_stride = packed ? view.cols : view.row_stride,
-          .col_stride = packed ? 1 : view.col_stride,
-          .type = view.type == GPRELM_FLOAT32 ? View::Type::float32 : View::Type::float64,
-          .device = view.device == GPRELM_HOST ? host : view.device - GPRELM_CUDA};
-}
-
-Rows rows_of(const gprelm_rows* rows) {
-  not_null(rows, "rows");
-  return {view_of(rows->x, "x"), view_of(rows->y, "y"), view_of(rows->weights, "weights")};
-}
 
 void refuse_unknown(std::string_view what, std::string_view given,
                     std::span<const std::string_view> known) {
@@ -80,6 +54,7 @@ std::string lines_of(const std::vector<std::string>& warnings) {
 void record_warnings(std::string lines) { last_warnings = std::move(lines); }
 
 gprelm_status record_error(const std::exception& error) noexcept {
+  last_place = nowhere;
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return out_of_memory();
   try {
     last_message = error.what();
@@ -87,17 +62,25 @@ gprelm_status record_error(const std::exception& error) noexcept {
     return out_of_memory();
   }
   last_error = last_message.c_str();
-  if (const auto* own = dynamic_cast<const Error*>(&error)) return status_of(own->code());
+  if (const auto* own = dynamic_cast<const Error*>(&error)) {
+    last_place = own->place().value_or(nowhere);
+    return status_of(own->code());
+  }
+  if (dynamic_cast<const SourceFailure*>(&error) != nullptr) return GPRELM_ERROR_SOURCE;
   const bool misuse = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
   return misuse ? GPRELM_ERROR_ARGUMENT : GPRELM_ERROR_OTHER;
 }
 
-void clear_records() noexcept {
+void clear_error() noexcept {
   last_error = "";
-  last_warnings.clear();
+  last_place = nowhere;
 }
 
 }  // namespace gprelm::detail::c
 
 const char* gprelm_last_error() { return gprelm::detail::c::last_error; }
 const char* gprelm_last_warnings() { return gprelm::detail::c::last_warnings.c_str(); }
+const char* gprelm_last_error_table() { return gprelm::detail::c::last_place.table.data(); }
+int64_t gprelm_last_error_row() { return gprelm::detail::c::last_place.row; }
+int64_t gprelm_last_error_column() { return gprelm::detail::c::last_place.column; }
+int32_t gprelm_version() { return GPRELM_VERSION; }

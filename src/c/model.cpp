@@ -5,12 +5,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <type_traits>
 
 #include "base/info_fields.hpp"
 #include "c/boundary.hpp"
 #include "c/options.hpp"
+#include "c/rows.hpp"
 #include "gprelm/gprelm.hpp"
 
 namespace gprelm::detail::c {
@@ -40,17 +42,6 @@ void add_field(gprelm_model& handle, std::string_view name, const T& value) {
   } else if constexpr (!std::is_same_v<T, std::uint64_t>) {  // A double would round the seed.
     handle.numbers.emplace_back(name, std::vector{static_cast<double>(value)});
   }
-}
-
-template <class T>
-const T& look_up(const gprelm_model::Fields<T>& fields, const char* name, std::string_view what) {
-  not_null(name, "name");
-  std::vector<std::string_view> names;
-  for (const auto& [key, value] : fields) {
-    if (key == name) return value;
-    names.push_back(key);
-  }
-  refuse_unknown(what, name, names);
 }
 
 }  // namespace
@@ -95,6 +86,30 @@ gprelm_status gprelm_fit_like(const gprelm_model* like, const gprelm_rows* rows,
   });
 }
 
+gprelm_status gprelm_fit_source(const gprelm_source* source, const gprelm_options* options,
+                                gprelm_model** result) {
+  return c::create_model(result, [&] {
+    c::CallbackSource rows(source);
+    return gprelm::fit(rows, c::or_defaults(options).fit);
+  });
+}
+
+gprelm_status gprelm_update_source(const gprelm_model* model, const gprelm_source* source,
+                                   const gprelm_options* options, gprelm_model** result) {
+  return c::create_model(result, [&] {
+    c::CallbackSource rows(source);
+    return gprelm::update(c::not_null(model, "model")->model, rows, c::or_defaults(options).update);
+  });
+}
+
+gprelm_status gprelm_fit_like_source(const gprelm_model* like, const gprelm_source* source,
+                                     const gprelm_options* options, gprelm_model** result) {
+  return c::create_model(result, [&] {
+    c::CallbackSource rows(source);
+    return gprelm::fit_like(c::not_null(like, "like")->model, rows, c::or_defaults(options).update);
+  });
+}
+
 gprelm_status gprelm_merge(gprelm_model* const* models, int64_t count,
                            const gprelm_options* options, gprelm_model** result) {
   return c::create_model(result, [&] {
@@ -120,6 +135,25 @@ gprelm_status gprelm_model_export(const gprelm_model* model, const char* path) {
         c::lines_of(c::not_null(model, "model")->model.export_to(c::not_null(path, "path"))));
   });
 }
+
+gprelm_status gprelm_model_from_bytes(const void* bytes, int64_t size, gprelm_model** result) {
+  return c::create_model(result, [&] {
+    const std::span all = c::span_of(static_cast<const char*>(bytes), size, "bytes");
+    return gprelm::Model::from_bytes({all.data(), all.size()});
+  });
+}
+
+gprelm_status gprelm_model_to_bytes(const gprelm_model* model, void** bytes, int64_t* size) {
+  return c::create(bytes, [&] {
+    *c::not_null(size, "size") = 0;
+    const std::string all = c::not_null(model, "model")->model.to_bytes();
+    void* copy = std::memcpy(::operator new(all.size()), all.data(), all.size());
+    *size = std::ssize(all);
+    return copy;
+  });
+}
+
+void gprelm_bytes_free(void* bytes) { ::operator delete(bytes); }
 
 gprelm_status gprelm_model_schema(const gprelm_model* model, gprelm_schema* result) {
   return c::guarded([&] {

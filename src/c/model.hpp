@@ -1,10 +1,9 @@
 #pragma once
 
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
+#include "c/boundary.hpp"
 #include "gprelm/gprelm.h"
 #include "gprelm/model.hpp"
 
@@ -20,8 +19,6 @@ struct gprelm_model {
   std::vector<gprelm_column> targets;
 
   /// The fields of the model's `Info`, by name.
-  template <class T>
-  using Fields = std::vector<std::pair<std::string_view, T>>;
-  Fields<std::string> texts;
-  Fields<std::vector<double>> numbers;
+  gprelm::detail::c::Fields<std::string> texts;
+  gprelm::detail::c::Fields<std::vector<double>> numbers;
 };

@@ -3,6 +3,7 @@
 #include "c/options.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/option_table.hpp"
 #include "c/boundary.hpp"
@@ -36,6 +37,21 @@ int output_device_named(std::string_view text) {
   fail(Code::option, "output_device is \"{}\"; use cpu, cuda or cuda:N", text);
 }
 
+/// Empty text takes the setting out of the grid again.
+template <auto parse>
+auto grid_list(std::string_view text) {
+  return text.empty() ? decltype(list_of<parse>(text))() : list_of<parse>(text);
+}
+
+ProgressCallback callback_of(gprelm_progress progress, void* user) {
+  if (progress == nullptr) return {};
+  return [progress, user](const Progress& now) {
+    std::array<char, 64> stage{};
+    now.stage.copy(stage.data(), stage.size() - 1);
+    return progress(user, stage.data(), now.done, now.total) == 0;
+  };
+}
+
 /// One handle serves every call, so this sets the option in each struct that has it.
 void set_option(gprelm_options* options, const char* given_name, std::string_view text) {
   const std::string_view name = not_null(given_name, "name");
@@ -48,6 +64,13 @@ void set_option(gprelm_options* options, const char* given_name, std::string_vie
   for_each_option(options->fit, set);
   for_each_option(options->update, set);
   for_each_option(options->predict, set);
+  ValidationOptions& validation = options->validation;
+  set(validation.folds, parse_whole<Index>, {"folds"});
+  set(validation.repeats, parse_whole<Index>, {"repeats"});
+  set(validation.hidden, grid_list<parse_whole<Index>>, {"grid_hidden"});
+  set(validation.sigma, grid_list<parse_number>, {"grid_sigma"});
+  set(validation.lambda2, grid_list<parse_number>, {"grid_lambda2"});
+  set(validation.degree, grid_list<parse_whole<Index>>, {"grid_degree"});
   names.emplace_back("output_device");
   if (name == names.back()) options->output_device = output_device_named(text);
   if (std::ranges::count(names, name) == 0) refuse_unknown("the option's name", name, names);
@@ -68,7 +91,8 @@ std::vector<Column> columns_of(const gprelm_column* first, Index count, std::str
 }  // namespace
 
 const gprelm_options& or_defaults(const gprelm_options* options) {
-  static const gprelm_options defaults;
+  // It is never destroyed, for another thread may be in a call as the process ends.
+  static const gprelm_options& defaults = *new gprelm_options;
   return options == nullptr ? defaults : *options;
 }
 
@@ -97,5 +121,14 @@ gprelm_status gprelm_options_set_schema(gprelm_options* options, const gprelm_sc
     c::not_null(schema, "schema");
     options->fit.schema = {c::columns_of(schema->inputs, schema->input_count, "inputs"),
                            c::columns_of(schema->targets, schema->target_count, "targets")};
+  });
+}
+
+gprelm_status gprelm_options_set_progress(gprelm_options* options, gprelm_progress progress,
+                                          void* user) {
+  return c::guarded([&] {
+    c::not_null(options, "options");
+    options->fit.progress = options->update.progress = options->predict.progress =
+        c::callback_of(progress, user);
   });
 }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "gprelm/gprelm.h"
-#include "gprelm/options.hpp"
+#include "gprelm/gprelm.hpp"
 
 struct gprelm_options {
   gprelm::FitOptions fit{};
   gprelm::UpdateOptions update{};
   gprelm::PredictOptions predict{};
+  gprelm::ValidationOptions validation{};  ///< Without its `fit`.
   int output_device = gprelm::host;
 };
 

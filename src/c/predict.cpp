@@ -7,9 +7,12 @@
 #include "c/boundary.hpp"
 #include "c/model.hpp"
 #include "c/options.hpp"
+#include "c/rows.hpp"
 
 namespace gprelm::detail::c {
 namespace {
+
+thread_local std::string last_device;
 
 /// The caller's array for each quantity, or an empty one.
 using Arrays = std::array<std::span<double>, GPRELM_QUANTILES + 1>;
@@ -44,7 +47,8 @@ AllOutputs outputs_of(const Arrays& arrays, int device) {
            .device = device,
            .deviation_gradient = arrays[GPRELM_DEVIATION_GRADIENT],
            .draws = arrays[GPRELM_DRAWS],
-           .quantiles = arrays[GPRELM_QUANTILES]},
+           .quantiles = arrays[GPRELM_QUANTILES],
+           .computed_on = &last_device},
           arrays[GPRELM_LABEL],
           arrays[GPRELM_NOVEL]};
 }
@@ -67,13 +71,16 @@ gprelm_status gprelm_predict(const gprelm_model* model, const gprelm_view* x,
   });
 }
 
+const char* gprelm_last_device() { return c::last_device.c_str(); }
+
 gprelm_status gprelm_hidden_layer(const gprelm_model* model, const gprelm_view* x,
                                   const gprelm_options* options, double* values, int64_t size) {
   return c::guarded([&] {
     const gprelm::Model& fitted = c::not_null(model, "model")->model;
     c::record_warnings(c::lines_of(fitted.hidden_layer(
         c::view_of(*c::not_null(x, "x"), "x"), c::span_of(values, size, "values"),
-        c::or_defaults(options).output_device, c::or_defaults(options).predict.compute)));
+        c::or_defaults(options).output_device, c::or_defaults(options).predict.compute,
+        c::or_defaults(options).predict.progress)));
   });
 }
 
@@ -85,6 +92,7 @@ gprelm_status gprelm_kernel_matrix(const gprelm_model* model, const gprelm_view*
     const gprelm::View rows = c::view_of(*c::not_null(x, "x"), "x");
     c::record_warnings(c::lines_of(fitted.kernel_matrix(
         rows, y == nullptr ? rows : c::view_of(*y, "y"), c::span_of(values, size, "values"),
-        c::or_defaults(options).output_device, c::or_defaults(options).predict.compute)));
+        c::or_defaults(options).output_device, c::or_defaults(options).predict.compute,
+        c::or_defaults(options).predict.progress)));
   });
 }

@@ -5,7 +5,6 @@ add_library(gprelm_commands STATIC
   bench/bench.cpp bench/generated_rows.cpp bench/machine.cpp
   cv.cpp fit.cpp generate.cpp info.cpp library_options.cpp messages.cpp model_files.cpp option_values.cpp
   output.cpp parser.cpp predict.cpp prediction_table.cpp progress_bar.cpp report.cpp syntax.cpp training.cpp)
-target_compile_definitions(gprelm_commands PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gprelm_commands
   PUBLIC gprelm gprelm_atomic_file gprelm_resources gprelm_tables
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)

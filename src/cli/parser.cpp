@@ -92,7 +92,7 @@ void Group::add(const std::string& name, const std::string& type, const std::str
 Parser::Parser(const std::string& program, const std::string& description,
                const std::string& example)
     : app_(std::make_unique<CLI::App>(description, program)) {
-  app_->set_version_flag("--version", program + " " GPRELM_VERSION);
+  app_->set_version_flag("--version", program + " " GPRELM_VERSION_STRING);
   app_->require_subcommand(0, 1);
   app_->get_formatter()->column_width(33);
   app_->get_formatter()->label("SUBCOMMAND", "COMMAND");

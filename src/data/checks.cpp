@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -69,16 +70,17 @@ std::vector<Rule> rules_of(const std::vector<Column>& columns, Allowance allowan
   return rules;
 }
 
-std::vector<Moments> check_values(Job& job, const View& view, const std::vector<Column>& columns,
-                                  Allowance allowance, const View& weights, Index first) {
+std::vector<Moments> check_values(Job& job, const View& view, const char* name,
+                                  const std::vector<Column>& columns, Allowance allowance,
+                                  const View& weights, Index first) {
   const std::vector<Rule> rules = rules_of(columns, allowance);
   Backend& home = job.home_of(view);
   Scan scan = home.scan(view, rules, weights);
   if (const auto cell = scan.invalid) {
     const double value = value_at(home, view, *cell);
-    fail(Code::data, "row {} has {} in column \"{}\"; {}", first + cell->row + 1,
-         std::isnan(value) ? "NaN" : fmt::to_string(value), columns[cell->col].name,
-         remedy(value, columns[cell->col], rules[cell->col]));
+    fail_at({name, first + cell->row, cell->col}, "row {} has {} in column \"{}\"; {}",
+            first + cell->row + 1, std::isnan(value) ? "NaN" : fmt::to_string(value),
+            columns[cell->col].name, remedy(value, columns[cell->col], rules[cell->col]));
   }
   return std::move(scan.columns);
 }
@@ -89,19 +91,20 @@ Moments check_weights(Job& job, const Rows& rows, Index first) {
   Backend& home = job.home_of(rows.weights);
   const Scan scan = home.scan(rows.weights, std::array{rule}, rows.weights);
   if (const auto cell = scan.invalid) {
-    fail(Code::data, "row {} has weight {}; weights lie between 0 and {}", first + cell->row + 1,
-         value_at(home, rows.weights, *cell), rule.high);
+    fail_at({"weights", first + cell->row}, "row {} has weight {}; weights lie between 0 and {}",
+            first + cell->row + 1, value_at(home, rows.weights, *cell), rule.high);
   }
   return scan.columns.front();
 }
 
 void check_groups_and_times(Job& job, const Rows& rows, Index first) {
-  for (const auto& [view, name] : {std::pair(rows.groups, "group"), {rows.times, "time"}}) {
+  for (const auto& [view, table, name] :
+       {std::tuple(rows.groups, "groups", "group"), {rows.times, "times", "time"}}) {
     if (view.data == nullptr) continue;
     Backend& home = job.home_of(view);
     if (const auto cell = home.scan(view, std::array{Rule{}}, {}).invalid) {
-      fail(Code::data, "row {} has the {} {}; every row needs a finite one", first + cell->row + 1,
-           name, value_at(home, view, *cell));
+      fail_at({table, first + cell->row}, "row {} has the {} {}; every row needs a finite one",
+              first + cell->row + 1, name, value_at(home, view, *cell));
     }
   }
 }

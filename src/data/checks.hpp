@@ -27,8 +27,9 @@ std::vector<Rule> rules_of(const std::vector<Column>& columns, Allowance allowan
 
 /// Checks the values of `view`, whose first row is row `first` (from 0) of the caller's data, and
 /// summarises its columns over the rows whose weight is above 0.
-std::vector<Moments> check_values(Job& job, const View& view, const std::vector<Column>& columns,
-                                  Allowance allowance, const View& weights = {}, Index first = 0);
+std::vector<Moments> check_values(Job& job, const View& view, const char* name,
+                                  const std::vector<Column>& columns, Allowance allowance,
+                                  const View& weights = {}, Index first = 0);
 
 /// Returns the summary of the weights above 0. Rows without weights count 1 each.
 Moments check_weights(Job& job, const Rows& rows, Index first = 0);

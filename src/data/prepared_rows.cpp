@@ -89,9 +89,10 @@ void PreparedRows::transform_targets(Rows& rows, const HostMatrix& weights) {
     const Index row = at++ / y.rows;
     if (!Rule{}.allows(value)) continue;  // The survey will refuse it.
     if (value <= bound && weights(0, row) > 0) {
-      fail(Code::data, "row {} has the target {}, but the transform {} needs targets above {}{}",
-           done_ + row + 1, value, name_of(transform), bound,
-           value > -1 ? "; log1p takes zeros" : "");
+      fail_at({"y", done_ + row, (at - 1) % y.rows},
+              "row {} has the target {}, but the transform {} needs targets above {}{}",
+              done_ + row + 1, value, name_of(transform), bound,
+              value > -1 ? "; log1p takes zeros" : "");
     }
     value = value > bound ? transformed(transform, value) : 0;
   }

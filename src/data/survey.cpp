@@ -184,13 +184,14 @@ void Surveyor::add(const Rows& chunk, std::string_view stage) {
     const Rows& rows = copy ? copy->rows : part;
     const Index first = survey_.all_rows;
     survey_.weights.merge(check_weights(job_, rows, first));
-    merge(survey_.inputs, check_values(job_, rows.x, schema.inputs, input_allowance(plan_.impute),
-                                       rows.weights, first));
-    merge(survey_.targets, check_values(job_, rows.y, schema.targets, {}, rows.weights, first));
+    merge(survey_.inputs, check_values(job_, rows.x, "x", schema.inputs,
+                                       input_allowance(plan_.impute), rows.weights, first));
+    merge(survey_.targets,
+          check_values(job_, rows.y, "y", schema.targets, {}, rows.weights, first));
     check_groups_and_times(job_, rows, first);
     sample(rows);
     survey_.all_rows += rows.x.rows;
-    if (!stage.empty()) job_.report(stage, survey_.all_rows, 0);
+    if (!stage.empty()) report_progress(stage, survey_.all_rows, 0);
   }
 }
 

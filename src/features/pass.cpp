@@ -4,15 +4,9 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "data/callers_rows.hpp"
 
 namespace gprelm::detail {
-namespace {
-
-[[noreturn]] void source_changed() {
-  fail(Code::data, "the source gave other rows after it was rewound; it must repeat itself");
-}
-
-}  // namespace
 
 Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
     : job_(job), network_(network), rows_(rows), depth_(needs.depth) {
@@ -52,7 +46,7 @@ void Pass::check_unchanged(const Rows& chunk, Index done) const {
                                                 chunk.y.cols == targets.back().column + 1);
   if (done + chunk.x.rows > rows_ || chunk.x.cols != network_.columns || !same_targets ||
       (chunk.weights.data != nullptr && chunk.weights.rows != chunk.x.rows)) {
-    source_changed();
+    refuse_changed_source();
   }
 }
 
@@ -84,15 +78,18 @@ void Pass::run(Source& source, std::string_view stage,
       if (lanes() > 1) {
         backend.for_each(blocks, task);
       } else {
-        for (Index number = 0; number < blocks; ++number) task(backend, 0, number);
+        for (Index number = 0; number < blocks; ++number) {
+          heed_cancellation();
+          task(backend, 0, number);
+        }
       }
       done += count;
-      if (!stage.empty()) job_.report(stage, done, rows_);
+      if (!stage.empty()) report_progress(stage, done, rows_);
     }
     // The source may reuse the chunk's memory.
     if (chunk->x.device != host) backend.synchronize();
   }
-  if (done != rows_) source_changed();
+  if (done != rows_) refuse_changed_source();
 }
 
 Array collect(Job& job, const Network& network, Source& source, Index rows,

@@ -232,7 +232,7 @@ Sample rows_to_leave_out(const Schema& schema, const KeptRows& kept, bool has_va
 
 Calibrated calibrate(Job& job, const Blueprint& blueprint, const RowSummary& summary,
                      const Solution& solution) {
-  job.report("calibrating", 0, 1);
+  report_progress("calibrating", 0, 1);
   const Schema& schema = blueprint.schema;
   const Posterior& posterior = solution.posterior;
   const Network network = blueprint.network.encoded();

@@ -138,8 +138,8 @@ std::optional<Model> add_few_rows(Job& job, const Model& model, RecentRows recen
   const Rows prepared = source.next().value();
   check_weights(job, prepared);
   const std::vector<Moments> inputs = check_values(
-      job, prepared.x, schema.inputs, input_allowance(predictor.impute), prepared.weights);
-  check_values(job, prepared.y, schema.targets, {}, prepared.weights);
+      job, prepared.x, "x", schema.inputs, input_allowance(predictor.impute), prepared.weights);
+  check_values(job, prepared.y, "y", schema.targets, {}, prepared.weights);
   check_groups_and_times(job, prepared);
   const Sample rows = fetch_rows(job, prepared);
   if (rows.size() == 0) return {};
@@ -159,7 +159,7 @@ std::optional<Model> add_few_rows(Job& job, const Model& model, RecentRows recen
     append_columns(more.outputs, recent.forecasts.outputs);
     recent.forecasts.leverage_ratio = more.leverage_ratio;
   }
-  job.report("fitting", 0, rows.size());
+  report_progress("fitting", 0, rows.size());
   WholeTable own(rows.rows());
   const ConstArray both = to_host(job.backend(), collect(job, predictor.network, own, rows.size()));
   predictor.posterior.gram_factor = recent.gram_factor;

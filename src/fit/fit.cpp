@@ -12,6 +12,7 @@
 #include <optional>
 #include <utility>
 
+#include "data/callers_rows.hpp"
 #include "fit/calibrate.hpp"
 #include "fit/kept_rows.hpp"
 #include "fit/kernel_fit.hpp"
@@ -33,6 +34,20 @@ Model fit_surveyed(Job& job, Source& source, const Intake& intake, const FitOpti
   warn_of_wild_targets(job, intake.survey, options.transform, &rows);
   return fit_on_layer(job, rows, intake.survey, intake.structure,
                       choose_layer(job, intake.survey, options), options, Advice::given);
+}
+
+/// How long the source is shows only as it is read, so the survey moves to a GPU part of the way.
+Model fit_source(Job& job, Source& source, const FitOptions& settings) {
+  Intake intake;
+  job.run({}, [&] {
+    intake = take_in(job, source, settings,
+                     [&](const Survey& outlook) { job.expect(rough_workload(outlook, settings)); });
+    hold_rows_out(job, intake.survey, settings);
+  });
+  std::optional<Model> model;
+  job.run(rough_workload(intake.survey, settings),
+          [&] { model = fit_surveyed(job, source, intake, settings); });
+  return model.value();
 }
 
 }  // namespace
@@ -60,29 +75,23 @@ Model fit_on_layer(Job& job, Source& source, const Survey& survey, const Structu
 
 Model fit(Source& source, const FitOptions& options) {
   using namespace detail;
+  const Call call(options.progress);
   const FitOptions settings = with_defaults(options);
-  Job job(settings.compute, settings.progress);
-  // How long the source is shows only as it is read, so the survey moves to a GPU part of the way.
-  Intake intake;
-  job.run({}, [&] {
-    intake = take_in(job, source, settings,
-                     [&](const Survey& outlook) { job.expect(rough_workload(outlook, settings)); });
-    hold_rows_out(job, intake.survey, settings);
-  });
-  std::optional<Model> model;
-  job.run(rough_workload(intake.survey, settings),
-          [&] { model = fit_surveyed(job, source, intake, settings); });
-  return model.value();
+  Job job(settings.compute);
+  RepeatingSource checked(job, source);
+  return fit_source(job, checked, settings);
 }
 
-Model fit(const Rows& rows, const FitOptions& options) {
+Model fit(const Rows& given, const FitOptions& options) {
   using namespace detail;
+  const Call call(options.progress);
+  const Rows rows = with_strides(given);
+  const FitOptions settings = with_defaults(options);
+  Job job(settings.compute);
   if (rows.x.device != host || rows.x.rows <= 0) {
     WholeTable source(rows);
-    return fit(source, options);
+    return fit_source(job, source, settings);
   }
-  const FitOptions settings = with_defaults(options);
-  Job job(settings.compute, settings.progress);
   const SurveyPlan plan = survey_plan(settings);
   std::optional<Model> model;
   job.run(rough_workload(Surveyor(job, plan).outlook(rows), settings), [&] {

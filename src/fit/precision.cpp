@@ -90,7 +90,7 @@ bool rounding_is_harmless(Job& job, const Network& network, const RoundingBound&
   if (!posterior.gram_factor.rounded.coarsest) return true;
   if (!bound.harmless(job.backend(), posterior, 0)) return false;
   if (kept.size() == 0) return true;
-  job.report("calibrating", 0, 1);
+  report_progress("calibrating", 0, 1);
   solution.residuals = residuals_of(job, network, posterior, kept.rows(), kept.counts);
   const double excess = excess_leverage(kept, *solution.residuals);
   return excess == 0 || bound.harmless(job.backend(), posterior, excess);

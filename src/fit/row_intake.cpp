@@ -83,7 +83,7 @@ class RowIntake {
       for (Index first = 0; first < chunk->x.rows; first += step) {
         const Rows rows = slice(*chunk, first, std::min(step, chunk->x.rows - first));
         sums.add(rows, so_far.weights);
-        job_.report("fitting", before + first + rows.x.rows, 0);
+        report_progress("fitting", before + first + rows.x.rows, 0);
       }
     }
     wild.warn();

@@ -186,6 +186,7 @@ void check_precision(Precision precision) {
 }
 
 FitOptions with_defaults(FitOptions options) {
+  options.layer_weights = options.layer_weights.with_strides();
   check_method(options);
   check_precision(options.precision);
   check_transform(options);

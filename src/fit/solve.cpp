@@ -88,7 +88,7 @@ Solution NoiseSolver::solve(const GramFactor& gram_factor) {
 /// Its leverages, which calibration needs, are those of a ridge as large as its tolerance.
 Solution NoiseSolver::pseudo_inverse(const GramFactor& gram_factor) {
   Backend& backend = job_.backend();
-  job_.report("solving", 0, 1);
+  report_progress("solving", 0, 1);
   const Spectrum spectrum(backend, gram_factor, problem_.rows);
   Posterior posterior =
       solve_factor(backend, gram_factor, std::max(spectrum.negligible(), gram_factor.ridge));
@@ -100,7 +100,7 @@ Solution NoiseSolver::pseudo_inverse(const GramFactor& gram_factor) {
 
 Posterior NoiseSolver::choose(int lowest, const SolveAt& solve_at) {
   const SolveAt reporting(SolveAt::Batch([&](std::span<const double> noises) {
-    job_.report("solving", 0, 1);
+    report_progress("solving", 0, 1);
     return solve_at.batch(noises);
   }));
   if (problem_.sigma) return reporting(asked());

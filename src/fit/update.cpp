@@ -8,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "base/limits.hpp"
+#include "data/callers_rows.hpp"
 #include "data/lookahead.hpp"
 #include "features/kernel_group.hpp"
 #include "fit/calibrate.hpp"
@@ -33,7 +34,7 @@ namespace {
 /// Joins in pairs, so that rounding errors grow with the logarithm of the number of parts.
 GramFactor join_all(Job& job, std::span<const GramFactor> parts) {
   if (parts.size() == 1) return borrow(job.backend(), parts.front());
-  job.report("merging", 0, 1);
+  report_progress("merging", 0, 1);
   const std::size_t half = parts.size() / 2;
   return join(job.backend(), join_all(job, parts.first(half)), join_all(job, parts.subspan(half)));
 }
@@ -177,12 +178,14 @@ void check_update(const UpdateOptions& options, bool may_forget) {
 
 Model update(const Model& model, Source& source, const UpdateOptions& options) {
   using namespace detail;
+  const Call call(options.progress);
   check_update(options, true);
   const Predictor& predictor = predictor_of(model);
   const RecentRows recent = takes_rows(model) ? recent_rows_of(model) : RecentRows{};
   if (recent.rows.size() == 0) additive_state(model, "update");
-  Job job(options.compute, options.progress);
-  Lookahead rows(job, source, predictor.schema, most_unrounded_rows(predictor));
+  Job job(options.compute);
+  CallersSource given(source);
+  Lookahead rows(job, given, predictor.schema, most_unrounded_rows(predictor));
   check_structure(recent.earlier->recipe.structure, rows.front());
   if (const std::optional<Rows> few = rows.whole()) {
     if (std::optional<Model> quick = add_few_rows(job, model, recent, *few, options.forget))
@@ -203,11 +206,13 @@ Model update(const Model& model, Source& source, const UpdateOptions& options) {
 
 Model fit_like(const Model& like, Source& source, const UpdateOptions& options) {
   using namespace detail;
+  const Call call(options.progress);
   check_update(options, false);
   const Predictor& predictor = predictor_of(like);
   const TrainingState& training = additive_state(like, "like");
-  Job job(options.compute, options.progress);
-  Lookahead rows(job, source, predictor.schema, most_unrounded_rows(predictor));
+  Job job(options.compute);
+  CallersSource given(source);
+  Lookahead rows(job, given, predictor.schema, most_unrounded_rows(predictor));
   check_structure(training.recipe.structure, rows.front());
   Totals totals;
   const Survey own =
@@ -222,17 +227,19 @@ Model fit_like(const Model& like, Source& source, const UpdateOptions& options) 
 
 Model merge(Index count, const std::function<Model(Index)>& model, const UpdateOptions& options) {
   using namespace detail;
+  const Call call(options.progress);
   if (count < 1) fail(Code::data, "there are no models to merge");
   if (options.forget != 1) check_update(options, false);
-  const Model first = model(0);
+  const auto load = [&](Index number) { return Call::outside([&] { return model(number); }); };
+  const Model first = load(0);
   const Recipe& recipe = additive_state(first, "merge").recipe;
-  Job job(options.compute, options.progress);
+  Job job(options.compute);
   Totals totals;
   for (Index number = 0; number < count; ++number) {
-    job.report("merging", number, count);
+    report_progress("merging", number, count);
     if (totals.gram_factors.size() > 1 && totals.bytes() > most_bytes_apart(options.compute))
       join_parts(job, predictor_of(first).network, recipe, totals);
-    const Model part = number == 0 ? first : model(number);
+    const Model part = number == 0 ? first : load(number);
     require_alike(first, part, number + 1);
     const TrainingState& training = additive_state(part, "merge");
     if (training.rows.count > static_cast<double>(most_rows) - totals.rows) {

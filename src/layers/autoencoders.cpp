@@ -71,7 +71,7 @@ std::vector<HostMatrix> autoencoders(Job& job, const HostMatrix& x, std::span<co
   std::vector<HostMatrix> layers;
   ConstArray inputs = borrow(backend, x.view());
   for (const Index size : sizes) {
-    job.report("encoding", std::ssize(layers), std::ssize(sizes));
+    report_progress("encoding", std::ssize(layers), std::ssize(sizes));
     Random random(seed, Random::Purpose::autoencoder, static_cast<std::uint32_t>(layers.size()));
     const Array weights = decoder(job, inputs, size, random);
     const HostMatrix activations = download(backend, product(backend, Op::plain, weights, inputs));

@@ -35,7 +35,7 @@ class CombinationSearch {
     for (const Index column : columns_) propose_with(one_column(column));
     std::vector<EffectColumns> chosen;
     while (std::ssize(chosen) < mixing.most_combinations && !candidates_.empty()) {
-      job_.report("learning categories", std::ssize(chosen), mixing.most_combinations);
+      report_progress("learning categories", std::ssize(chosen), mixing.most_combinations);
       std::vector<double> gains;
       gains.reserve(candidates_.size());
       for (const Candidate& each : candidates_) gains.push_back(gain_of(each.effects));

@@ -24,8 +24,8 @@ HostMatrix random_layer(const FitOptions& options, Index inputs) {
       const double value =
           own.data != nullptr ? element(own, row, node) : random.uniform(low, high);
       if (!Rule{}.allows(value)) {
-        fail(Code::data, "the supplied layer has {} in row {}, column {}", value, row + 1,
-             node + 1);
+        fail_at({"layer_weights", row, node}, "the supplied layer has {} in row {}, column {}",
+                value, row + 1, node + 1);
       }
       nodes(row, node) = value;
       largest = std::max(largest, std::abs(value));

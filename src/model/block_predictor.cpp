@@ -5,6 +5,7 @@
 
 #include "backend/steps.hpp"
 #include "features/ridge_group.hpp"
+#include "posterior/sketch.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -21,7 +22,7 @@ Index BlockPredictor::height() const {
   const Index for_values =
       2 * outputs + posterior.noises() + evaluation_height(posterior, request.wanted());
   const Outputs& out = request.outputs();
-  const Index for_slopes = 3 * outputs + std::ssize(network.inputs);
+  const Index for_slopes = 2 * outputs + 2 * std::ssize(network.inputs);
   return std::max(
       {for_values, out.gradient.empty() ? 0 : for_slopes + gradient_height(network, posterior),
        out.deviation_gradient.empty() ? 0
@@ -57,7 +58,6 @@ void BlockPredictor::write_deviation_gradients(const FeatureMap& map, Block bloc
   const Matrix leverage = block.take(1);
   const Matrix slopes = block.take(std::ssize(network.inputs));
   const Matrix factors = transform_slopes(block);
-  const Matrix mix = block.take(factors.rows);
   for (Index number = 0; number < posterior.noises(); ++number) {
     const auto step_for = [&](Index output) {
       return GradientStep{.slopes = slopes,
@@ -76,10 +76,9 @@ void BlockPredictor::write_deviation_gradients(const FeatureMap& map, Block bloc
     // With a transform, the deviation also grows with the mean.
     for (Index output = 0; output < factors.rows; ++output) {
       if (posterior.noise_number(output) != number) continue;
-      fill(block.lane, mix, 0);
-      fill(block.lane, mix.row_range(output, 1), request.target(output).scale);
-      gradients(map, block, posterior, mix, slopes);
+      gradients(map, block, posterior, output, slopes);
       GradientStep step = step_for(output);
+      step.scale *= request.target(output).scale;
       step.adds = true;
       block.lane.write_outputs({step});
     }
@@ -90,23 +89,23 @@ void BlockPredictor::write_gradients(const FeatureMap& map, Block block, const V
                                      Matrix out) const {
   Backend& lane = block.lane;
   const Network& network = request.model().network;
-  const Matrix mix = block.take(network.outputs());
   const Matrix slopes = block.take(std::ssize(network.inputs));
-  const Matrix factors = transform_slopes(block);
+  // A probability's gradient is the probability itself, times the inverse temperature, times its
+  // logit's gradient less the mean of all the logits' under the probabilities.
   const double inverse_temperature = request.model().calibration.inverse_temperature;
-  const Matrix probabilities = posterior.logistic ? block.take(mix.rows) : Matrix{};
+  const Matrix factors =
+      posterior.logistic ? block.take(network.outputs()) : transform_slopes(block);
+  const Matrix mean_slopes = posterior.logistic ? block.take(slopes.rows) : Matrix{};
   if (posterior.logistic) {
-    evaluate(block, posterior, probabilities, {});
-    lane.apply({SoftmaxStep{probabilities, inverse_temperature, false}});
+    evaluate(block, posterior, factors, {});
+    lane.apply({SoftmaxStep{factors, inverse_temperature, false}});
+    gradients(map, block, posterior, factors, mean_slopes);
   }
-  for (Index output = 0; output < mix.rows; ++output) {
-    if (posterior.logistic) {
-      lane.apply({ProbabilitySlopeStep{probabilities, output, inverse_temperature, mix}});
-    } else {
-      fill(lane, output == 0 ? mix : mix.row_range(output - 1, 1), 0);
-      fill(lane, mix.row_range(output, 1), 1);
-    }
-    gradients(map, block, posterior, mix, slopes);
+  for (Index output = 0; output < network.outputs(); ++output) {
+    heed_cancellation();
+    gradients(map, block, posterior, output, slopes);
+    if (posterior.logistic)
+      lane.add(-inverse_temperature, Op::plain, mean_slopes, inverse_temperature, slopes);
     lane.write_outputs({GradientStep{.slopes = slopes,
                                      .terms = terms,
                                      .scale = request.target(output).scale,
@@ -155,11 +154,11 @@ void BlockPredictor::write_values(const FeatureMap& map, Block block, const View
                  .log_sizes = noise,
                  .units = units,
                  .base_variance = calibrated ? 1 / model.calibration.mean_weight : 0,
-
                  .kernel_scale = model.kernel_rows.scale,
                  .inverse_temperature = model.calibration.inverse_temperature,
                  .logistic = posterior.logistic,
-                 .leverage_limit = model.calibration.leverage_limit,
+                 .leverage_limit = model.calibration.leverage_limit *
+                                   (posterior.sketched ? least_likely_fraction(posterior) : 1),
                  .novelty_bounds = novelty_bounds,
                  .x = x,
                  .novel_tally = novel_tally,

@@ -156,20 +156,22 @@ HostMatrix reference_rows(const Model& model) {
 
 }  // namespace detail
 
-std::vector<std::string> Model::contributions(const View& x, std::span<double> out,
+std::vector<std::string> Model::contributions(const View& given, std::span<double> out,
                                               const PredictOptions& options) const {
   using namespace detail;
+  const Call call(options.progress);
+  const View x = given.with_strides();
   check_shape(x, "x", info().inputs);
   const Index each = info().outputs * (info().inputs + 1);
   if (static_cast<double>(out.size()) != static_cast<double>(x.rows) * static_cast<double>(each)) {
     fail(Code::data, "the result has room for {} values, not {} x {}", out.size(), x.rows, each);
   }
-  Job job(options.compute, options.progress);
+  Job job(options.compute);
   predictor_of(*this).check_inputs(job, x);
   const Paths paths(*this, options);
   std::ranges::fill(out, 0);
   for (Index first = 0; first < x.rows; first += paths.rows_at_once()) {
-    job.report("explaining", first, x.rows);
+    report_progress("explaining", first, x.rows);
     const Index count = std::min(paths.rows_at_once(), x.rows - first);
     paths.explain(job.fetch(x.slice(first, count)), out.subspan(first * each, count * each));
   }

@@ -98,7 +98,7 @@ Array JointPrediction::draw_factor(ConstMatrix leverages, double noise) const {
   Array factor = make_array(backend, leverages.rows, leverages.cols);
   for (int attempt = 0; attempt < 16; ++attempt) {
     const double growth = std::ldexp(1.0, 2 * attempt);
-    job_.report("factorising", 0, 1);
+    report_progress("factorising", 0, 1);
     copy(backend, leverages, factor);
     backend.shift(least * growth, 1 + 0x1p-36 * growth, factor.diagonal());
     if (!backend.cholesky(factor)) continue;

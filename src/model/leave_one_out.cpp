@@ -4,6 +4,7 @@
 
 #include "backend/steps.hpp"
 #include "base/fail.hpp"
+#include "data/callers_rows.hpp"
 #include "data/checks.hpp"
 #include "data/prepared_rows.hpp"
 #include "model/model.hpp"
@@ -36,15 +37,18 @@ void write_left_out(const Network& network, const Posterior& posterior, Index nu
 }  // namespace
 }  // namespace detail
 
-std::vector<double> Model::leave_one_out(const Rows& rows, const Compute& compute) const {
+std::vector<double> Model::leave_one_out(const Rows& given, const Compute& compute,
+                                         const ProgressCallback& progress) const {
   using namespace detail;
+  const Call call(progress);
+  const Rows rows = with_strides(given);
   const Predictor& model = predictor_of(*this);
   const TrainingState& training = training_of(*this, "leave_one_out");
   check_shapes(rows, schema());
   Job job(compute);
   check_weights(job, rows);
   model.check_inputs(job, rows.x);
-  check_values(job, rows.y, schema().targets, {});
+  check_values(job, rows.y, "y", schema().targets, {});
   const Network& network = model.network;
   const Index outputs = network.outputs();
   std::vector<double> residuals(static_cast<std::size_t>(rows.x.rows * outputs));

@@ -108,9 +108,12 @@ void fill_kernel_matrix(Job& job, const Predictor& model, const View& x, const V
 }  // namespace
 }  // namespace detail
 
-std::vector<std::string> Model::hidden_layer(const View& x, std::span<double> out, int device,
-                                             const Compute& compute) const {
+std::vector<std::string> Model::hidden_layer(const View& given, std::span<double> out, int device,
+                                             const Compute& compute,
+                                             const ProgressCallback& progress) const {
   using namespace detail;
+  const Call call(progress);
+  const View x = given.with_strides();
   const Predictor& model = predictor_of(*this);
   check_shape(x, "x", info().inputs);
   check_matrix_size(out, x.rows, info().hidden);
@@ -135,9 +138,14 @@ std::vector<std::string> Model::hidden_layer(const View& x, std::span<double> ou
   return job.warnings();
 }
 
-std::vector<std::string> Model::kernel_matrix(const View& x, const View& y, std::span<double> out,
-                                              int device, const Compute& compute) const {
+std::vector<std::string> Model::kernel_matrix(const View& given_x, const View& given_y,
+                                              std::span<double> out, int device,
+                                              const Compute& compute,
+                                              const ProgressCallback& progress) const {
   using namespace detail;
+  const Call call(progress);
+  const View x = given_x.with_strides();
+  const View y = given_y.with_strides();
   const Predictor& model = predictor_of(*this);
   check_shape(x, "x", info().inputs);
   check_shape(y, "y", info().inputs);
@@ -152,7 +160,9 @@ std::vector<std::string> Model::kernel_matrix(const View& x, const View& y, std:
       model.check_inputs(job, table);
     } catch (const Error& error) {
       if (error.code() != Code::data) throw;
-      fail(Code::data, "in {}, {}", name, error.what());
+      std::optional<Error::Place> place = error.place();
+      if (place) place->table = name;
+      throw Error(Code::data, fmt::format("in {}, {}", name, error.what()), place);
     }
   };
   check(x, "x");

@@ -21,7 +21,11 @@ struct ModelData {
   mutable SharedCache<std::unique_ptr<const TrainingState>> settled;
 
   static Model wrap(std::shared_ptr<const ModelData> data) { return Model(std::move(data)); }
-  static const ModelData& of(const Model& model) { return *model.data_; }
+  static const ModelData& of(const Model& model) {
+    if (!model.data_)
+      fail(Code::data, "this model was moved from, and is empty; assign another to it");
+    return *model.data_;
+  }
 };
 
 namespace {
@@ -139,7 +143,7 @@ const TrainingState& training_of(const Model& model, std::string_view action) {
 
 Model::Model(std::shared_ptr<const detail::ModelData> data) : data_(std::move(data)) {}
 
-const Schema& Model::schema() const { return data_->predictor.schema; }
-const Info& Model::info() const { return data_->info; }
+const Schema& Model::schema() const { return detail::predictor_of(*this).schema; }
+const Info& Model::info() const { return detail::ModelData::of(*this).info; }
 
 }  // namespace gprelm

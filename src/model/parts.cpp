@@ -62,7 +62,7 @@ std::optional<Rows> Parts::next() {
   first_ += count_;
   count_ = std::min(size_, x_.rows - first_);
   if (count_ == 0) return std::nullopt;
-  job_.report("predicting", first_, x_.rows);
+  report_progress("predicting", first_, x_.rows);
   return Rows{.x = rows_from(first_, count_)};
 }
 

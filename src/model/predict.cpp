@@ -4,13 +4,14 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "data/checks.hpp"
 #include "model/block_predictor.hpp"
+#include "model/in_place.hpp"
 #include "model/joint.hpp"
 #include "model/model.hpp"
-#include "model/one_row.hpp"
 #include "model/parts.hpp"
 
 namespace gprelm {
@@ -27,21 +28,14 @@ Index result_values(const Request& request, Index rows) {
   return values;
 }
 
-/// The entries of `tally` add up to the number of novel rows.
-void warn_of_novelty(Job& job, ConstMatrix tally, Index rows) {
-  Backend& backend = job.backend();
+Index total_of(Backend& backend, ConstMatrix tally) {
   const View column = View::row_major(tally.data, tally.cols, 1, backend.device());
   const Moments counts = backend.scan(column, std::array{Rule{}}, {}).columns.front();
-  const Index novel = std::llround(counts.mean * counts.count);
-  // One row in a hundred is flagged by design.
-  if (novel >= 5 && 10 * novel > rows) {
-    job.warn(
-        "many rows are novel, that is unlike the training rows: do not rely on their intervals or "
-        "probabilities");
-  }
+  return std::llround(counts.mean * counts.count);
 }
 
-void predict_rows(Job& job, const Request& request, const View& x) {
+/// Returns the number of novel rows, if novelty was asked for.
+Index predict_rows(Job& job, const Request& request, const View& x) {
   Backend& backend = job.backend();
   const Predictor& model = request.model();
   const Network& network = model.network;
@@ -49,7 +43,9 @@ void predict_rows(Job& job, const Request& request, const View& x) {
   const bool novelty = request.wants_novelty();
 
   // Of the model, only what the request needs goes to the back end.
-  const Posterior posterior = model.posterior_on(job, request.needs_factor());
+  const Posterior posterior = request.needs_sketch()
+                                  ? model.sketch().on(backend)
+                                  : model.posterior_on(job, request.needs_factor());
   std::vector<OutputUnits> host_units(static_cast<std::size_t>(model.outputs()));
   request.find_units(host_units);
   const auto units = upload<OutputUnits>(backend, host_units);
@@ -72,7 +68,7 @@ void predict_rows(Job& job, const Request& request, const View& x) {
   Parts parts(job, x,
               {.results_device = out.device,
                .result_values = result_values(request, x.rows),
-               .row_flops = model.row_flops(request.needs_factor()),
+               .row_flops = request.row_flops(),
                .reads_rows = novelty || request.wants_gradients()});
   const Results results =
       request.results([&](auto array, std::string_view /*name*/) { return parts.place(array); });
@@ -84,38 +80,57 @@ void predict_rows(Job& job, const Request& request, const View& x) {
                   tally.col_range(block.first % parts.size(), block.count));
   });
   if (joint) joint->write();
-  if (novelty) warn_of_novelty(job, tally, x.rows);
+  return novelty ? total_of(backend, tally) : 0;
 }
 
-}  // namespace
+/// What a prediction leaves besides its results.
+struct Outcome {
+  Index novel_rows = 0;
+  std::string device = "cpu";
+  std::vector<std::string> warnings{};
+};
 
-std::vector<std::string> predict_all(const Model& model, const View& x, const AllOutputs& outputs,
-                                     const PredictOptions& options) {
-  const Predictor& predictor = predictor_of(model);
-  check_shape(x, "x", predictor.inputs());
-  const Request request(predictor, x.rows, outputs, options);
-  const std::optional<std::string> warning = request.warning();
-  if (predict_one_row(request, x, options.compute)) {
-    return warning ? std::vector{*warning} : std::vector<std::string>();
-  }
-  Job job(options.compute, options.progress);
-  predictor.check_inputs(job, x);
-  compute_for_results(job, options.compute, outputs.device);
-  if (x.rows == 0) return {};
-  double bytes = bytes_of(x);
+/// Apart, so that a single row's stack has no room for a job.
+[[gnu::noinline]] Outcome predict_by_job(const Request& request, const View& x) {
+  const Compute& compute = request.options().compute;
+  const Outputs& outputs = request.outputs();
+  Job job(compute);
+  request.model().check_inputs(job, x);
+  compute_for_results(job, compute, outputs.device);
+  if (x.rows == 0) return {.device = job.device_name()};
   const auto check = [&](auto array, std::string_view name) {
     check_results(job, outputs.device, array, name);
-    bytes += static_cast<double>(array.size_bytes());
     return row_to_a_column(array, x.rows);
   };
   request.results(check);
   check(outputs.covariance, "outputs.covariance");
   check(outputs.draws, "outputs.draws");
-  if (warning) job.warn(*warning);
-  job.run(
-      {.float64_flops = predictor.rough_flops(x.rows, request.needs_factor()), .host_bytes = bytes},
-      [&] { predict_rows(job, request, x); });
-  return job.warnings();
+  Index novel_rows = 0;
+  job.run(request.workload(x), [&] { novel_rows = predict_rows(job, request, x); });
+  return {novel_rows, job.device_name(), job.warnings()};
+}
+
+}  // namespace
+
+std::vector<std::string> predict_all(const Model& model, const View& given,
+                                     const AllOutputs& outputs, const PredictOptions& options) {
+  const Call call(options.progress);
+  const View x = given.with_strides();
+  const Predictor& predictor = predictor_of(model);
+  check_shape(x, "x", predictor.inputs());
+  const Request request(predictor, x.rows, outputs, options);
+  const std::optional<Index> novel_rows = predict_in_place(request, x, options.compute);
+  Outcome outcome = novel_rows ? Outcome{*novel_rows} : predict_by_job(request, x);
+  if (outputs.computed_on != nullptr) *outputs.computed_on = outcome.device;
+  if (std::optional<std::string> warning = x.rows > 0 ? request.warning() : std::nullopt)
+    outcome.warnings.push_back(std::move(*warning));
+  // One row in a hundred is flagged by design, and a few more by a sketch.
+  if (outcome.novel_rows >= 5 && (request.needs_sketch() ? 5 : 10) * outcome.novel_rows > x.rows) {
+    outcome.warnings.emplace_back(
+        "many rows are novel, that is unlike the training rows: do not rely on their intervals or "
+        "probabilities");
+  }
+  return std::move(outcome.warnings);
 }
 
 }  // namespace detail

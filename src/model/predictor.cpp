@@ -9,6 +9,7 @@
 #include "data/checks.hpp"
 #include "features/kernel_group.hpp"
 #include "posterior/kernel_system.hpp"
+#include "posterior/sketch.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -39,6 +40,15 @@ void Predictor::prepare() {
                                                 std::move(had_gaps)});
 }
 
+bool Predictor::gains_by_sketch() const {
+  return posterior.form == Posterior::Form::primal && posterior.factor.rows > widest_unsketched &&
+         kernel_group(network) == nullptr;
+}
+
+const Posterior& Predictor::sketch() const {
+  return sketch_cache.get([&] { return sketch_of(posterior); });
+}
+
 double Predictor::row_flops(bool leverage) const {
   const auto nodes = static_cast<double>(network.nodes());
   const auto basis = static_cast<double>(kernel_rows.x.cols);
@@ -57,7 +67,8 @@ std::optional<Kernel> Predictor::method_kernel() const {
 }
 
 void Predictor::check_inputs(Job& job, const View& x) const {
-  const std::vector<Moments> seen = check_values(job, x, schema.inputs, input_allowance(impute));
+  const std::vector<Moments> seen =
+      check_values(job, x, "x", schema.inputs, input_allowance(impute));
   for (std::size_t col = 0; col < seen.size(); ++col) {
     if (seen[col].count == static_cast<double>(x.rows) || schema.inputs[col].missing > 0) continue;
     return job.warn(

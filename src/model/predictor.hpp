@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/job.hpp"
+#include "base/lazy.hpp"
 #include "base/shared_cache.hpp"
 #include "features/feature_map.hpp"
 #include "model/calibration.hpp"
@@ -55,6 +56,12 @@ struct Predictor {
   /// A kernel's whole posterior on each device that has needed it.
   using KernelCache = SharedCache<std::map<int, Posterior>>;
   std::shared_ptr<KernelCache> kernel_cache = std::make_shared<KernelCache>();
+
+  Lazy<Posterior> sketch_cache{};
+  /// Whether a sketch saves much. With a kernel group, the features cost as much as the solve.
+  [[nodiscard]] bool gains_by_sketch() const;
+  /// `sketch_of` the posterior.
+  [[nodiscard]] const Posterior& sketch() const;
 
   [[nodiscard]] Index inputs() const { return network.columns; }
   [[nodiscard]] Index outputs() const { return network.outputs(); }

@@ -32,8 +32,9 @@ std::vector<double> eigenvalues(Job& job, const Predictor& model, const GramFact
 }  // namespace
 }  // namespace detail
 
-std::optional<Index> Model::rank(const Compute& compute) const {
+std::optional<Index> Model::rank(const Compute& compute, const ProgressCallback& progress) const {
   using namespace detail;
+  const Call call(progress);
   const Predictor& model = predictor_of(*this);
   const TrainingState& training = training_of(*this, "rank");
   Job job(compute);

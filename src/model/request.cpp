@@ -7,6 +7,8 @@
 #include "base/bisect.hpp"
 #include "base/fail.hpp"
 #include "features/kernel_group.hpp"
+#include "model/destination.hpp"
+#include "posterior/sketch.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -25,6 +27,8 @@ Request::Request(const Predictor& model, Index rows, const AllOutputs& out,
   if (!(options.level > 0 && options.level < 1)) {
     fail(Code::option, "level is {}; it must lie between 0 and 1, such as 0.95", options.level);
   }
+  if (options.variance != Variance::exact && options.variance != Variance::sketched)
+    fail(Code::option, "variance is {}; use exact or sketched", static_cast<int>(options.variance));
   for (const double probability : options.quantiles) {
     if (probability > 0 && probability < 1) continue;
     fail(Code::option, "a quantile is {}; each must lie between 0 and 1, such as 0.9", probability);
@@ -73,6 +77,31 @@ bool Request::wants_values() const {
 Wanted Request::wanted() const {
   const bool leverage = wants_bounds() || wants_novelty() || !out_.function_deviation.empty();
   return leverage ? Wanted::leverage : Wanted::mean;
+}
+
+bool Request::needs_sketch() const {
+  return options_.variance == Variance::sketched && wanted() == Wanted::leverage &&
+         !wants_joint() && out_.deviation_gradient.empty() && model_.gains_by_sketch();
+}
+
+double Request::row_flops() const {
+  const Index products = model_.outputs() + (needs_sketch() ? sketch_rank : 0);
+  const Index gradients = out_.gradient.empty() ? 0 : model_.outputs();
+  return model_.row_flops(needs_factor()) +
+         static_cast<double>(2 * products * model_.network.width()) +
+         static_cast<double>(gradients) * model_.row_flops(false);
+}
+
+Workload Request::workload(const View& x) const {
+  double bytes =
+      bytes_of(x) + static_cast<double>(out_.covariance.size_bytes() + out_.draws.size_bytes());
+  results([&](auto array, std::string_view /*name*/) {
+    bytes += static_cast<double>(array.size_bytes());
+    return row_to_a_column(array, x.rows);
+  });
+  return {.float64_flops =
+              static_cast<double>(x.rows) * row_flops() + model_.rough_flops(0, needs_factor()),
+          .host_bytes = bytes};
 }
 
 std::optional<std::string> Request::warning() const {

@@ -28,10 +28,16 @@ class Request {
   }
   /// Those that concern all the rows at once: the covariance, and draws.
   [[nodiscard]] bool wants_joint() const { return !out_.covariance.empty() || !out_.draws.empty(); }
+  /// Whether the leverages are to come from the model's sketch.
+  [[nodiscard]] bool needs_sketch() const;
   /// Whether each row takes a solve with the posterior's factor.
   [[nodiscard]] bool needs_factor() const {
-    return wanted() == Wanted::leverage || wants_joint() || !out_.deviation_gradient.empty();
+    return (wanted() == Wanted::leverage && !needs_sketch()) || wants_joint() ||
+           !out_.deviation_gradient.empty();
   }
+  /// About how much work a row takes, and all the rows of `x` with any factorisation.
+  [[nodiscard]] double row_flops() const;
+  [[nodiscard]] Workload workload(const View& x) const;
   [[nodiscard]] bool wants_novelty() const {
     return !out_.novel.empty() || !out_.real_novel.empty();
   }

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/fail.hpp"
+#include "data/callers_rows.hpp"
 #include "data/checks.hpp"
 #include "data/whole_table.hpp"
 #include "model/auc.hpp"
@@ -50,9 +51,9 @@ class Scorer {
     const Schema& schema = model_.schema();
     check_shapes(rows, schema);
     check_weights(job_, rows, seen_);
-    check_values(job_, rows.x, schema.inputs, input_allowance(predictor_of(model_).impute), {},
+    check_values(job_, rows.x, "x", schema.inputs, input_allowance(predictor_of(model_).impute), {},
                  seen_);
-    check_values(job_, rows.y, schema.targets, {.unknown_code = true}, {}, seen_);
+    check_values(job_, rows.y, "y", schema.targets, {.unknown_code = true}, {}, seen_);
     const Index step = (Index{1} << 21) / model_.info().outputs;
     for (Index first = 0; first < rows.x.rows; first += step) {
       add_part(slice(rows, first, std::min(step, rows.x.rows - first)));
@@ -128,7 +129,9 @@ class Scorer {
 }  // namespace
 }  // namespace detail
 
-Scores score(const Model& model, Source& source, const PredictOptions& options) {
+Scores score(const Model& model, Source& given, const PredictOptions& options) {
+  const detail::Call call(options.progress);
+  detail::CallersSource source(given);
   detail::Scorer scorer(model, options);
   source.rewind();
   while (const std::optional<Rows> chunk = source.next()) {

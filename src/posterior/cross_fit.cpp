@@ -31,7 +31,7 @@ CrossFit cross_fit(Job& job, const Network& network, const Sample& rows,
     const PlainSystem system(job, network, source, fitted.size());
     const Array coefficients = make_array(backend, network.width(), means.rows);
     for (Index candidate = 0; candidate < candidates; ++candidate) {
-      job.report("solving", 0, 1);
+      report_progress("solving", 0, 1);
       copy(backend, system.solve(noise_at(candidate)).coefficients,
            coefficients.col_range(candidate * outputs, outputs));
     }

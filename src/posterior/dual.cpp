@@ -29,7 +29,7 @@ double DualSystem::factorise(double noise) {
   // Jitter starts at the rounding error of the trace, and quadruples.
   for (int attempt = 0; attempt < 20; ++attempt) {
     const double jitter = attempt == 0 ? 0 : std::ldexp(DBL_EPSILON * trace_, 2 * (attempt - 1));
-    job_.report("factorising", 0, 1);
+    report_progress("factorising", 0, 1);
     backend.syrk(Op::transposed, phi_, 0, matrix_);  // Eq. 29 and 31.
     add_to_diagonal(backend, matrix_, noise + jitter);
     if (backend.cholesky(matrix_)) return factored_noise_ = noise + jitter;

@@ -34,6 +34,19 @@ Matrix whitened(Block& block, const Posterior& posterior, Matrix values) {
   return known;
 }
 
+ConstMatrix factor_numbered(const Posterior& posterior, Index number) {
+  return number == 0 ? posterior.factor : posterior.noisier[number - 1].factor;
+}
+
+void estimate_leverages(Block block, const Posterior& sketch, Matrix leverage) {
+  const Matrix projections = block.take(sketch.factor.cols);
+  for (Index number = 0; number < leverage.rows; ++number) {
+    block.lane.gemm(1, Op::transposed, factor_numbered(sketch, number), Op::plain, block.phi, 0,
+                    projections);
+    block.lane.column_squares(1, projections, 0, leverage.row_range(number, 1));
+  }
+}
+
 /// The lower triangle of the prior covariance of a block's rows.
 void prior_covariance(Block block, const Posterior& posterior, Matrix out) {
   Backend& lane = block.lane;
@@ -62,6 +75,7 @@ void pull_to_inputs(const FeatureMap& map, Block block, const Posterior& posteri
 
 Index evaluation_height(const Posterior& posterior, Wanted wanted) {
   if (posterior.form == Form::kernel) return posterior.basis->compare_height();
+  if (posterior.sketched) return posterior.factor.cols;
   const bool needs_room = posterior.form == Form::dual || !posterior.noisier.empty();
   return needs_room && wanted == Wanted::leverage ? posterior.factor.rows : 0;
 }
@@ -71,6 +85,7 @@ void evaluate(Block block, const Posterior& posterior, Matrix means, Matrix leve
   const Matrix values = regressors(block, posterior, leverage);
   lane.gemm(1, Op::transposed, posterior.coefficients, Op::plain, values, 0, means);
   if (leverage.empty()) return;
+  if (posterior.sketched) return estimate_leverages(block, posterior, leverage);
   const Matrix spare = leverage.rows > 1 ? block.take(values.rows) : Matrix{};
   for (Index number = 1; number < leverage.rows; ++number) {
     copy(lane, values, spare);
@@ -132,7 +147,7 @@ Array joint_leverage(Backend& backend, const Posterior& posterior, Matrix featur
 
 Index gradient_height(const Network& network, const Posterior& posterior) {
   const KernelBasis* basis = posterior.basis.get();
-  return network.width() + FeatureMap::pull_back_height(network) +
+  return 1 + network.width() + FeatureMap::pull_back_height(network) +
          (basis == nullptr ? 0 : basis->compare_height() + basis->size());
 }
 
@@ -143,6 +158,16 @@ void gradients(const FeatureMap& map, Block block, const Posterior& posterior, C
   pull_to_inputs(map, block, posterior, pulls, {}, out);
 }
 
+void gradients(const FeatureMap& map, Block block, const Posterior& posterior, Index output,
+               Matrix out) {
+  const Matrix ones = block.take(1);
+  fill(block.lane, ones, 1);
+  const Matrix pulls = block.take(posterior.coefficients.rows);
+  block.lane.gemm(1, Op::plain, posterior.coefficients.col_range(output, 1), Op::plain, ones, 0,
+                  pulls);
+  pull_to_inputs(map, block, posterior, pulls, {}, out);
+}
+
 Index leverage_gradient_height(const Network& network, const Posterior& posterior) {
   return gradient_height(network, posterior) + evaluation_height(posterior, Wanted::leverage) + 1;
 }
@@ -150,7 +175,7 @@ Index leverage_gradient_height(const Network& network, const Posterior& posterio
 void leverage_gradients(const FeatureMap& map, Block block, const Posterior& posterior,
                         Index number, Matrix leverage, Matrix out) {
   Backend& lane = block.lane;
-  const ConstMatrix factor = number == 0 ? posterior.factor : posterior.noisier[number - 1].factor;
+  const ConstMatrix factor = factor_numbered(posterior, number);
   const double precision = 1 / posterior.noise_numbered(number);
   const Matrix own = block.take(1);
   fill(lane, own, precision);

@@ -53,6 +53,9 @@ Index evaluation_height(const Posterior& posterior, Wanted wanted);
 
 void gradients(const FeatureMap& map, Block block, const Posterior& posterior, ConstMatrix mix,
                Matrix out);
+/// Of a single output's mean, in a time that does not depend on how many there are.
+void gradients(const FeatureMap& map, Block block, const Posterior& posterior, Index output,
+               Matrix out);
 Index gradient_height(const Network& network, const Posterior& posterior);
 
 /// Sets the rows' `leverage` for the noise of this number, with what the missed variance adds to

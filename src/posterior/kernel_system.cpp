@@ -48,7 +48,7 @@ void KernelSystem::require_room(Job& job, Index rows, Index width, Index outputs
 
 void KernelSystem::form(const Kernel& kernel) {
   Backend& backend = job_.backend();
-  job_.report("factorising", 0, 1);
+  report_progress("factorising", 0, 1);
   if (products_.empty()) backend.syrk(Op::transposed, basis_->rows, 0, matrix_);
   kernel_matrix(backend, kernel, products_.empty() ? matrix_ : products_, basis_->squares,
                 Part::lower, matrix_);

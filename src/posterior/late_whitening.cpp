@@ -44,7 +44,7 @@ std::optional<Index> plan_whitening(Job& job, const Network& network, const Samp
   const Sample rows = sample.first(2 * count);
   const Array gram = zeros(backend, count + network.outputs(), count + network.outputs());
   WholeTable source(rows.rows());
-  job.report("planning", 0, 1);
+  report_progress("planning", 0, 1);
   add_to_gram(job, network, source, rows.size(), gram);
   const Matrix system = gram.block(0, 0, count, count);
   scale(backend, system, total_weight / rows.total_weight());

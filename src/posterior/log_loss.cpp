@@ -78,7 +78,7 @@ void SourceLogLoss::each_block(Index most_rows, const Body& body) {
   } else {
     for (Index number = 0; number < blocks; ++number) task(job_.backend(), 0, number);
   }
-  if (!setting_.stage.empty()) job_.report(setting_.stage, setting_.rows, setting_.rows);
+  if (!setting_.stage.empty()) report_progress(setting_.stage, setting_.rows, setting_.rows);
 }
 
 Matrix SourceLogLoss::differentiate(Block& block, ConstMatrix labels, ConstMatrix coefficients,

@@ -75,6 +75,9 @@ struct Posterior {
   /// Empty, or for each output 0 if it has `noise`, and k if it has the k-th of `noisier`.
   std::vector<Index> noise_numbers{};
 
+  /// Whether each factor has given way to its sketch, which serves only `evaluate`. See sketch.hpp.
+  bool sketched = false;
+
   [[nodiscard]] Index noises() const { return 1 + std::ssize(noisier); }
   [[nodiscard]] Index noise_number(Index output) const {
     return noise_numbers.empty() ? 0 : noise_numbers[output];

@@ -66,7 +66,7 @@ Posterior with_target_noises(Job& job, Posterior posterior, double observations,
   for (int rung = 1; rising; ++rung) {
     const double noise = std::ldexp(posterior.noise, 3 * rung);
     if (noise > 16 * trace) break;
-    job.report("solving", 0, 1);
+    report_progress("solving", 0, 1);
     const Posterior other = ladder.at(noise);
     rising = false;
     for (Index output = 0; output < outputs; ++output) {

@@ -18,9 +18,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(gprelm_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN gprelm
-  core.cpp options.cpp tables.cpp)
+  core.cpp interpreter.cpp options.cpp tables.cpp)
 target_link_libraries(gprelm_python PRIVATE gprelm gprelm_tables)
-target_compile_definitions(gprelm_python PRIVATE GPRELM_VERSION="${PROJECT_VERSION}")
 set_target_properties(gprelm_python PROPERTIES
   OUTPUT_NAME _core INSTALL_RPATH "$ORIGIN/lib" BUILD_WITH_INSTALL_RPATH ON)
 

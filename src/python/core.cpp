@@ -12,6 +12,7 @@
 
 #include "base/info_fields.hpp"
 #include "gprelm/gprelm.hpp"
+#include "python/interpreter.hpp"
 #include "python/options.hpp"
 #include "python/tables.hpp"
 
@@ -21,7 +22,8 @@ using namespace nb::literals;
 namespace gprelm::python {
 namespace {
 
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+/// Where this thread last predicted.
+thread_local std::string last_device;
 
 /// A view that keeps its array alive. One dimension counts as one column. The caller names the GPU,
 /// because DLPack gives 0 for all managed memory.
@@ -41,6 +43,11 @@ struct Table {
             .col_stride = array.ndim() == 2 ? array.stride(1) : 1,
             .type = single ? View::Type::float32 : View::Type::float64,
             .device = gpu.value_or(host)};
+    // To NumPy, two strides of 0 repeat one value. To the library they mean row-major.
+    if (view.row_stride != 0 || view.col_stride != 0 || view.rows == 0 || view.cols == 0) return;
+    if (view.rows > 1 && view.cols > 1)
+      throw nb::value_error("the array repeats one value; copy it");
+    (view.cols == 1 ? view.col_stride : view.row_stride) = 1;
   }
 
   nb::ndarray<nb::ro> array;
@@ -55,13 +62,6 @@ using Output = nb::ndarray<T, nb::c_contig>;
 template <class T>
 std::span<T> span_of(const Output<T>& output) {
   return output.is_valid() ? std::span(output.data(), output.size()) : std::span<T>{};
-}
-
-/// Runs Python's signal handlers. What they raise passes through the library.
-bool handle_signals(const Progress& /*progress*/) {
-  const nb::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  return true;
 }
 
 PyObject* exception_for(Error::Code code) {
@@ -125,7 +125,7 @@ std::vector<std::string> predict(const Model& model, const Table& x, PredictOpti
                                  const Output<double>& covariance, const Output<double>& gradient,
                                  const Output<double>& deviation_gradient,
                                  const Output<double>& draws, const Output<double>& quantiles) {
-  options.progress = handle_signals;
+  options.progress = heed_interpreter;
   return model.predict(x.view,
                        {.mean = span_of(mean),
                         .deviation = span_of(deviation),
@@ -140,7 +140,8 @@ std::vector<std::string> predict(const Model& model, const Table& x, PredictOpti
                         .device = gpu.value_or(host),
                         .deviation_gradient = span_of(deviation_gradient),
                         .draws = span_of(draws),
-                        .quantiles = span_of(quantiles)},
+                        .quantiles = span_of(quantiles),
+                        .computed_on = &last_device},
                        options);
 }
 
@@ -162,6 +163,7 @@ void bind_model(nb::module_& module) {
       .def("inputs", [](const Model& model) { return model.schema().inputs; })
       .def("targets", [](const Model& model) { return model.schema().targets; })
       .def("metadata", [](const Model& model) { return model.schema().metadata; })
+      .def("outputs", [](const Model& model) { return model.info().outputs; })
       .def("info", [](const Model& model) { return as_dict(model.info()); })
       .def("predict", &predict, "x"_a, "options"_a, "gpu"_a.none(), output("mean"),
            output("deviation"), output("lower"), output("upper"), output("label"),
@@ -172,7 +174,7 @@ void bind_model(nb::module_& module) {
           "contributions",
           [](const Model& model, const Table& x, const Output<double>& out,
              PredictOptions options) {
-            options.progress = handle_signals;
+            options.progress = heed_interpreter;
             return model.contributions(x.view, span_of(out), options);
           },
           "x"_a, "out"_a.noconvert(), "options"_a, WithoutGil())
@@ -180,14 +182,16 @@ void bind_model(nb::module_& module) {
           "hidden_layer",
           [](const Model& model, const Table& x, const Output<double>& out, std::optional<int> gpu,
              const Compute& compute) {
-            return model.hidden_layer(x.view, span_of(out), gpu.value_or(host), compute);
+            return model.hidden_layer(x.view, span_of(out), gpu.value_or(host), compute,
+                                      heed_interpreter);
           },
           "x"_a, "out"_a.noconvert(), "gpu"_a.none(), "compute"_a, WithoutGil())
       .def(
           "kernel_matrix",
           [](const Model& model, const Table& x, const Table& y, const Output<double>& out,
              std::optional<int> gpu, const Compute& compute) {
-            return model.kernel_matrix(x.view, y.view, span_of(out), gpu.value_or(host), compute);
+            return model.kernel_matrix(x.view, y.view, span_of(out), gpu.value_or(host), compute,
+                                       heed_interpreter);
           },
           "x"_a, "y"_a, "out"_a.noconvert(), "gpu"_a.none(), "compute"_a, WithoutGil());
 }
@@ -201,7 +205,7 @@ void bind_fits(nb::module_& module) {
          FitOptions options) {
         options.schema = {std::move(inputs), std::move(targets), std::move(metadata)};
         options.layer_weights = view_of(layer_weights);
-        options.progress = handle_signals;
+        options.progress = heed_interpreter;
         return fit({x.view, y.view, view_of(weights), view_of(groups), view_of(times)}, options);
       },
       "x"_a, "y"_a, "weights"_a.none(), "groups"_a.none(), "times"_a.none(), "inputs"_a,
@@ -213,7 +217,7 @@ void bind_fits(nb::module_& module) {
         name,
         [function](const Model& model, const Table& x, const Table& y, const Table* weights,
                    const Table* groups, const Table* times, UpdateOptions options) {
-          options.progress = handle_signals;
+          options.progress = heed_interpreter;
           return function(
               model, {x.view, y.view, view_of(weights), view_of(groups), view_of(times)}, options);
         },
@@ -226,7 +230,7 @@ void bind_fits(nb::module_& module) {
   module.def(
       "merge",
       [](const std::vector<Model>& models, UpdateOptions options) {
-        options.progress = handle_signals;
+        options.progress = heed_interpreter;
         return merge(models, options);
       },
       WithoutGil());
@@ -240,7 +244,9 @@ NB_MODULE(_core, module) {
   // Daemon threads and tracebacks may hold a model until the process ends.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
-  module.attr("version") = GPRELM_VERSION;
+  module.attr("version") = GPRELM_VERSION_STRING;
+  module.def("last_device", [] { return last_device; });
+  stop_calls_at_exit();
   bind_data(module);
   bind_options(module);
   bind_model(module);

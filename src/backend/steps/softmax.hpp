@@ -81,22 +81,4 @@ struct SoftmaxStep {
   }
 };
 
-/// The derivatives of one class's probability with respect to all the logits.
-struct ProbabilitySlopeStep {
-  ConstMatrix probabilities;
-  Index output;
-  double inverse_temperature;
-  Matrix out;
-
-  [[nodiscard]] GPRELM_ANYWHERE Index items() const { return out.cols; }
-  [[nodiscard]] Index item_values() const { return out.rows; }
-
-  GPRELM_ANYWHERE void operator()(Index row) const {
-    for (Index at = 0; at < out.rows; ++at) {
-      out(at, row) = inverse_temperature * probabilities(output, row) *
-                     ((at == output ? 1 : 0) - probabilities(at, row));
-    }
-  }
-};
-
 }  // namespace gprelm::detail

@@ -27,6 +27,8 @@ std::string processor_name() {
 
 }  // namespace
 
-Machine this_machine() { return {GPRELM_VERSION, system_name(), processor_name(), devices()}; }
+Machine this_machine() {
+  return {GPRELM_VERSION_STRING, system_name(), processor_name(), devices()};
+}
 
 }  // namespace gprelm::cli

@@ -7,6 +7,7 @@
 
 #include "base/fail.hpp"
 #include "base/method.hpp"
+#include "data/callers_rows.hpp"
 #include "data/schema.hpp"
 #include "fit/calibrate.hpp"
 #include "fit/finish.hpp"
@@ -201,7 +202,8 @@ Solution lead(Team& team, Job& job, Source& source, const Survey& own, const Sur
 
 }  // namespace
 
-std::optional<Model> fit(Team& team, Source& given, const FitOptions& options) {
+std::optional<Model> fit(Team& team, Source& callers, const FitOptions& options) {
+  const Call call(options.progress);
   const FitOptions settings = with_defaults(options);
   if (needs_dual(settings)) {
     fail(Code::option, "{} needs the N x N matrix, which ranks cannot share; fit on one machine{}",
@@ -209,7 +211,8 @@ std::optional<Model> fit(Team& team, Source& given, const FitOptions& options) {
                                        : "solver dual",
          needs_kernel_matrix(settings) ? ", or give centres" : "");
   }
-  Job job(settings.compute, settings.progress);
+  Job job(settings.compute);
+  RepeatingSource given(job, callers);
   PreparedRows source(job, given, {settings.transform});
   if (const std::optional<int> gpu = team.gpu()) job.confine_to(*gpu);
   const auto foresee = [&](const Survey& rows) { job.expect(rough_workload(rows, settings)); };

@@ -12,7 +12,7 @@
 namespace gprelm::team {
 
 /// How the processes talk. Messages between two of them keep their order.
-class GPRELM_API Team {
+class GPRELM_CXX_API Team {
  public:
   virtual ~Team() = default;
   [[nodiscard]] virtual int rank() const = 0;
@@ -47,6 +47,6 @@ inline std::string broadcast(Team& team, std::string bytes) {
 /// What `fit` would make of all the ranks' rows, on rank 0. Every rank calls it with the same
 /// options, but for `compute` and `progress`, and a schema that names every column. A source may be
 /// empty. If it throws on one rank, the others may wait for ever: the caller must end them.
-GPRELM_API std::optional<Model> fit(Team& team, Source& source, const FitOptions& options);
+GPRELM_CXX_API std::optional<Model> fit(Team& team, Source& source, const FitOptions& options);
 
 }  // namespace gprelm::team

@@ -172,7 +172,7 @@ std::vector<Tally> tallies_of(Job& job, const Blueprint& blueprint, const Models
                              Tally(schema));
   const Index step = std::max<Index>(256, (Index{1} << 21) / models.coefficients.cols);
   for (Index first = 0; first < rows.x.rows; first += step) {
-    job.report("scoring", first, rows.x.rows);
+    report_progress("scoring", first, rows.x.rows);
     const Rows part = slice(rows, first, std::min(step, rows.x.rows - first));
     const Evaluation fitted = means(job, network, models, part.x);
     for (Index row = 0; row < part.x.rows; ++row) {

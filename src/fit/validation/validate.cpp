@@ -7,6 +7,7 @@
 
 #include "backend/parallel.hpp"
 #include "base/fail.hpp"
+#include "data/callers_rows.hpp"
 #include "data/whole_table.hpp"
 #include "fit/first_pass.hpp"
 #include "fit/settings.hpp"
@@ -140,24 +141,20 @@ std::vector<Summary> run_folds(Job& job, const Grid& grid, const Folds& folds, i
     std::vector<std::vector<std::string>> warnings(results.size());
     std::atomic<Index> next = 0;
     std::atomic<bool> stop = false;
-    run_workers(workers, [&](int worker) {
-      // Only the calling thread may report progress.
-      const auto listener = [&](const Progress& /*inner*/) {
-        if (worker == 0) job.report({}, 0, 0);
-        return !stop;
-      };
+    run_workers(workers, [&](int /*worker*/) {
       try {
-        for (Index at = next++; at < std::ssize(results); at = next++, ++done) {
+        for (Index at = next++; at < std::ssize(results) && !stop; at = next++, ++done) {
           if (workers == 1) {
             results[at] = run_split(job, grid, folds, first + at);
             continue;
           }
-          Job own({.device = "cpu", .threads = job.threads() / workers}, listener);
+          Job own({.device = "cpu", .threads = job.threads() / workers});
           results[at] = run_split(own, grid, folds, first + at);
           warnings[at] = own.warnings();
         }
       } catch (...) {
-        if (!stop.exchange(true)) throw;  // The others were only stopped.
+        stop = true;
+        throw;
       }
     });
     for (std::size_t at = 0; at < results.size(); ++at) {
@@ -171,18 +168,21 @@ std::vector<Summary> run_folds(Job& job, const Grid& grid, const Folds& folds, i
 }  // namespace
 }  // namespace detail
 
-Validation cross_validate(const Rows& rows, const ValidationOptions& options) {
+Validation cross_validate(const Rows& given, const ValidationOptions& options) {
   using namespace detail;
   if (options.folds < 2) fail(Code::option, "folds is {}; use 2 or more", options.folds);
   if (options.repeats < 1 || options.repeats > most_repeats) {
     fail(Code::option, "repeats is {}; use 1 to {}", options.repeats, most_repeats);
   }
-  Grid grid = grid_of(options);
   std::atomic<Index> done = 0;
   Index total = 0;
-  Job job(options.fit.compute, [&](const Progress& /*inner*/) {
+  const ProgressCallback by_folds = [&](const Progress& /*inner*/) {
     return !options.fit.progress || options.fit.progress({"validating", done, total});
-  });
+  };
+  const Call call(by_folds);
+  const Rows rows = with_strides(given);
+  Grid grid = grid_of(options);
+  Job job(options.fit.compute);
 
   // A survey of all the rows finds a bad one under its own number.
   FitOptions widest = *std::ranges::max_element(grid.settings, {}, &FitOptions::hidden);

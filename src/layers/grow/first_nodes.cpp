@@ -37,7 +37,7 @@ class Pilot {
     const auto singles =
         static_cast<Index>(tuning.single_input_fraction * static_cast<double>(count_));
     for (int round = 1; round <= rounds; ++round) {
-      job_.report("learning directions", round - 1, rounds);
+      report_progress("learning directions", round - 1, rounds);
       learn_metric(round);
       const double steepness = std::exchange(best_, std::nullopt)->steepness;
       for (const Index single : {Index{0}, singles}) {

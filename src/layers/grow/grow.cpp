@@ -192,7 +192,7 @@ Growth grow(Job& job, const ShapingRows& shaping, const GrowthOptions& options) 
   HostMatrix nodes = first.nodes;
   int exponent = first.exponent;
   for (int round = 1; nodes.cols < most && !stopping.finished(); ++round) {
-    job.report("growing", nodes.cols, most);
+    report_progress("growing", nodes.cols, most);
     const NoiseChoice fit = selector.fit(nodes, exponent);
     exponent = fit.exponent;
     if (!fixed && stopping.accepts(job, nodes, fit.posterior)) best = {nodes, exponent};

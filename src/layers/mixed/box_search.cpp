@@ -105,7 +105,7 @@ BoxSearch::Cut BoxSearch::useful_inputs() const {
   double lowest = last.held_loss;
   for (Index count = all_inputs / 2; count >= 4 && last.held_loss < mixing.screening_harm * lowest;
        count /= 2) {
-    job_.report("screening inputs", all_inputs - count, all_inputs);
+    report_progress("screening inputs", all_inputs - count, all_inputs);
     std::vector<Index> inputs = falling_order(last.input_gains);
     inputs.resize(static_cast<std::size_t>(count));
     std::ranges::sort(inputs);
@@ -118,7 +118,7 @@ BoxSearch::Cut BoxSearch::useful_inputs() const {
 }
 
 FoundBoxes BoxSearch::find_boxes() const {
-  job_.report("finding boxes", 0, 1);
+  report_progress("finding boxes", 0, 1);
   const double rate =
       shaping_rows_ > mixing.many_rows ? mixing.search_rate_for_many : mixing.search_rate;
   const std::vector<Index> inputs = all_up_to(data_.bins.inputs);

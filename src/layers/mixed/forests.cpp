@@ -100,7 +100,7 @@ std::optional<TreeGroup::Forests> learn_forests(Job& job, const Sample& rows, bo
   double reach = 0;
   const BoostingStop stop = boost(
       job.threads(), boosters, plan, [&] { reach = boosters.front().reach(); },
-      [&](Index trees) { job.report("growing trees", trees, plan.most_trees); });
+      [&](Index trees) { report_progress("growing trees", trees, plan.most_trees); });
 
   if (stop.trees == 0) return std::nullopt;
   ForestWriter writer(data.bins);

@@ -54,7 +54,7 @@ class PriorSearch {
 
  private:
   PriorTrial trial_at(const std::vector<double>& exponents) {
-    job_.report("weighing nodes", 0, 1);
+    report_progress("weighing nodes", 0, 1);
     std::vector<double> precisions;
     PriorTrial trial{.exponents = exponents, .mode = best_.mode};
     for (std::size_t group = 0; group < exponents.size(); ++group) {

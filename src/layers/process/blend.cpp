@@ -72,7 +72,7 @@ Blend choose_blend(Job& job, const Sample& rows, Index judges, const FoundProces
   Blend best;
   Verdict least;
   for (const double share : process_tuning.shares) {
-    job.report("weighing", 0, 1);
+    report_progress("weighing", 0, 1);
     const double squared_gain = share * alone.variance / ((1 - share) * without.variance);
     const double gain =
         std::exp2(std::round(4 * std::log2(clip(squared_gain, 0x1p-40, 0x1p40))) / 8);

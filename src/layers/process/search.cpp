@@ -186,7 +186,7 @@ double decided_lengths(const Sample& rows, const HostMatrix& information) {
 ProcessSearch::ProcessSearch(Job& job, const Sample& rows)
     : job_(job), all_(rows), rows_(rows.first(process_tuning.stage_rows.front())) {
   constexpr std::array noises{1e-6, 0.05};
-  job.report("choosing a kernel", 0, 1);
+  report_progress("choosing a kernel", 0, 1);
   const auto& kernels = process_kernels();
   candidates_.resize(kernels.size());
   parallel_for(useful_threads(job.threads(), 1e3 * std::pow(rows_.size(), 3)), std::ssize(kernels),
@@ -206,7 +206,7 @@ bool ProcessSearch::advance() {
   const double worst =
       candidates_.front().cost + process_tuning.hopeless_loss * static_cast<double>(rows_.size());
   while (candidates_.size() > 1 && !(candidates_.back().cost < worst)) candidates_.pop_back();
-  job_.report("choosing a kernel", 0, 1);
+  report_progress("choosing a kernel", 0, 1);
   rows_ = all_.first(*next);
   parallel_for(job_.threads(), std::ssize(candidates_),
                [&](Index at) { candidates_[at] = peak_from(rows_, candidates_[at].settings); });

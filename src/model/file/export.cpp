@@ -47,6 +47,7 @@ double precision_for(const Model& model) {
 
 std::vector<std::string> Model::export_to(const std::filesystem::path& path) const {
   using namespace detail;
+  const Call call;
   const Predictor& predictor = predictor_of(*this);
   if (predictor.has_kernel()) {
     fail(Code::option,

@@ -311,6 +311,7 @@ class ModelReader {
 /// Reads the file that `open` returns, and names it in whatever is thrown.
 template <class Open>
 Model load_model(std::string_view name, const Open& open) {
+  const Call call;
   try {
     return ModelReader(open()).read();
   } catch (const Error& error) {

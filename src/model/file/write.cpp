@@ -232,10 +232,12 @@ void save_stored(const StoredModel& model, const std::filesystem::path& path) {
 }  // namespace detail
 
 void Model::save(const std::filesystem::path& path) const {
+  const detail::Call call;
   detail::save_stored(detail::store_model(*this, true), path);
 }
 
 std::string Model::to_bytes() const {
+  const detail::Call call;
   std::string all;
   detail::write_stored(detail::store_model(*this, true),
                        [&](std::string_view bytes) { all += bytes; });

@@ -55,5 +55,7 @@ def _on_host(data: Any, name: str, matrix: bool) -> NDArray[Any]:
         data = check_array(
             data, dtype=floats, ensure_all_finite=False, ensure_2d=matrix, input_name=name
         )
+    if not any(data.strides):  # The library would take two strides of 0 for row-major.
+        data = np.broadcast_to(data[:1].copy(), data.shape)
     array: NDArray[Any] = data if data.flags.aligned else data.copy()
     return array

@@ -1,5 +1,6 @@
 """Classification."""
 
+import weakref
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,12 @@ from ._rows import RowExtras
 from ._typing import Self
 from ._values import missing
 from ._warnings import warn
+
+# Finding the codes takes longer than predicting a row. They are kept apart from the estimators,
+# which a prediction must not change, and beside the `classes_` that they are of.
+_known_codes: weakref.WeakKeyDictionary[Any, tuple[NDArray[Any], NDArray[np.intp]]] = (
+    weakref.WeakKeyDictionary()
+)
 
 
 class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -116,7 +123,10 @@ class GPRELMClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def _class_codes(self) -> NDArray[np.intp]:
         """The model's code for each of `classes_`. A file may list its classes in any order."""
-        return _codes(self.classes_, self._model.targets()[0], "classes_").astype(np.intp)
+        if (known := _known_codes.get(self)) is None or known[0] is not self.classes_:
+            codes = _codes(self.classes_, self._model.targets()[0], "classes_").astype(np.intp)
+            known = _known_codes[self] = self.classes_, codes
+        return known[1]
 
     def _load_targets(self, model: _core.Model, path: object) -> None:
         categories = model.targets()[0].categories

@@ -89,6 +89,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     precision : "auto", "float64" or "fast"
         How rows are summed. "fast" rounds their features to 8 to 16 bits. "auto" does so for a
         grown layer, wherever that moves the predictions by under 2% of their error.
+    variance : "exact" or "sketched"
+        "sketched" estimates each row's variance, on which deviations, intervals and `is_novel`
+        rest, in a few times the mean's time, and flags more rows. It may be changed after the fit.
     device : "auto", "cpu", "cuda" or "cuda:N"
     threads : int, optional
         Default: one for each processor.
@@ -138,6 +141,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         memory: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
         transform_target: Literal["none", "log", "log1p"] = "none",
+        variance: Literal["exact", "sketched"] = "exact",
     ) -> None:
         self.method = method
         self.layer = layer
@@ -159,6 +163,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.memory = memory
         self.random_state = random_state
         self.transform_target = transform_target
+        self.variance = variance
 
     @incremental
     def fit_like(
@@ -243,14 +248,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """The model as an ONNX graph, from the input "X" of doubles, with codes for categories.
 
         Its outputs are "mean", and "lower" and "upper" at this `level`, or for classes
-        "probabilities" and "label". It needs the extra `gprelm[onnx]`.
+        "probabilities" and "label". It needs the extra `gprelm[onnx]`. With `variance` "sketched"
+        the graph is smaller and quicker.
         """
         model = self._fitted()
         if not 0 < level < 1:
             raise ValueError(f"level is {level}; it must lie between 0 and 1, such as 0.95")
+        predict_options(vars(self), None, None)  # It refuses an unknown `variance`.
         from ._onnx import to_onnx
 
-        return to_onnx(model.to_bytes(), level)
+        return to_onnx(model.to_bytes(), level, sketched=self.variance == "sketched")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -10,6 +10,11 @@ from ._warnings import warn
 _TYPES = {"label": "int64", "novel": "uint8"}
 
 
+def last_device() -> str | None:
+    """Where this thread's last prediction was computed: "cpu" or "cuda:N". None before any."""
+    return _core.last_device() or None
+
+
 def predict(
     model: _core.Model,
     x: _core.Table,
@@ -23,7 +28,7 @@ def predict(
     `each` is the number of draws, or of quantiles.
     """
     destination = Destination(like)
-    count = model.info()["outputs"]
+    count = model.outputs()
     shapes = {
         "label": (x.rows,),
         "novel": (x.rows,),

@@ -18,7 +18,7 @@ from .outputs import class_outputs, regression_outputs
 from .terms import evaluate_terms
 
 
-def to_onnx(model_bytes: bytes, level: float) -> onnx.ModelProto:
+def to_onnx(model_bytes: bytes, level: float, *, sketched: bool = False) -> onnx.ModelProto:
     """The graph of a model file of format 2, with intervals at this level."""
     file = ModelFile(model_bytes)
     if file.posterior["form"] == "kernel":
@@ -39,7 +39,7 @@ def to_onnx(model_bytes: bytes, level: float) -> onnx.ModelProto:
         graph.output("probabilities", probabilities, len(file.classes))
         graph.output("label", label)
         return graph.model(_as_json({**metadata, "classes": file.classes}))
-    for name, value in regression_outputs(file, network, level).items():
+    for name, value in regression_outputs(file, network, level, sketched).items():
         graph.output(name, value, len(file.targets))
     return graph.model(_as_json({**metadata, "level": level} if file.has_variance else metadata))
 

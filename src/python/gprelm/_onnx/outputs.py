@@ -7,6 +7,7 @@ from .graph import Value, side_by_side
 from .groups import Features, correlation_features
 from .model_file import ModelFile
 from .quantiles import residual_quantile
+from .sketch import WIDEST_UNSKETCHED, sketch_of
 
 # Its exponential is about 1e100, the largest value that a table may hold.
 _LARGEST_LOGARITHM = 230
@@ -21,14 +22,17 @@ def class_outputs(file: ModelFile, network: Features) -> tuple[Value, Value]:
     return logits.apply("Softmax", axis=1), label
 
 
-def regression_outputs(file: ModelFile, network: Features, level: float) -> dict[str, Value]:
+def regression_outputs(
+    file: ModelFile, network: Features, level: float, sketched: bool
+) -> dict[str, Value]:
     """The mean and, if the model has a variance, the bounds of the calibrated interval."""
     offsets = np.array([target["offset"] for target in file.targets])
     scales = np.array([target["scale"] for target in file.targets])
     mean = network.values @ (file.doubles("posterior.0.coefficients").T * scales) + offsets
     outputs = {"mean": mean}
     if file.has_variance:
-        leverage = _leverages(file, network).at_least(file.description.get("least_leverage", 0))
+        least_leverage = file.description.get("least_leverage", 0)
+        leverage = _leverages(file, network, sketched).at_least(least_leverage)
         variance = leverage + 1 / file.description["calibration"]["mean_weight"]
         error_scale = _noise_sizes(file, network) * variance.sqrt()
         counts = file.doubles("calibration.influence")[0]
@@ -40,20 +44,26 @@ def regression_outputs(file: ModelFile, network: Features, level: float) -> dict
     return {name: _untransformed(value, transform) for name, value in outputs.items()}
 
 
-def _leverages(file: ModelFile, network: Features) -> Value:
+def _leverages(file: ModelFile, network: Features, sketched: bool) -> Value:
     """A column for each target, or one for all if they share their noise."""
     several = file.description.get("target_noise", {})
     noises = [file.posterior["noise"], *several.get("noises", [])]
     used, places = np.unique(several.get("numbers") or [0], return_inverse=True)
-    parts = [_leverage(file, network, number, noises[number]) for number in used]
+    parts = [_leverage(file, network, number, noises[number], sketched) for number in used]
     return parts[0] if len(parts) == 1 else side_by_side(parts).columns(places)
 
 
-def _leverage(file: ModelFile, network: Features, number: int, noise: float) -> Value:
+def _leverage(
+    file: ModelFile, network: Features, number: int, noise: float, sketched: bool
+) -> Value:
     features, name = network.values, f"posterior.{number}.factor"
     if file.posterior["form"] == "primal":
         width = file.doubles("posterior.0.coefficients").shape[1]
-        leverage = solve_lower(file.triangle(name, width), features).row_squares()
+        factor = file.triangle(name, width)
+        if sketched and width > WIDEST_UNSKETCHED and network.missed is None:
+            leverage = (features @ sketch_of(factor)).row_squares()
+        else:
+            leverage = solve_lower(factor, features).row_squares()
     else:
         leverage = (features.row_squares() - (features @ file.doubles(name)).row_squares()) / noise
     return leverage if network.missed is None else leverage + network.missed / noise
