@@ -61,3 +61,6 @@ endif()
 
 add_executable(gprelm_bench_tables read_tables.cpp)
 target_link_libraries(gprelm_bench_tables PRIVATE gprelm_tables)
+
+add_executable(gprelm_bench_row one_row.cpp)
+target_link_libraries(gprelm_bench_row PRIVATE gprelm gprelm_common)

@@ -17,6 +17,7 @@ add_executable(gprelm_tests
   libraries_test.cpp random_test.cpp released_models_test.cpp resources_test.cpp rounding_test.cpp
   threads_test.cpp update_test.cpp validation_test.cpp whole_grams_test.cpp
   categories_test.cpp logistic_test.cpp mixed_layer_test.cpp target_noise_test.cpp
+  c_api_service_test.cpp cancelling_test.cpp guest_test.cpp sketch_test.cpp
   centres_test.cpp optimiser_outputs_test.cpp small_designs_test.cpp
   dates_test.cpp memory_test.cpp exports_test.cpp groups_and_times_test.cpp streams_test.cpp transforms_test.cpp unusual_rows_test.cpp
   support/backends.cpp support/edited_file.cpp support/mixed_tables.cpp support/process.cpp
@@ -60,7 +61,7 @@ if(TARGET gprelm_mpi)
   set_tests_properties(mpi_hosts PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 500)
 endif()
 
-foreach(name archives embed examples exports install limits released_c)
+foreach(name archives embed examples exports hosts install limits released_c)
   add_test(NAME package.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/${name}_test.sh)
   set_tests_properties(package.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
     ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")

@@ -1,37 +1,11 @@
-// Predicting a single row.
+// Predicting a single row. package/hosts/allocations.cpp checks that it allocates nothing.
 
 #include <gtest/gtest.h>
 
-#include <atomic>
 #include <cmath>
-#include <cstdlib>
-#include <new>
 
 #include "support/backends.hpp"
 #include "support/tables.hpp"
-
-namespace {
-
-std::atomic<long> allocations = 0;  // NOLINT(*-non-const-global-variables)
-
-}  // namespace
-
-// All that the library allocates or starts, threads too, passes through these.
-// NOLINTBEGIN(*-no-malloc, *-inconsistent-declaration-parameter-name)
-[[gnu::noinline]] void* operator new(std::size_t size) {
-  ++allocations;
-  if (void* memory = std::malloc(size)) return memory;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  ++allocations;
-  return std::malloc(size);
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
-  std::free(memory);
-}
-// NOLINTEND(*-no-malloc, *-inconsistent-declaration-parameter-name)
 
 namespace gprelm::test {
 namespace {
@@ -55,7 +29,7 @@ struct Everything {
   std::vector<std::uint8_t> novel;
 };
 
-TEST(OneRow, AllocatesNothingAndEqualsItsBatch) {
+TEST(OneRow, EqualsItsBatch) {
   Table table = friedman(300);
   table.y = uniform(2, 300, 4);
   for (Index row = 0; row < 300; ++row) table.y(0, row) += 5 * table.x(1, row);
@@ -69,9 +43,7 @@ TEST(OneRow, AllocatesNothingAndEqualsItsBatch) {
       Everything batch(2, 2, 5);
       Everything single(1, 2, 5);
       model.predict(table.x.table().slice(7, 2), batch.outputs(), {interval});
-      const long before = allocations;
       model.predict(table.x.table().slice(7, 1), single.outputs(), {interval});
-      EXPECT_EQ(allocations, before) << model.info().method;
       for (std::size_t at = 0; at < 5; ++at) {
         EXPECT_LE(largest_difference(single.values[at], std::span(batch.values[at]).first(2)),
                   1e-8);
@@ -82,7 +54,7 @@ TEST(OneRow, AllocatesNothingAndEqualsItsBatch) {
   }
 }
 
-TEST(OneRow, ALayerTooWideForTheStackAndBadRequests) {
+TEST(OneRow, AWideLayerAndBadRequests) {
   Table table = friedman(20);
   const Model model = fit(table.rows(), random_layer(9000, 0.1));
   const View row = table.x.table().slice(0, 1);

@@ -172,7 +172,7 @@ TEST_P(Operations, GemmWithFewTerms) {
 }
 
 TEST_P(Operations, Syrk) {
-  for (const auto [n, k] : {Cell{1, 1}, Cell{33, 7}, Cell{131, 777}}) {
+  for (const auto [n, k] : {Cell{1, 1}, Cell{33, 7}, Cell{131, 777}, Cell{258, 1100}}) {
     const HostMatrix a = uniform(n, k, 3);
     HostMatrix expected = times(a, flip(Op::transposed, a));
     for (double& value : expected.values) value += 2;
@@ -212,6 +212,16 @@ TEST_P(Operations, TriangularSolves) {
   const Array b = put(times(factor, times(flip(Op::transposed, factor), x)));
   backend().cholesky_solve(put(factor), b);
   EXPECT_CLOSE(get(b), x, tolerance(203));
+}
+
+/// A GPU solves for so many columns with a kernel of ours.
+TEST_P(Operations, TriangularSolvesOfManyColumns) {
+  for (const Index n : {1, 32, 101}) {
+    const HostMatrix x = uniform(n, 2100, 4);
+    const Array b = put(times(triangle(n), x));
+    backend().trsm(Op::plain, put(triangle(n)), b);
+    EXPECT_CLOSE(get(b), x, tolerance(n)) << n;
+  }
 }
 
 TEST_P(Operations, Cholesky) {
@@ -292,7 +302,7 @@ TEST(VectorTargets, EachComputesTheSame) {
 }
 
 TEST_P(Operations, CorrelationFeatures) {
-  for (const Index nodes : {2, 31, 77}) {
+  for (const Index nodes : {2, 31, 77, 300, 1061}) {
     const HostMatrix a = uniform(nodes + 1, 19, 8, -3, 3);
     const HostMatrix bias = uniform(nodes, 1, 9);
     const HostMatrix scale = uniform(1, 19, 10);

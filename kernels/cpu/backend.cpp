@@ -130,6 +130,7 @@ class CpuBackend final : public Backend {
   HostMatrix gather(const View& table, std::span<const Index> rows) override {
     HostMatrix result(table.cols, std::ssize(rows));
     each_column(result.view(), [&](Index at) {
+      heed_now_and_then(at);
       for (Index col = 0; col < table.cols; ++col) result(col, at) = element(table, rows[at], col);
     });
     return result;

@@ -92,13 +92,23 @@ void trsm(CBLAS_SIDE side, Op op, ConstMatrix factor, Matrix b) {
 void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c) {
   const Sides of_a(a);
   const Sides of_b(b);
-  const Sides of_c(c);
+  Sides of_c(c);
   const Turn turn;
   // For one column GEMM would spend most of its time packing `a`.
   if (c.cols == 1 && op_b == Op::plain && !a.empty()) {
     if (keep == 0) std::fill_n(c.data, c.rows, 0.0);  // Some releases would keep a NaN.
     return cblas_dgemv(CblasColMajor, transpose(op_a), of_a.rows, of_a.cols, alpha, a.data,
                        of_a.stride, b.data, 1, keep, c.data, 1);
+  }
+  // OpenBLAS's AVX-512 kernel for small products would call malloc for these last rows.
+  if (const Index last = c.rows % 8; op_a == Op::plain && op_b == Op::plain && last <= 4 &&
+                                     a.cols >= 16 && last > 0 && c.size() <= 1'000'000 / a.cols) {
+    of_c.rows -= static_cast<int>(last);
+    for (Index row = of_c.rows; row < c.rows && !c.empty(); ++row) {
+      for (Index col = 0; col < c.cols && keep == 0; ++col) c(row, col) = 0;
+      cblas_dgemv(CblasColMajor, CblasTrans, of_b.rows, of_b.cols, alpha, b.data, of_b.stride,
+                  &a(row, 0), of_a.stride, keep, &c(row, 0), of_c.stride);
+    }
   }
   by_depth(depth(op_a, of_a), keep, c, [&](const auto& part, double kept) {
     const ConstMatrix left = part(op_a, a);

@@ -122,4 +122,9 @@ inline void heed_cancellation() {
   if (Call::current != nullptr) Call::current->heed();
 }
 
+/// The same for a loop whose turns take nanoseconds.
+inline void heed_now_and_then(Index turn) {
+  if (turn % 4096 == 4095) heed_cancellation();
+}
+
 }  // namespace gprelm::detail

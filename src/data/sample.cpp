@@ -19,7 +19,10 @@ void copy_column(const HostMatrix& from, Index from_col, HostMatrix& to, Index t
 
 HostMatrix columns(const HostMatrix& matrix, std::span<const Index> chosen) {
   HostMatrix result(matrix.rows, std::ssize(chosen));
-  for (Index at = 0; at < result.cols; ++at) copy_column(matrix, chosen[at], result, at);
+  for (Index at = 0; at < result.cols; ++at) {
+    heed_now_and_then(at);
+    copy_column(matrix, chosen[at], result, at);
+  }
   return result;
 }
 
@@ -103,6 +106,7 @@ Sample Sample::reversed() const {
 Sample Sample::take(std::span<const Index> chosen) const {
   Sample result{columns(x, chosen), columns(y, chosen), {}, {}, most_copies};
   for (const Index row : chosen) {
+    heed_now_and_then(row);
     result.counts.push_back(counts[row]);
     result.weights.push_back(weights[row]);
     for (const auto& [list, absent] : optional_lists) {

@@ -1,6 +1,7 @@
 #include "posterior/rounded_gram.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <functional>
 #include <utility>
 
@@ -133,9 +134,13 @@ class RoundedPass {
 
   void finish_piece(const Rows& piece) {
     Backend& backend = job_.backend();
-    std::vector<Fate> fates(static_cast<std::size_t>(piece.x.rows));
+    std::vector<Fate>& fates = host_fates_;
+    fates.resize(static_cast<std::size_t>(piece.x.rows));
     backend.download(fates_.get(), fates.data(), piece.x.rows);
-    const Index rounded = std::ranges::count(fates, Fate::rounded);
+    // As a rule all are alike, which is far quicker to see than to count. A GPU waits meanwhile.
+    const bool all = fates.front() == Fate::rounded &&
+                     std::memcmp(fates.data(), fates.data() + 1, fates.size() - 1) == 0;
+    const Index rounded = all ? piece.x.rows : std::ranges::count(fates, Fate::rounded);
     rounded_ += rounded;
     std::vector<Index> chosen;
     for (Index row = 0; row < piece.x.rows && rounded < piece.x.rows; ++row) {
@@ -168,6 +173,7 @@ class RoundedPass {
   Pass pass_;
   Array sums_;                   ///< A matrix for each lane, side by side.
   std::shared_ptr<void> fates_;  ///< Of a piece's rows.
+  std::vector<Fate> host_fates_;
   std::vector<std::shared_ptr<void>> blocks_;
   UnroundedRows unrounded_;
   Array so_far_;

@@ -20,7 +20,18 @@ supply_tables() {
   done < <(grep -oE '\w+\.csv' "$1")
 }
 
+# A GoogleTest example compares devices, so the test double stands in for a GPU, if it was built.
+run_google_test() {
+  "$CXX" -std=c++20 "$1" "${flags[@]}" -Wl,--enable-new-dtags -lgtest_main -lgtest || return
+  LD_LIBRARY_PATH=$BUILD/tests/double OPENBLAS_NUM_THREADS=1 ./a.out >said || { cat said >&2 && return 1; }
+  [[ ! -d $BUILD/tests/double ]] || grep -q 'PASSED  ] 1 test' said
+}
+
 run_example() {
+  if grep -q '<gtest/' "$1"; then
+    run_google_test "$1"
+    return
+  fi
   case $1 in
     *.c) "${CC:-cc}" -std=c99 "$1" "${flags[@]}" -lm && ./a.out ;;
     *.cpp) "$CXX" -std=c++20 "$1" "${flags[@]}" && ./a.out ;;
@@ -31,9 +42,9 @@ run_example() {
 install_and_move
 tables=0
 read -ra flags <<<"$(pkg-config --cflags --libs gprelm)"
-flags+=("${link_flags[@]}" -Wall -Wextra -pedantic -Werror "-Wl,-rpath,$(pkg-config --variable=libdir gprelm)")
+flags+=("${link_flags[@]}" -pthread -Wall -Wextra -pedantic -Werror "-Wl,-rpath,$(pkg-config --variable=libdir gprelm)")
 
-for page in README.md docs/c-api.md docs/command-line.md docs/cpp-api.md; do
+for page in README.md docs/c-api.md docs/command-line.md docs/cpp-api.md docs/service.md; do
   mkdir "$scratch/${page##*/}"
   cd "$scratch/${page##*/}"
   extract "$root/$page"

@@ -184,8 +184,9 @@ def test_a_classifiers_results_stay_on_the_gpu(library):
     rows = library.put(X_new)
     for ask in (model.predict, model.predict_proba, model.predict_gradient):
         assert_alike(library, ask(rows, like=rows), ask(X_new))
+    model.classes_ = model.classes_.astype(str)
     with pytest.raises(TypeError, match="the classes are not numbers"):
-        model.fit(X, labels.astype(str)).predict(rows, like=rows)
+        model.predict(rows, like=rows)
 
 
 def test_work_on_a_side_stream_comes_first(library):

@@ -170,3 +170,11 @@ def test_only_a_fit_that_makes_an_input_of_each_text_refuses_thousands():
             GPRELMRegressor(**parameters).fit(many, rows)
     with pytest.raises(ValueError, match="holds numbers as text"):
         GPRELMRegressor().fit(many.assign(odd=["oops", *map(str, rows[1:])]), rows)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (1, 3)])
+def test_an_array_that_repeats_one_value_is_not_taken_for_row_major(shape):
+    rows = np.random.default_rng(0).uniform(size=(50, 3))
+    model = GPRELMRegressor(layer="random", hidden=9, sigma=0.1).fit(rows, rows.sum(1))
+    repeated = np.broadcast_to(rows[0, :1], shape)
+    assert_array_equal(model.predict(repeated), model.predict(repeated.copy()))

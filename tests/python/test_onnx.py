@@ -318,3 +318,16 @@ except ImportError as error:
     print(error)
 """
     assert "pip install gprelm[onnx]" in python(code)
+
+
+def test_a_sketched_graph_has_the_librarys_bounds_and_is_smaller():
+    X, y = smooth(400)
+    model = GPRELMRegressor(
+        layer="random", hidden=600, sigma=0.01, range=(-6, 6), normalize=False, solver="primal"
+    )
+    exact = model.fit(X, y).to_onnx().ByteSize()
+    upper = model.predict_interval(X)[1]
+    model.set_params(variance="sketched")
+    assert np.abs(model.predict_interval(X)[1] - upper).max() > 10 * TOLERANCE * y.std()
+    assert_agrees(model, X)
+    assert model.to_onnx().ByteSize() < exact / 2

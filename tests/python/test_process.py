@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from gprelm import GPRELMRegressor
+from gprelm import GPRELMRegressor, last_device
 from support import python, smooth
 
 X, y = smooth(2000)
@@ -103,3 +103,34 @@ for threads in (1, 2):
 print(*set(before[0].values()))
 """)
     assert printed.split() == ["3"]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "model.predict(x, return_std=True)",
+        "model.predict(x[:1])",
+        "model.fit(x, x.sum(1))",
+        "model.hidden_layer(x)",
+        "model.save(str(threading.get_ident()))",
+    ],
+)
+def test_python_ends_cleanly_while_daemon_threads_work(work, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    python(f"""
+import threading, time, numpy, gprelm
+x = numpy.random.default_rng(0).normal(size=(20000, 4))
+model = gprelm.GPRELMRegressor(layer="random", hidden=100).fit(x, x.sum(1))
+def serve():
+    while True:
+        {work}
+for _ in range(3):
+    threading.Thread(target=serve, daemon=True).start()
+time.sleep(0.2)
+""")
+
+
+def test_each_thread_knows_where_it_last_predicted(model):
+    model.predict(X)
+    with ThreadPoolExecutor(1) as pool:
+        assert (last_device(), pool.submit(last_device).result()) == ("cpu", None)

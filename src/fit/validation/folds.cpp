@@ -32,6 +32,7 @@ void Folds::find_units(double most_copies) {
   std::unordered_map<std::uint64_t, std::size_t> newest(all_.counts.size());
   const bool grouped = !all_.groups.empty();
   for (Index row = 0; row < all_.size(); ++row) {
+    heed_now_and_then(row);
     const std::uint64_t key =
         grouped ? hash_combine(0, all_.groups[row]) : keyed_row(all_.rows(), row, 0).key;
     std::size_t& unit = newest.try_emplace(key, units_.size()).first->second;
@@ -76,6 +77,7 @@ std::vector<std::pair<Index, Index>> Folds::dealt(Index repeat) const {
   for (Index fold = 0; fold < options_.folds; ++fold) sizes.emplace(0, fold);
   std::vector<std::pair<Index, Index>> rows;
   for (const Index unit : order) {
+    heed_now_and_then(unit);
     const auto [size, fold] = sizes.top();
     sizes.pop();
     sizes.emplace(size + std::ssize(units_[unit]), fold);
@@ -91,6 +93,7 @@ Folds::Split Folds::split(Index number) const {
   std::vector<Index> train;
   std::vector<Index> test;
   for (const auto& [row, own] : dealt(number / options_.folds)) {
+    heed_now_and_then(row);
     const bool early = !timed || all_.times[row] <= time_edges_[fold];
     const bool next = !timed || (!early && all_.times[row] <= time_edges_[fold + 1]);
     if (early && (!dealing || own != fold)) train.push_back(row);

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 
+#include "base/call.hpp"
 #include "layers/mixed/tuning.hpp"
 
 namespace gprelm::detail {
@@ -144,6 +145,7 @@ Tree TreeGrower::grow_leaves(const HostMatrix& derivatives, Index most_leaves, R
   fill_histogram<OneOutput>(derivatives, leaves.front());
   find_split<OneOutput>(tree, leaves.front(), random);
   while (std::ssize(leaves) < most_leaves) {
+    heed_cancellation();
     Leaf& parent = *std::ranges::max_element(leaves, {}, &Leaf::gain);
     if (parent.gain == 0) break;
     const Index left = std::ssize(tree.nodes);
