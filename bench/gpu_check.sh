@@ -65,7 +65,7 @@ plan_steps() {
   plan_benchmark precision 30 precision
 
   # What a user meets first.
-  plan_benchmark default 25 default
+  plan_benchmark default 45 default
   plan_benchmark cold_start 25 cold_start
   plan_benchmark small 8 small
   plan "arrays torch" 40 tests.log arrays torch # The first may have to compile the Python module.
@@ -76,23 +76,25 @@ plan_steps() {
 
   local suite
   while read -r suite; do
-    [[ $suite =~ ^(WholeGrams|Rounding|Fast)$ ]] || plan_suite "$suite" 7
+    [[ $suite =~ ^(WholeGrams|Rounding|Fast)$ ]] || plan_suite "$suite" 4
   done <"$scratch/suites"
   plan "benchmark command" 15 benchmarks.log bench_command
 
-  local kernels='Operations.*cuda:Rounding.*cuda:WholeGrams.Ragged*cuda'
-  kernels+=':DeviceOutputs.Ragged*cuda:Matrices.OfOneTable*cuda'
+  local kernels='Operations.*cuda:Rounding.*cuda:WholeGrams.Ragged*cuda:Matrices.OfOneTable*cuda'
+  local outputs='DeviceOutputs.Ragged*cuda'
   # The library checks every call's status itself, and some tests make calls fail on purpose.
-  plan memcheck 20 tests.log sanitize "$kernels" memcheck --report-api-errors no
-  plan initcheck 15 tests.log sanitize "$kernels" initcheck
-  plan racecheck 15 tests.log sanitize_own "$kernels" racecheck
-  plan synccheck 10 tests.log sanitize_own "$kernels" synccheck
+  plan memcheck 10 tests.log sanitize "$kernels:$outputs" memcheck --report-api-errors no
+  # One of the kernels of cuSOLVER's QR reads memory that nothing has written.
+  plan initcheck 15 tests.log sanitize "$kernels:$outputs-Operations.Qr*" initcheck
+  # The outputs' kernels share no memory, and would take longer here than all the others.
+  plan racecheck 20 tests.log sanitize_own "$kernels" racecheck
+  plan synccheck 10 tests.log sanitize_own "$kernels:$outputs" synccheck
 
-  plan_benchmark primal 35 primal
-  plan_benchmark stream 25 stream
+  plan_benchmark primal 60 primal
+  plan_benchmark stream 40 stream
   plan_benchmark dual 35 'dual|rbf'
-  plan "peer pytorch" 25 benchmarks.log peer pytorch
-  plan "peer gpytorch" 15 benchmarks.log peer gpytorch
+  plan "peer pytorch" 40 benchmarks.log peer pytorch
+  plan "peer gpytorch" 25 benchmarks.log peer gpytorch
   plan_benchmark blocks 20 'predict|operation/[^w]'
 }
 
@@ -110,7 +112,7 @@ for file in "$out"/{{summary,machine,profile}.txt,{tests,benchmarks}.log,benchma
 done
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export GPRELM_REQUIRE_GPU=1 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+export GPRELM_REQUIRE_GPU=1 GPRELM_LARGE_TESTS=1 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
 find_libraries
 require_gpu

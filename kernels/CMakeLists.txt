@@ -32,7 +32,7 @@ else()
   target_link_libraries(gprelm_blas PUBLIC gprelm_common ${GPRELM_OPENBLAS_STATIC})
   target_link_options(gprelm_blas INTERFACE
     LINKER:--wrap=getenv,--wrap=blas_thread_init,--wrap=blas_memory_alloc,--wrap=blas_memory_free
-    LINKER:--wrap=gotoblas_dynamic_quit)
+    LINKER:--wrap=gotoblas_dynamic_quit,--wrap=dgemv_thread_n,--wrap=dgemv_thread_t)
 endif()
 
 if(GPRELM_SANITIZER)

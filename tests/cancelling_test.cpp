@@ -74,6 +74,27 @@ TEST(Cancelling, PassesThroughLapackAndLeavesItWorking) {
   EXPECT_EQ(eigenvalues(), expected);
 }
 
+TEST(Cancelling, ReachesACallThatWaitsForAnotherToPrepareItsModel) {
+  const Table table = friedman(40);
+  const Model model = Model::from_bytes(
+      fit(table.rows(), {.method = Method::rbf, .sigma = 0.1, .lambda2 = 1}).to_bytes());
+  const auto predict_with = [&](const ProgressCallback& progress) {
+    predict(model, table.x, {.progress = progress});
+  };
+  int nested = 0;
+  predict_with([&](const Progress& now) {
+    if (now.stage != "factorising") return true;
+    ++nested;
+    expect_error(Error::Code::option, "still preparing", [&] { predict_with({}); });
+    std::thread([&] {
+      expect_error(Error::Code::cancelled, "cancelled",
+                   [&] { predict_with([](const Progress& /*own*/) { return false; }); });
+    }).join();
+    return true;
+  });
+  EXPECT_GT(nested, 0);
+}
+
 TEST(Cancelling, TheMatricesTakeACallback) {
   const Table table = friedman(40);
   const Model model = fit(table.rows(), random_layer(9, 0.1));

@@ -211,6 +211,7 @@ TEST(Guest, OneRowNeedsLittleStack) {
   const Table table = steps(600);
   FitOptions wide = random_layer(1500, 0.1);
   wide.impute = true;
+  wide.solver = Solver::primal;
   for (const FitOptions& options : {small_mixed_layer(), wide}) {
     const Model model = fit(table.rows(), options);
     for (const Variance variance : {Variance::exact, Variance::sketched}) {

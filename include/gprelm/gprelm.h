@@ -209,7 +209,7 @@ typedef struct gprelm_output {
 } gprelm_output;
 
 /* Fills `count` outputs for the rows of `x` (N x D). On the CPU it allocates nothing after its
- * first call, with the exceptions that docs/cpp-api.md lists. */
+ * first call, with the exceptions that docs/service.md lists. */
 GPRELM_API gprelm_status gprelm_predict(const gprelm_model* model, const gprelm_view* x,
                                         const gprelm_options* options, const gprelm_output* outputs,
                                         int64_t count);

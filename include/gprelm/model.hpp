@@ -157,7 +157,7 @@ class GPRELM_CXX_API Model {
   /// draws, working memory does not grow with N.
   ///
   /// On the CPU it allocates nothing after its first call, unless it has a warning to give; a
-  /// single row starts no thread, and needs under 16 KB of stack. That does not hold for the
+  /// single row needs under 16 KB of stack. That does not hold for the
   /// covariance, draws, a batch under `Compute::memory`, or `rbf` or `polynomial` without centres.
   /// A file of such a model lacks the factor of its kernel matrix, so a loaded model computes it
   /// when first asked for a variance, and keeps it.

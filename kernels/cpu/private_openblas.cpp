@@ -115,6 +115,11 @@ const char* __wrap_getenv(const char* name) {
 /// Even for one thread, some releases would map a buffer here.
 int __wrap_blas_thread_init() { return 0; }
 
+/// These serve only several threads, and would bring 8 KB of variables into each thread of the
+/// host.
+int __wrap_dgemv_thread_n() { std::abort(); }
+int __wrap_dgemv_thread_t() { std::abort(); }
+
 /// This would forget the processor's kernels at exit, while another thread may be using them.
 void __wrap_gotoblas_dynamic_quit() {}
 

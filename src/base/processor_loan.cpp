@@ -47,15 +47,16 @@ ProcessorLoan::ProcessorLoan(int threads) {
   ProcessorSet own{};
   if (sched_getaffinity(0, sizeof own, own.data()) != 0) return;
   static const OpenMp openmp;
-  if (openmp.in_parallel != nullptr && openmp.in_parallel() != 0) return;
-  if (count_of(openmp.processors) > count_of(own) &&
+  const bool narrowed = count_of(openmp.processors) > count_of(own);
+  if (narrowed && (openmp.in_parallel == nullptr || openmp.in_parallel() == 0) &&
       sched_setaffinity(0, sizeof own, openmp.processors.data()) == 0) {
     own_ = own;
     return;
   }
-  // A core may have two processors.
   static const long online = sysconf(_SC_NPROCESSORS_ONLN);
-  confined_ = count_of(openmp.processors) == 0 && count_of(own) <= 2 && count_of(own) < online;
+  constexpr int most_in_a_core = 2;
+  const bool unknown = count_of(openmp.processors) == 0 && count_of(own) < online;
+  confined_ = (narrowed || unknown) && count_of(own) <= most_in_a_core;
 }
 
 ProcessorLoan::~ProcessorLoan() {

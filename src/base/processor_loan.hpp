@@ -23,7 +23,7 @@ class ProcessorLoan {
   ProcessorLoan& operator=(const ProcessorLoan&) = delete;
   ~ProcessorLoan();
 
-  /// Whether the thread seems to be bound so, and there was no OpenMP in reach to ask.
+  /// Whether the thread stays bound so: in a parallel region, or with no OpenMP in reach to ask.
   [[nodiscard]] bool confined() const { return confined_; }
   static constexpr std::string_view warning =
       "this thread is bound to one core, as OMP_PROC_BIND, OMP_PLACES or GOMP_CPU_AFFINITY asks, "

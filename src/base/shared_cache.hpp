@@ -3,7 +3,12 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <memory>
+#include <thread>
+
+#include "base/call.hpp"
+#include "base/fail.hpp"
 
 namespace gprelm::detail {
 
@@ -17,11 +22,11 @@ class SharedCache {
   template <class Use>
   auto with(const Use& use) {
     lock();
-    const auto unlock = [](std::atomic<pid_t>* holder) {
-      *holder = 0;
-      holder->notify_all();
+    const auto unlock = [](SharedCache* cache) {
+      cache->thread_ = std::thread::id();
+      cache->holder_ = 0;
     };
-    const std::unique_ptr<std::atomic<pid_t>, decltype(unlock)> held(&holder_, unlock);
+    const std::unique_ptr<SharedCache, decltype(unlock)> held(this, unlock);
     return use(value_);
   }
 
@@ -31,14 +36,22 @@ class SharedCache {
     pid_t earlier = 0;
     while (!holder_.compare_exchange_strong(earlier, own)) {
       if (earlier != own) continue;
-      holder_.wait(own);
+      if (thread_ == std::this_thread::get_id()) {
+        fail(Code::option,
+             "a progress callback cannot use the model that its call is still preparing");
+      }
+      // The holder may take minutes, and this thread's call may be cancelled meanwhile.
+      heed_cancellation();
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
       earlier = 0;
     }
+    thread_ = std::this_thread::get_id();
     // The old value may be half written, so it is not destroyed.
     if (earlier != 0) std::construct_at(&value_);
   }
 
   std::atomic<pid_t> holder_ = 0;
+  std::atomic<std::thread::id> thread_{};
   Value value_{};
 };
 

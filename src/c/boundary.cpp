@@ -7,9 +7,25 @@
 namespace gprelm::detail::c {
 namespace {
 
-thread_local std::string last_message;
+struct Texts {
+  std::string error;
+  std::string warnings;
+};
+
+/// Null until the thread has something to say. A host may call the library from an exit handler,
+/// after its thread's own objects are destroyed. This is then null again, and what it gets stays.
+thread_local Texts* texts = nullptr;
+
+Texts& own_texts() {
+  struct Release {
+    ~Release() { delete std::exchange(texts, nullptr); }
+  };
+  static thread_local const Release at_end_of_thread;
+  if (texts == nullptr) texts = new Texts;
+  return *texts;
+}
+
 thread_local const char* last_error = "";
-thread_local std::string last_warnings;
 constexpr Error::Place nowhere{"", -1, -1};
 thread_local Error::Place last_place = nowhere;
 
@@ -51,17 +67,18 @@ std::string lines_of(const std::vector<std::string>& warnings) {
   return lines;
 }
 
-void record_warnings(std::string lines) { last_warnings = std::move(lines); }
+void record_warnings(std::string lines) {
+  if (texts != nullptr || !lines.empty()) own_texts().warnings = std::move(lines);
+}
 
 gprelm_status record_error(const std::exception& error) noexcept {
   last_place = nowhere;
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return out_of_memory();
   try {
-    last_message = error.what();
+    last_error = own_texts().error.assign(error.what()).c_str();
   } catch (const std::bad_alloc&) {
     return out_of_memory();
   }
-  last_error = last_message.c_str();
   if (const auto* own = dynamic_cast<const Error*>(&error)) {
     last_place = own->place().value_or(nowhere);
     return status_of(own->code());
@@ -79,7 +96,10 @@ void clear_error() noexcept {
 }  // namespace gprelm::detail::c
 
 const char* gprelm_last_error() { return gprelm::detail::c::last_error; }
-const char* gprelm_last_warnings() { return gprelm::detail::c::last_warnings.c_str(); }
+const char* gprelm_last_warnings() {
+  using gprelm::detail::c::texts;
+  return texts == nullptr ? "" : texts->warnings.c_str();
+}
 const char* gprelm_last_error_table() { return gprelm::detail::c::last_place.table.data(); }
 int64_t gprelm_last_error_row() { return gprelm::detail::c::last_place.row; }
 int64_t gprelm_last_error_column() { return gprelm::detail::c::last_place.column; }

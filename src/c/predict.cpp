@@ -12,7 +12,8 @@
 namespace gprelm::detail::c {
 namespace {
 
-thread_local std::string last_device;
+/// No string, which would be destroyed before a host's exit handlers run.
+thread_local std::array<char, 16> last_device{};
 
 /// The caller's array for each quantity, or an empty one.
 using Arrays = std::array<std::span<double>, GPRELM_QUANTILES + 1>;
@@ -35,7 +36,7 @@ Arrays arrays_of(std::span<const gprelm_output> outputs, Index rows) {
   return arrays;
 }
 
-AllOutputs outputs_of(const Arrays& arrays, int device) {
+AllOutputs outputs_of(const Arrays& arrays, int device, std::string& computed_on) {
   return {{.mean = arrays[GPRELM_MEAN],
            .deviation = arrays[GPRELM_DEVIATION],
            .lower = arrays[GPRELM_LOWER],
@@ -48,7 +49,7 @@ AllOutputs outputs_of(const Arrays& arrays, int device) {
            .deviation_gradient = arrays[GPRELM_DEVIATION_GRADIENT],
            .draws = arrays[GPRELM_DRAWS],
            .quantiles = arrays[GPRELM_QUANTILES],
-           .computed_on = &last_device},
+           .computed_on = &computed_on},
           arrays[GPRELM_LABEL],
           arrays[GPRELM_NOVEL]};
 }
@@ -64,14 +65,16 @@ gprelm_status gprelm_predict(const gprelm_model* model, const gprelm_view* x,
   return c::guarded([&] {
     const gprelm::View rows = c::view_of(*c::not_null(x, "x"), "x");
     const c::Arrays arrays = c::arrays_of(c::span_of(outputs, count, "outputs"), rows.rows);
-    c::record_warnings(c::lines_of(
-        gprelm::detail::predict_all(c::not_null(model, "model")->model, rows,
-                                    c::outputs_of(arrays, c::or_defaults(options).output_device),
-                                    c::or_defaults(options).predict)));
+    const gprelm_options& settings = c::or_defaults(options);
+    std::string device;
+    c::record_warnings(c::lines_of(gprelm::detail::predict_all(
+        c::not_null(model, "model")->model, rows,
+        c::outputs_of(arrays, settings.output_device, device), settings.predict)));
+    c::last_device[device.copy(c::last_device.data(), c::last_device.size() - 1)] = '\0';
   });
 }
 
-const char* gprelm_last_device() { return c::last_device.c_str(); }
+const char* gprelm_last_device() { return c::last_device.data(); }
 
 gprelm_status gprelm_hidden_layer(const gprelm_model* model, const gprelm_view* x,
                                   const gprelm_options* options, double* values, int64_t size) {

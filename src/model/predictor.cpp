@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/cpu.hpp"
+#include "backend/parallel.hpp"
 #include "base/fail.hpp"
 #include "data/checks.hpp"
 #include "features/kernel_group.hpp"
@@ -46,7 +47,14 @@ bool Predictor::gains_by_sketch() const {
 }
 
 const Posterior& Predictor::sketch() const {
-  return sketch_cache.get([&] { return sketch_of(posterior); });
+  return sketch_cache.get([&] {
+    // BLAS takes 40 KB of stack for this, which the caller of a single row need not have.
+    Posterior made;
+    run_workers(2, [&](int worker) {
+      if (worker == 1) made = sketch_of(posterior);
+    });
+    return made;
+  });
 }
 
 double Predictor::row_flops(bool leverage) const {

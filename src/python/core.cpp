@@ -157,7 +157,10 @@ void bind_model(nb::module_& module) {
                   })
       .def("to_bytes",
            [](const Model& model) {
-             const std::string bytes = model.to_bytes();
+             const std::string bytes = [&] {
+               const Unlocked unlocked;
+               return model.to_bytes();
+             }();
              return nb::bytes(bytes.data(), bytes.size());
            })
       .def("inputs", [](const Model& model) { return model.schema().inputs; })
