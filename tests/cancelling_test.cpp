@@ -100,7 +100,7 @@ TEST(Cancelling, TheMatricesTakeACallback) {
   const Model model = fit(table.rows(), random_layer(9, 0.1));
   const ProgressCallback stop = [](const Progress& /*now*/) { return false; };
   const View x = table.x.table();
-  Values out(40 * 9);
+  Values out(360);
   expect_error(Error::Code::cancelled, "cancelled",
                [&] { model.hidden_layer(x, out, host, {}, stop); });
   expect_error(Error::Code::cancelled, "cancelled",

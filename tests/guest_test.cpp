@@ -38,7 +38,7 @@ TEST(Guest, AViewWithoutStridesIsRowMajorInEveryCall) {
   EXPECT_EQ(cross_validate(bare, {options}).trials[0].test.rmse,
             cross_validate(rows, {options}).trials[0].test.rmse);
   const auto matrices = [&](const View& x) {
-    std::vector<Values> all{Values(90 * 9), Values(90 * 90), Values(90 * 6)};
+    std::vector<Values> all{Values(x.rows * 9), Values(x.rows * x.rows), Values(x.rows * 6)};
     model.hidden_layer(x, all[0]);
     model.kernel_matrix(x, x, all[1]);
     model.contributions(x, all[2]);

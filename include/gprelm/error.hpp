@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "gprelm/version.h"
-
 // The API passes the standard library's strings and vectors, whose layout these settings change. So
 // each gives the functions other names, and a program that differs from the library fails to link.
 #if defined(_LIBCPP_VERSION)

@@ -13,6 +13,7 @@
 #include "gprelm/model.hpp"
 #include "gprelm/options.hpp"
 #include "gprelm/schema.hpp"
+#include "gprelm/version.h"
 #include "gprelm/view.hpp"
 
 namespace gprelm {

@@ -3,21 +3,17 @@
 #pragma once
 
 #include <atomic>
-#include <cfenv>
 #include <chrono>
 #include <string_view>
 #include <thread>
 #include <utility>
 
+#include "base/arithmetic.hpp"
 #include "gprelm/options.hpp"
 
 namespace gprelm::detail {
 
 /// Every public function that computes starts by making one of these.
-///
-/// The library relies on NaN, infinities, subnormal numbers and rounding to the nearest. Its host
-/// may trap the first two, and change the others. So a call sets the default floating-point
-/// environment, which its threads inherit, and gives the host's back at the end.
 class Call {
  public:
   /// Long work hears from the callback at least this often, wherever it can `heed_cancellation`.
@@ -31,7 +27,7 @@ class Call {
   Call& operator=(const Call&) = delete;
   ~Call() {
     current = outer_;
-    if (outer_ == nullptr) std::fesetenv(&hosts_arithmetic_);
+    if (outer_ == nullptr) arithmetic_->restore();
   }
 
   /// Null outside any call. `run_workers` hands it on to the threads that it starts.
@@ -74,12 +70,9 @@ class Call {
 
   explicit Call(const ProgressCallback* callback) : callback_(callback) {
     if (outer_ == nullptr) {
-      std::fegetenv(&hosts_arithmetic_);
-      std::fesetenv(FE_DFL_ENV);
+      own_arithmetic_.set_aside();
     } else if (outer_->callback_ != nullptr || outer_->thread_ != thread_) {
       return;
-    } else {
-      hosts_arithmetic_ = outer_->hosts_arithmetic_;
     }
     if (callback != nullptr) next_beat_ = Clock::now() + heartbeat;
     current = this;
@@ -91,12 +84,12 @@ class Call {
 
   struct Pause {
     Pause() {
-      if (call != nullptr) std::fesetenv(&call->hosts_arithmetic_);
+      if (call != nullptr) call->arithmetic_->restore();
     }
     Pause(const Pause&) = delete;
     Pause& operator=(const Pause&) = delete;
     ~Pause() {
-      if (call != nullptr) std::fesetenv(FE_DFL_ENV);
+      if (call != nullptr) call->arithmetic_->set_aside();
       current = call;
     }
     Call* call = std::exchange(current, nullptr);
@@ -105,7 +98,8 @@ class Call {
   Call* outer_ = current;
   const ProgressCallback* callback_;
   std::thread::id thread_ = std::this_thread::get_id();
-  std::fenv_t hosts_arithmetic_{};
+  HostsArithmetic own_arithmetic_;
+  HostsArithmetic* arithmetic_ = outer_ == nullptr ? &own_arithmetic_ : outer_->arithmetic_;
   Progress last_{"starting"};
   Clock::time_point next_beat_{};
   std::atomic<bool> cancelled_ = false;

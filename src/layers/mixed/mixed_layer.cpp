@@ -211,7 +211,7 @@ class Mixer {
                         noise + start_for(logistic).box, true, optional && !forests_});
     }
     if (budget.centres > 0) {
-      groups.push_back({local_nodes(shaping_.rows, found_.input_gains,
+      groups.push_back({local_nodes(job_.threads(), shaping_.rows, found_.input_gains,
                                     search_->squared_errors(found_, false), budget.centres, seed_),
                         noise + start_for(logistic).local, true, optional});
     }

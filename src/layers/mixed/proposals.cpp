@@ -8,6 +8,7 @@
 
 #include "backend/cpu.hpp"
 
+#include "backend/parallel.hpp"
 #include "backend/steps.hpp"
 #include "features/box_group.hpp"
 #include "features/local_group.hpp"
@@ -37,12 +38,12 @@ void set_axis(std::vector<double> values, double stretch, std::span<double> knot
 
 /// An export holds the centres, so none may be a training row. Each is the mean of one of the
 /// `chosen` points and of the nearest two that differ from it.
-HostMatrix blurred(const HostMatrix& points, std::span<const Index> chosen) {
+HostMatrix blurred(int threads, const HostMatrix& points, std::span<const Index> chosen) {
   constexpr std::size_t neighbours = 2;
   const std::vector<double> squares = squares_of(cpu::serial(), points.view());
   HostMatrix centres(points.rows, std::ssize(chosen));
-  HostMatrix products(points.cols, 1);
-  for (Index at = 0; at < centres.cols; ++at) {
+  parallel_for(threads, centres.cols, [&](Index at) {
+    HostMatrix products(points.cols, 1);
     const ConstMatrix own = points.view().col_range(chosen[at], 1);
     cpu::serial().gemm(1, Op::transposed, points.view(), Op::plain, own, 0, products.view());
     std::array<std::pair<double, Index>, neighbours> nearest;
@@ -59,7 +60,7 @@ HostMatrix blurred(const HostMatrix& points, std::span<const Index> chosen) {
                            points(axis, nearest.back().second)) /
                           3;
     }
-  }
+  });
   return centres;
 }
 
@@ -112,7 +113,7 @@ GroupMaker constant_node() {
   };
 }
 
-GroupMaker local_nodes(const Sample& rows, const std::vector<double>& gains,
+GroupMaker local_nodes(int threads, const Sample& rows, const std::vector<double>& gains,
                        std::vector<double> errors, Index count, std::uint64_t seed) {
   std::vector<Index> chosen = falling_order(gains);
   std::erase_if(chosen, [&](Index input) { return gains[input] == 0; });
@@ -146,7 +147,7 @@ GroupMaker local_nodes(const Sample& rows, const std::vector<double>& gains,
       {WarpStep{{inputs.view(), knots.view(), heights.view()}, rows.x.view(), points.view()}});
   const LocalGroup::Geometry geometry{
       shared_array(std::move(inputs)), shared_array(std::move(knots)),
-      shared_array(std::move(heights)), shared_array(blurred(points, centre_rows))};
+      shared_array(std::move(heights)), shared_array(blurred(threads, points, centre_rows))};
   return [geometry](double gain) { return std::make_shared<LocalGroup>(geometry, gain); };
 }
 

@@ -23,7 +23,7 @@ GroupMaker constant_node();
 /// Centred on `count` of the rows, the more likely the larger their squared `errors`. Distance is
 /// measured between the inputs' ranks, each stretched by its part of the `gains`, which are not all
 /// 0.
-GroupMaker local_nodes(const Sample& rows, const std::vector<double>& gains,
+GroupMaker local_nodes(int threads, const Sample& rows, const std::vector<double>& gains,
                        std::vector<double> errors, Index count, std::uint64_t seed);
 
 }  // namespace gprelm::detail
