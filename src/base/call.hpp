@@ -84,15 +84,19 @@ class Call {
 
   struct Pause {
     Pause() {
-      if (call != nullptr) call->arithmetic_->restore();
+      if (hosts != nullptr) hosts->restore();
     }
     Pause(const Pause&) = delete;
     Pause& operator=(const Pause&) = delete;
     ~Pause() {
-      if (call != nullptr) call->arithmetic_->set_aside();
+      if (hosts != nullptr) hosts->set_aside();
       current = call;
     }
     Call* call = std::exchange(current, nullptr);
+    /// Null on the library's own threads, where a source is the library's own too.
+    HostsArithmetic* hosts = call != nullptr && call->thread_ == std::this_thread::get_id()
+                                 ? call->arithmetic_
+                                 : nullptr;
   };
 
   Call* outer_ = current;
