@@ -5,6 +5,7 @@
 #include <new>
 
 #include "cli/messages.hpp"
+#include "gprelm/version.h"
 
 namespace gprelm::cli {
 namespace {
