@@ -6,7 +6,7 @@ target_link_libraries(gprelm_cuda_host PUBLIC gprelm_common ${CMAKE_DL_LIBS})
 target_include_directories(gprelm_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 add_library(gprelm_cuda MODULE elementwise.cu features.cu outputs.cu
-  rounding.cu steps.cu tables.cu whole_sums.cu launch/platform.cu)
+  rounding.cu steps.cu tables.cu triangle.cu whole_sums.cu launch/platform.cu)
 # Its float32 arithmetic must round where the CPU's does, so only explicit fmaf calls may fuse.
 set_source_files_properties(rounding.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 # So that the profilers and compute-sanitizer can name a line. It does not change the code.

@@ -1,6 +1,7 @@
 #include "cuda/dense.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -17,6 +18,16 @@ constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 constexpr cudaDataType real = CUDA_R_64F;
 constexpr double one = 1;
 constexpr double zero = 0;
+
+// These have been tried on an H100, but not tuned. docs/architecture.md has the reasons.
+/// A Gram matrix up to this order is formed in strips of so many rows.
+constexpr Index largest_batched_gram = 2200;
+constexpr Index gram_strip = 256;
+/// A product's batches have about this many tiles of 128 x 128 in all.
+constexpr Index batched_tiles = 264;
+constexpr Index most_batches = 132;
+/// From this many columns on, a triangular solve is quicker by halves than by cuBLAS's own.
+constexpr Index fewest_columns_by_halves = 2048;
 
 cublasOperation_t operation(Op op) { return op == Op::plain ? CUBLAS_OP_N : CUBLAS_OP_T; }
 Index depth(Op op, ConstMatrix a) { return op == Op::plain ? a.cols : a.rows; }
@@ -73,28 +84,42 @@ void Dense::gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, d
         "cublasDgemm");
 }
 
-void Dense::batched_gram(ConstMatrix a, Index batches, double keep, Matrix c) {
-  const Index n = c.rows;
+/// c = a * b' + keep * c. A small product has too few tiles to occupy the card, however deep it is.
+/// So the depth is split into batches, whose products are then summed.
+void Dense::batched_product(ConstMatrix a, ConstMatrix b, double keep, Matrix c) {
+  const Index tiles = ceil_div(c.rows, 128) * ceil_div(c.cols, 128);
+  const Index batches =
+      std::clamp<Index>(std::min(a.cols / 128, batched_tiles / tiles), 1, most_batches);
   const Index each = a.cols / batches;
-  const auto memory = pool_.allocate(batches * n * n * Index{sizeof(double)});
-  const Matrix parts{static_cast<double*>(memory.get()), n, batches * n, n};
-  check(cublasDgemmStridedBatched_64(blas_, CUBLAS_OP_N, CUBLAS_OP_T, n, n, each, &one, a.data,
-                                     a.stride, each * a.stride, a.data, a.stride, each * a.stride,
-                                     &zero, parts.data, n, n * n, batches),
+  const auto memory = pool_.allocate(batches * c.size() * Index{sizeof(double)});
+  const Matrix parts{static_cast<double*>(memory.get()), c.rows, batches * c.cols, c.rows};
+  check(cublasDgemmStridedBatched_64(blas_, CUBLAS_OP_N, CUBLAS_OP_T, c.rows, c.cols, each, &one,
+                                     a.data, a.stride, each * a.stride, b.data, b.stride,
+                                     each * b.stride, &zero, parts.data, c.rows, c.size(), batches),
         "cublasDgemmStridedBatched");
   sum_parts(stream_, parts, keep, c);
-  const ConstMatrix rest = a.col_range(batches * each, a.cols - batches * each);
-  if (!rest.empty()) gemm(1, Op::plain, rest, Op::transposed, rest, 1, c);
+  const Index rest = a.cols - batches * each;
+  if (rest == 0) return;
+  gemm(1, Op::plain, a.col_range(a.cols - rest, rest), Op::transposed,
+       b.col_range(a.cols - rest, rest), 1, c);
+}
+
+void Dense::batched_gram(ConstMatrix a, double keep, Matrix c) {
+  for (Index first = 0, count = 0; first < c.rows; first += count) {
+    // The targets' few rows go with the last strip.
+    count = c.rows - first <= gram_strip + 32 ? c.rows - first : gram_strip;
+    batched_product(a.row_range(first, count), a.row_range(0, first + count), keep,
+                    c.block(first, 0, count, first + count));
+  }
 }
 
 void Dense::syrk(Op op, ConstMatrix a, double keep, Matrix c) {
   if (c.empty()) return;
-  // A small Gram matrix has too few tiles to occupy the card, however many rows there are. So the
-  // rows are split into batches, for about 512 tiles of 128 x 128 in all.
-  const Index tiles = ceil_div(c.rows, 128) * ceil_div(c.rows, 128);
-  const Index batches = op == Op::plain ? std::min({a.cols / 128, 512 / tiles, Index{64}}) : 1;
-  if (batches > 1 && (gram_ == Gram::batched || (gram_ == Gram::automatic && c.rows <= 768))) {
-    batched_gram(a, batches, keep, c);
+  const bool deep = op == Op::plain && a.cols >= 256;
+  if (deep &&
+      (gram_ == Gram::batched ||
+       (gram_ == Gram::automatic && c.rows <= largest_batched_gram && a.cols >= 4 * c.rows))) {
+    batched_gram(a, keep, c);
   } else if (gram_ == Gram::gemm) {
     gemm(1, op, a, op == Op::plain ? Op::transposed : Op::plain, a, keep, c);
   } else {
@@ -104,8 +129,19 @@ void Dense::syrk(Op op, ConstMatrix a, double keep, Matrix c) {
   }
 }
 
+void Dense::solve_by_halves(ConstMatrix factor, Matrix b) {
+  const Index n = b.rows;
+  if (n <= largest_small_triangle) return solve_small_triangle(stream_, factor, b);
+  const auto half = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(n - 1)));
+  solve_by_halves(factor.block(0, 0, half, half), b.row_range(0, half));
+  gemm(-1, Op::plain, factor.block(half, 0, n - half, half), Op::plain, b.row_range(0, half), 1,
+       b.row_range(half, n - half));
+  solve_by_halves(factor.block(half, half, n - half, n - half), b.row_range(half, n - half));
+}
+
 void Dense::trsm(Op op, ConstMatrix factor, Matrix b) {
   if (b.empty()) return;
+  if (op == Op::plain && b.cols >= fewest_columns_by_halves) return solve_by_halves(factor, b);
   check(cublasDtrsm_64(blas_, CUBLAS_SIDE_LEFT, lower, operation(op), CUBLAS_DIAG_NON_UNIT, b.rows,
                        b.cols, &one, factor.data, factor.stride, b.data, b.stride),
         "cublasDtrsm");

@@ -30,7 +30,9 @@ class Dense {
   enum class Gram { automatic, syrk, gemm, batched };
 
   static Gram chosen_gram();
-  void batched_gram(ConstMatrix a, Index batches, double keep, Matrix c);
+  void batched_product(ConstMatrix a, ConstMatrix b, double keep, Matrix c);
+  void batched_gram(ConstMatrix a, double keep, Matrix c);
+  void solve_by_halves(ConstMatrix factor, Matrix b);
   /// A cuSOLVER call's workspace on the host, which lasts until the call has finished.
   void* host_workspace(std::size_t bytes);
 

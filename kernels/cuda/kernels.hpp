@@ -45,6 +45,11 @@ void sum_parts(cudaStream_t stream, ConstMatrix parts, double keep, Matrix c);
 /// Zeroes `a` unless `*info`, which is on the device, is 0.
 void clear_on_failure(cudaStream_t stream, const int* info, Matrix a);
 
+// triangle.cu
+inline constexpr int largest_small_triangle = 32;
+/// b = factor^-1 * b, for a `b` that is not empty.
+void solve_small_triangle(cudaStream_t stream, ConstMatrix factor, Matrix b);
+
 // whole_sums.cu
 /// out = a' * b. The sides of all three are multiples of 16.
 void byte_product(cudaStream_t stream, MatrixOf<const std::int8_t> a, MatrixOf<const std::int8_t> b,

@@ -10,13 +10,18 @@
 namespace gprelm::detail::cuda {
 namespace {
 
-// A thread takes four consecutive rows, so that it stores four bytes at once, and every sixteenth
-// node, which is the order of the sums in `float32_centring`. It computes eight of those nodes
-// together, for a load would otherwise stand beside every multiply-add.
+// A thread takes four consecutive rows, so that it stores four bytes at once, and four consecutive
+// nodes of every sixteen, so that it loads four weights at once. Each of those four has its own
+// sums, in the order of `float32_centring`. It computes two such groups together, for a load would
+// otherwise stand beside every few multiply-adds.
 constexpr int tile_rows = 4;
-constexpr int tile_nodes = Float32Layer::padding / feature_group;
+constexpr int tile_nodes = 4;
+constexpr int tile_groups = 2;
+constexpr int group_nodes = feature_group;
+constexpr int threads_a_quad = group_nodes / tile_nodes;
+static_assert(Float32Layer::padding % (tile_groups * feature_group) == 0);
 
-/// One value for each of a thread's rows.
+/// One value for each of a thread's rows, or of its nodes in a group.
 struct alignas(16) Four {
   float values[tile_rows];
 };
@@ -27,65 +32,93 @@ struct Stages {
   /// Each of these has a column for each sixteenth of the nodes.
   MatrixOf<Four> sums;
   MatrixOf<Four> squares;
-  MatrixOf<Four> largest;  ///< Of the features' magnitudes; infinite where they are unusable.
+  /// Of the features' magnitudes, for each of a quad's threads; infinite where they are unusable.
+  MatrixOf<Four> largest;
 };
 
 __device__ float& cell(MatrixOf<Four> matrix, Index row, Index col) {
   return matrix(row / tile_rows, col).values[row % tile_rows];
 }
 
-/// The hidden outputs of `Nodes` nodes, 16 apart from `first`, at the four rows of `quad`.
-template <int Nodes>
-__device__ void activate(const Float32Layer& layer, Index first, MatrixOf<Four> inputs, Index quad,
-                         Four (&h)[Nodes]) {
-  const float* weights = layer.data + layer.offset(first);
-  const Index step = layer.offset(feature_group);
-  for (int node = 0; node < Nodes; ++node) {
-    for (float& t : h[node].values) t = weights[node * step + layer.inputs * feature_group];
+/// `float32_sigmoid`, to the bit. These are the steps by which the compiler divides too. But it
+/// adds a branch for extreme terms, which keeps one division from overlapping with the next.
+__device__ float sigmoid_without_branch(float t) {
+  const auto [numerator, denominator] = sigmoid_fraction(t);
+  const float rough = rough_reciprocal(denominator);
+  const float inverse = std::fma(rough, std::fma(-denominator, rough, 1.0F), rough);
+  const float quotient = numerator * inverse;
+  return std::fma(inverse, std::fma(-denominator, quotient, numerator), quotient);
+}
+
+/// The hidden outputs at the four rows of `quad`, of four nodes from `first`, four from `first +
+/// 16`, and so on.
+template <int Groups>
+__device__ void activate(const Float32Layer& layer, int first, MatrixOf<Four> inputs, Index quad,
+                         Four (&h)[Groups][tile_nodes]) {
+  const Four* weights[Groups];
+  for (int group = 0; group < Groups; ++group) {
+    weights[group] =
+        reinterpret_cast<const Four*>(layer.data + layer.offset(first + group * feature_group));
+    const Four biases = weights[group][layer.inputs * threads_a_quad];
+    for (int node = 0; node < tile_nodes; ++node) {
+      for (float& t : h[group][node].values) t = biases.values[node];
+    }
   }
-  for (Index input = 0; input < layer.inputs; ++input) {
-    const Four x = inputs(quad, input);
-    for (int node = 0; node < Nodes; ++node) {
-      const float weight = weights[node * step + input * feature_group];
-      for (int row = 0; row < tile_rows; ++row) {
-        h[node].values[row] = std::fma(weight, x.values[row], h[node].values[row]);
+  const Four* column = inputs.data + quad;
+  for (int input = 0; input < static_cast<int>(layer.inputs); ++input, column += inputs.stride) {
+    const Four x = *column;
+    for (int group = 0; group < Groups; ++group) {
+      const Four weight = *weights[group];
+      weights[group] += threads_a_quad;
+      for (int node = 0; node < tile_nodes; ++node) {
+        for (int row = 0; row < tile_rows; ++row) {
+          float& t = h[group][node].values[row];
+          t = std::fma(weight.values[node], x.values[row], t);
+        }
       }
     }
   }
-  for (int node = 0; node < Nodes; ++node) {
-    for (float& t : h[node].values) t = float32_sigmoid(t);
+  GPRELM_UNROLL
+  for (int at = 0; at < Groups * tile_nodes; ++at) {
+    for (float& t : h[at / tile_nodes][at % tile_nodes].values) t = sigmoid_without_branch(t);
   }
 }
 
-/// Calls visit(node, outputs) for nodes `first`, `first + 16`, ... in turn.
+/// Calls visit(node, its place among the four, outputs) for a thread's nodes in turn.
 template <class Visit>
-__device__ void each_node(const Float32Layer& layer, Index first, MatrixOf<Four> inputs, Index quad,
+__device__ void each_node(const Float32Layer& layer, int first, MatrixOf<Four> inputs, Index quad,
                           const Visit& visit) {
-  for (; first < layer.nodes; first += Float32Layer::padding) {
-    Four h[tile_nodes];
+  const auto nodes = static_cast<int>(layer.nodes);
+  for (; first < nodes; first += tile_groups * group_nodes) {
+    Four h[tile_groups][tile_nodes];
     activate(layer, first, inputs, quad, h);
-    for (int at = 0; at < tile_nodes; ++at) {
-      if (first + at * feature_group < layer.nodes) visit(first + at * feature_group, h[at]);
+    GPRELM_UNROLL
+    for (int at = 0; at < tile_groups * tile_nodes; ++at) {
+      const int node = first + at / tile_nodes * group_nodes + at % tile_nodes;
+      if (node < nodes) visit(node, at % tile_nodes, h[at / tile_nodes][at % tile_nodes]);
     }
   }
 }
 
 /// The same for `RowsToRound::given`.
 template <class Visit>
-__device__ void each_given(ConstMatrix given, Index first, Index quad, const Visit& visit) {
-  for (Index node = first; node < given.rows; node += feature_group) {
-    Four h{};
-    for (int row = 0; row < tile_rows && quad * tile_rows + row < given.cols; ++row) {
-      h.values[row] = static_cast<float>(given(node, quad * tile_rows + row));
+__device__ void each_given(ConstMatrix given, int first, Index quad, const Visit& visit) {
+  for (; first < given.rows; first += group_nodes) {
+    for (int node = first; node < first + tile_nodes && node < given.rows; ++node) {
+      Four h{};
+      for (int row = 0; row < tile_rows; ++row) {
+        if (const Index number = quad * tile_rows + row; number < given.cols)
+          h.values[row] = static_cast<float>(given(node, number));
+      }
+      visit(node, node - first, h);
     }
-    visit(node, h);
   }
 }
 
 __device__ Four first_output(const Float32Layer& layer, MatrixOf<Four> inputs, Index quad) {
-  Four h[1];
+  Four h[1][tile_nodes];
   activate(layer, 0, inputs, quad, h);
-  return h[0];
+  return h[0][0];
 }
 
 __global__ void inputs_kernel(ConstMatrix inputs, Stages stages) {
@@ -99,21 +132,23 @@ __global__ void inputs_kernel(ConstMatrix inputs, Stages stages) {
 
 /// The outputs are not kept for the next kernel: computing them again costs less than the traffic.
 __global__ void sums_kernel(Float32Layer layer, Stages stages) {
-  for (Index at = thread_index(); at < stages.sums.size(); at += thread_count()) {
-    const Index quad = at % stages.sums.rows;
-    const Index part = at / stages.sums.rows;
+  for (Index at = thread_index(); at < stages.largest.size(); at += thread_count()) {
+    const Index quad = at % stages.largest.rows;
+    const auto first = static_cast<int>(at / stages.largest.rows) * tile_nodes;
     const Four origin = first_output(layer, stages.inputs, quad);
-    Four sums{};
-    Four squares{};
-    each_node(layer, part, stages.inputs, quad, [&](Index /*node*/, const Four& h) {
+    Four sums[tile_nodes]{};
+    Four squares[tile_nodes]{};
+    each_node(layer, first, stages.inputs, quad, [&](int /*node*/, int place, const Four& h) {
       for (int row = 0; row < tile_rows; ++row) {
         const float offset = h.values[row] - origin.values[row];
-        sums.values[row] += offset;
-        squares.values[row] = std::fma(offset, offset, squares.values[row]);
+        sums[place].values[row] += offset;
+        squares[place].values[row] = std::fma(offset, offset, squares[place].values[row]);
       }
     });
-    stages.sums(quad, part) = sums;
-    stages.squares(quad, part) = squares;
+    for (int place = 0; place < tile_nodes; ++place) {
+      stages.sums(quad, first + place) = sums[place];
+      stages.squares(quad, first + place) = squares[place];
+    }
   }
 }
 
@@ -135,11 +170,22 @@ __device__ void find_centring(const Float32Layer& layer, const Stages& stages, I
 __device__ std::uint32_t low_byte(int value) { return static_cast<std::uint32_t>(value) & 0xffU; }
 __device__ std::uint32_t high_byte(int value) { return low_byte((value + 128) >> 8); }
 
+/// The nearest whole number, or on a tie the even one, in the result's last 16 bits. Adding this
+/// constant takes a quarter of the time of rounding and converting.
+__device__ int last_bits_of_nearest(float value) {
+  const float shifted = value + 0x1.8p23F;
+  int bits = 0;
+  std::memcpy(&bits, &shifted, sizeof bits);
+  return bits;
+}
+
+/// A fit's own pass is `Usual`: it has neither `given` features nor unrounded ones to write, and
+/// takes much longer if the code for those stands in its loop.
+template <bool Usual>
 __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out) {
-  auto* words = static_cast<std::uint32_t*>(out.data);
   for (Index at = thread_index(); at < stages.largest.size(); at += thread_count()) {
     const Index quad = at % stages.largest.rows;
-    const Index part = at / stages.largest.rows;
+    const auto part = static_cast<int>(at / stages.largest.rows);
     Float32Centring centring[tile_rows];
     if (rows.correlates) find_centring(rows.layer, stages, quad, centring);
     Four sqrt_weights{};
@@ -149,28 +195,31 @@ __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out)
       sqrt_weights.values[row] = number < out.count ? rows.float32_sqrt_weight(number) : 0;
       largest.values[row] = centring[row].gain == 0 ? INFINITY : 0;
     }
-    const auto round_node = [&](Index node, const Four& h) {
+    auto* low_words = static_cast<std::uint32_t*>(out.data) + quad;
+    auto* high_words = low_words + out.cuda_offset(0, 0, 1) / tile_rows;
+    const auto pitch = static_cast<int>(out.cuda_pitch() / tile_rows);
+    const auto round_node = [&](int node, int /*place*/, const Four& h) {
       std::uint32_t lows = 0;
       std::uint32_t highs = 0;
       for (int row = 0; row < tile_rows; ++row) {
         const float value =
             rows.feature(h.values[row], node, centring[row], sqrt_weights.values[row]);
-        if (const Index number = quad * tile_rows + row; number < rows.centring.cols) {
+        if (const Index number = quad * tile_rows + row; !Usual && number < rows.centring.cols) {
           rows.set_unrounded(node, number, h.values[row], centring[row]);
         }
         const float size = std::abs(value);
         largest.values[row] = size > largest.values[row] ? size : largest.values[row];
-        const int whole = size < 0x1p16F ? static_cast<int>(std::rint(value)) : 0;
+        const int whole = last_bits_of_nearest(size < 0x1p16F ? value : 0);
         lows |= low_byte(whole) << (8 * row);
         highs |= high_byte(whole) << (8 * row);
       }
-      words[out.cuda_offset(node, 0, 0) / tile_rows + quad] = lows;
-      if (out.bits > 8) words[out.cuda_offset(node, 0, 1) / tile_rows + quad] = highs;
+      low_words[Index{node} * pitch] = lows;
+      if (out.bits > 8) high_words[Index{node} * pitch] = highs;
     };
-    if (rows.given.empty()) {
-      each_node(rows.layer, part, stages.inputs, quad, round_node);
+    if (Usual || rows.given.empty()) {
+      each_node(rows.layer, part * tile_nodes, stages.inputs, quad, round_node);
     } else {
-      each_given(rows.given, part, quad, round_node);
+      each_given(rows.given, part * tile_nodes, quad, round_node);
     }
     stages.largest(quad, part) = largest;
   }
@@ -186,7 +235,7 @@ __global__ void finish_kernel(RowsToRound rows, Stages stages, WholeBlock out) {
       bytes[out.cuda_offset(position, row, 1)] = static_cast<std::uint8_t>(high_byte(value));
     };
     bool fits = row < out.count && rows.admits(row, out.bits);
-    for (int part = 0; part < feature_group; ++part) {
+    for (int part = 0; part < threads_a_quad; ++part) {
       fits &= cell(stages.largest, row, part) <= static_cast<float>(largest_whole(out.bits));
     }
     if (fits) rows.put_digits(row, out.bits, put);
@@ -236,7 +285,7 @@ __device__ void score_run(const CandidateScoring& scoring, Index candidate, Inde
     for (Index input = 0; input < layer.inputs; ++input) {
       t = std::fma(weights[input * feature_group], scoring.inputs(input, row), t);
     }
-    const float h = float32_sigmoid(t);
+    const float h = sigmoid_without_branch(t);
     for (int side = 0; side < tile_sides; ++side) {
       if (side < sides) sums[side] = std::fma(h, scoring.sides(first_side + side, row), sums[side]);
     }
@@ -282,16 +331,18 @@ void round_rows(cudaStream_t stream, Backend& backend, const RowsToRound& rows, 
   if (out.count == 0) return;
   const Index quads = padded(out.count) / tile_rows;
   const Index inputs = rows.layer.inputs;
-  const Index columns = inputs + 3 * feature_group;
+  const Index columns = inputs + 2 * feature_group + threads_a_quad;
   const auto memory = backend.allocate(quads * columns * static_cast<Index>(sizeof(Four)));
   const MatrixOf<Four> all{static_cast<Four*>(memory.get()), quads, columns, quads};
-  const auto stage = [&](Index number) {
-    return all.col_range(inputs + number * feature_group, feature_group);
-  };
-  const Stages stages{all.col_range(0, inputs), stage(0), stage(1), stage(2)};
+  const Stages stages{all.col_range(0, inputs), all.col_range(inputs, feature_group),
+                      all.col_range(inputs + feature_group, feature_group),
+                      all.col_range(inputs + 2 * feature_group, threads_a_quad)};
   launch_threads(inputs_kernel, stages.inputs.size() * tile_rows, stream, rows.inputs, stages);
-  if (rows.correlates) launch_threads(sums_kernel, stages.sums.size(), stream, rows.layer, stages);
-  launch_threads(features_kernel, stages.largest.size(), stream, rows, stages, out);
+  if (rows.correlates)
+    launch_threads(sums_kernel, stages.largest.size(), stream, rows.layer, stages);
+  const bool usual = rows.given.empty() && rows.centring.empty();
+  launch_threads(usual ? features_kernel<true> : features_kernel<false>, stages.largest.size(),
+                 stream, rows, stages, out);
   launch_threads(finish_kernel, padded(out.count), stream, rows, stages, out);
   if (rows.features.empty()) return;
   launch_threads(restore_kernel, rows.layer.nodes * out.count, stream, rows, out);

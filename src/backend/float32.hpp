@@ -41,8 +41,13 @@ inline constexpr float even2 = 0.048045301F;  // ln(2)^2 / 10.
 inline constexpr float odd3 = 0.0027752054F;  // ln(2)^3 / 120.
 }  // namespace sigmoid32
 
-/// 1 / (1 + 2^t), for a finite t.
-GPRELM_ANYWHERE inline float float32_sigmoid(float t) {
+struct Fraction {
+  float numerator;
+  float denominator;
+};
+
+/// 1 / (1 + 2^t), for a finite t. Both its terms lie between 1/2 and 2^31.
+GPRELM_ANYWHERE inline Fraction sigmoid_fraction(float t) {
   t = t < -sigmoid32::reach ? -sigmoid32::reach : t;
   t = t > sigmoid32::reach ? sigmoid32::reach : t;
   const float rounded = t + sigmoid32::rounder;
@@ -55,7 +60,12 @@ GPRELM_ANYWHERE inline float float32_sigmoid(float t) {
   const float even = std::fma(r * r, sigmoid32::even2, 1.0F);
   const float odd = std::fma(r * r, sigmoid32::odd3, sigmoid32::odd1);
   const float below = std::fma(-r, odd, even);
-  return below / std::fma(power, std::fma(r, odd, even), below);
+  return {below, std::fma(power, std::fma(r, odd, even), below)};
+}
+
+GPRELM_ANYWHERE inline float float32_sigmoid(float t) {
+  const Fraction fraction = sigmoid_fraction(t);
+  return fraction.numerator / fraction.denominator;
 }
 
 /// Inputs are clipped to this, and weights to `largest_float32_weight`, so that no sum overflows.

@@ -15,6 +15,8 @@
 #define blockDim (::cuda_double::position().block_size)
 #define gridDim (::cuda_double::position().grid_size)
 
+#define GPRELM_UNROLL
+
 inline void __syncthreads() { cuda_double::block_barrier(); }
 
 /// A double carries each of these types exactly.
@@ -36,6 +38,8 @@ inline int __dp4a(int a, int b, int sum) {
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace gprelm::detail::cuda {
+
+inline float rough_reciprocal(float value) { return 1 / value; }
 
 /// Checks a kernel's argument: a pointer, a matrix, a view, or a functor that holds matrix `a`.
 template <class Argument>
