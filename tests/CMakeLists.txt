@@ -15,6 +15,7 @@ add_executable(gprelm_tests
   lean_test.cpp matrices_test.cpp method_defaults_test.cpp methods_test.cpp model_file_test.cpp
   model_format_test.cpp one_row_test.cpp operations_test.cpp panels_test.cpp posterior_test.cpp properties_test.cpp
   libraries_test.cpp random_test.cpp released_models_test.cpp resources_test.cpp rounding_test.cpp
+  sampling_test.cpp
   threads_test.cpp update_test.cpp validation_test.cpp whole_grams_test.cpp
   categories_test.cpp logistic_test.cpp mixed_layer_test.cpp target_noise_test.cpp
   c_api_service_test.cpp cancelling_test.cpp guest_test.cpp sketch_test.cpp

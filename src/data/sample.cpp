@@ -39,6 +39,9 @@ constexpr std::array optional_lists{std::pair(&Sample::groups, double{NAN}),
                                     std::pair(&Sample::times, double{NAN}),
                                     std::pair(&Sample::retention, 1.0)};
 
+/// `Backend::low_keys` may need room for every row that it is given.
+constexpr Index most_keyed_rows = Index{1} << 21;
+
 }  // namespace
 
 std::vector<double> keys_of(const Sample& rows, std::uint64_t seed) {
@@ -209,47 +212,84 @@ Sample merge(const Sample& a, const Sample& b, Index capacity, std::uint64_t see
 }
 
 void Sampler::add(Backend& home, const Rows& rows) {
+  if (mostly_distinct_ && rows.x.rows > 4 * std::max(capacity_, seen_)) {
+    mostly_distinct_ = add_at_once(home, rows);
+    if (mostly_distinct_) return;
+  }
+  add_in_parts(home, rows);
+}
+
+void Sampler::add_in_parts(Backend& home, const Rows& rows) {
   // Parts that double in size each bring about `capacity_` candidates.
   for (Index start = 0; start < rows.x.rows;) {
-    const Index count = std::min({rows.x.rows - start, std::max(capacity_, seen_), Index{1} << 21});
-    add_part(home, slice(rows, start, count));
+    const Index count =
+        std::min({rows.x.rows - start, std::max(capacity_, seen_), most_keyed_rows});
+    const Rows part = slice(rows, start, count);
+    const std::uint64_t limit = std::ssize(entries_) == capacity_
+                                    ? entries_.back().key
+                                    : std::numeric_limits<std::uint64_t>::max();
+    const std::vector<KeyedRow> found = home.low_keys(part, seed_, limit);
+    if (!found.empty()) keep(entries_with(found), home, part);
     start += count;
     seen_ += count;
   }
 }
 
-void Sampler::add_part(Backend& home, const Rows& rows) {
-  const Index before = std::ssize(entries_);
-  const std::uint64_t limit =
-      before == capacity_ ? entries_.back().key : std::numeric_limits<std::uint64_t>::max();
-  const std::vector<KeyedRow> found = home.low_keys(rows, seed_, limit);
-  if (found.empty()) return;
+bool Sampler::add_at_once(Backend& home, const Rows& rows) {
+  // The keys of distinct rows are spread evenly, so the last one to be kept can be foreseen. The
+  // margin leaves room for chance, and for a few copies.
+  const double wanted = 1.1 * static_cast<double>(capacity_) + 100;
+  const double share = std::min(wanted / static_cast<double>(seen_ + rows.x.rows), 0.5);
+  const auto limit = static_cast<std::uint64_t>(share * 0x1p64);
+  std::vector<KeyedRow> found;
+  for (Index start = 0; start < rows.x.rows; start += most_keyed_rows) {
+    const Rows part = slice(rows, start, std::min(rows.x.rows - start, most_keyed_rows));
+    for (const KeyedRow& keyed : home.low_keys(part, seed_, limit))
+      found.push_back({keyed.key, start + keyed.row, keyed.weight});
+    if (static_cast<double>(found.size()) > 2 * wanted) return false;
+  }
+  std::vector<Entry> entries = entries_with(found);
+  if (std::ssize(entries) < capacity_ || entries[capacity_ - 1].key > limit) return false;
+  keep(std::move(entries), home, rows);
+  seen_ += rows.x.rows;
+  return true;
+}
 
-  // Known rows only add to their entries; the others are sorted in.
+std::vector<Sampler::Entry> Sampler::entries_with(std::span<const KeyedRow> found) const {
+  std::vector<Entry> old = entries_;
+  std::vector<KeyedRow> others;
   for (const KeyedRow& keyed : found) {
-    const auto old = std::span(entries_).first(static_cast<std::size_t>(before));
     const auto known = std::ranges::lower_bound(old, keyed.key, {}, &Entry::key);
     if (known != old.end() && known->key == keyed.key) {
       known->count += 1;
       known->weight += keyed.weight;
     } else {
-      entries_.push_back({keyed.key, 1, keyed.weight, -1, keyed.row});
+      others.push_back(keyed);
     }
   }
-  std::ranges::stable_sort(entries_.begin() + before, entries_.end(), {}, &Entry::key);
-  std::ranges::inplace_merge(entries_, entries_.begin() + before, {}, &Entry::key);
-  Index size = 0;
+  std::ranges::stable_sort(others, {}, &KeyedRow::key);
+
+  std::vector<Entry> all;
+  all.reserve(old.size() + others.size());
+  auto next = old.begin();
+  for (const KeyedRow& keyed : others) {
+    while (next != old.end() && next->key < keyed.key) all.push_back(*next++);
+    if (all.empty() || all.back().key != keyed.key) all.push_back({keyed.key, 0, 0, -1, keyed.row});
+    all.back().count += 1;
+    all.back().weight += keyed.weight;
+  }
+  all.insert(all.end(), next, old.end());
+  return all;
+}
+
+void Sampler::keep(std::vector<Entry> entries, Backend& home, const Rows& rows) {
+  const Index before = std::ssize(entries_);
+  const Index size = std::min(std::ssize(entries), capacity_);
   std::vector<Index> free_slots;
-  for (const Entry entry : entries_) {
-    if (size > 0 && entries_[size - 1].key == entry.key) {
-      entries_[size - 1].count += entry.count;
-      entries_[size - 1].weight += entry.weight;
-    } else if (size < capacity_) {
-      entries_[size++] = entry;
-    } else if (entry.slot >= 0) {
-      free_slots.push_back(entry.slot);
-    }
+  for (const Entry& dropped : std::span(entries).subspan(size)) {
+    if (dropped.slot >= 0) free_slots.push_back(dropped.slot);
   }
+  entries_ = std::move(entries);
   entries_.resize(static_cast<std::size_t>(size));
 
   for (Index slot = before; slot < size; ++slot) free_slots.push_back(slot);

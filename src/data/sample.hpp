@@ -98,11 +98,18 @@ class Sampler {
     Index row;
   };
 
-  void add_part(Backend& home, const Rows& rows);
+  void add_in_parts(Backend& home, const Rows& rows);
+  /// False, with nothing added, if too few of the rows are distinct.
+  bool add_at_once(Backend& home, const Rows& rows);
+  /// The entries, with these rows counted and sorted in.
+  [[nodiscard]] std::vector<Entry> entries_with(std::span<const KeyedRow> found) const;
+  /// Keeps the first of such entries, and fetches those that are new from `rows`.
+  void keep(std::vector<Entry> entries, Backend& home, const Rows& rows);
 
   Index capacity_;
   std::uint64_t seed_;
   Index seen_ = 0;
+  bool mostly_distinct_ = true;     ///< Until `add_at_once` finds otherwise.
   std::vector<Entry> entries_;      ///< By key.
   std::array<HostMatrix, 4> kept_;  ///< The inputs, targets, groups and times.
 };

@@ -61,7 +61,7 @@ foreach(suite Accuracy Agreement Centres Choice ColdStart DeviceOutputs DeviceSu
     Inputs Journeys Lean LeanFits Logistic Matrices Methods MixedLayer NodeGroups Operations
     OptimiserOutputs Posterior Queueing RefusedGrams Rounding SeveralGpus SmallDesignAgreement
     SmallDesigns TableUploads TargetNoise Updates Validating WholeGrams
-    CommonRowsBeyondTheSample Contributions FirstGaps Rehearsals Sketches Sources Streams Transforms)
+    CommonRowsBeyondTheSample Contributions FirstGaps Rehearsals Sampling Sketches Sources Streams Transforms)
   add_double_test(${suite} double "${suite}.*cuda")
 endforeach()
 set(streamed "Operations.*cuda:Inputs.Layout*cuda:Inputs.Chunks*cuda:Queueing.*cuda")
