@@ -17,6 +17,9 @@ from pathlib import Path
 
 FIT = ["--layer", "random", "--hidden", "256", "--sigma", "1"]
 COMPUTE = ["--device", "cpu", "--threads", "2"]
+# A virtual machine may hand free memory back to its host within seconds, and be slow to get it
+# again. Without this pause, a run would gain from the memory that the one before has just freed.
+PAUSE = 6
 
 
 # It runs apart, since a process that is started from a large one inherits its peak.
@@ -75,6 +78,7 @@ def measure_file(program: str, data: Path, rows: int, command: str) -> tuple[flo
     generate(program, data, rows)
     model = str(data.with_name("model.gprelm"))
     operands = [str(data), "-o", model, *FIT] if command == "fit" else [model, str(data)]
+    time.sleep(PAUSE)
     return measure([program, command, *operands, *COMPUTE])
 
 

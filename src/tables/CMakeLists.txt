@@ -4,7 +4,7 @@
 add_library(gprelm_tables STATIC
   messages.cpp
   columns/categories.cpp columns/columns.cpp columns/load.cpp columns/model_source.cpp
-  columns/row_store.cpp columns/stored_rows.cpp
+  columns/row_store.cpp columns/stored_rows.cpp columns/value_spool.cpp
   read/arff.cpp read/arff_line.cpp read/asides.cpp read/child_process.cpp read/containers.cpp
   read/dates.cpp read/delimited.cpp read/input.cpp read/layout.cpp read/libsvm.cpp read/lines.cpp
   read/npy.cpp read/npy_array.cpp read/parquet.cpp read/quick_rows.cpp read/reading.cpp

@@ -1,7 +1,7 @@
 add_executable(gprelm_cli_tests
   bench_test.cpp columns_test.cpp commands_test.cpp failures_test.cpp npy_test.cpp
   precision_test.cpp real_data_test.cpp real_tables_test.cpp support.cpp
-  asides_test.cpp dates_test.cpp losses_test.cpp remembering_test.cpp values_test.cpp
+  asides_test.cpp dates_test.cpp losses_test.cpp remembering_test.cpp value_spool_test.cpp values_test.cpp
   formats_test.cpp methods_test.cpp mpi_test.cpp predictions_test.cpp text_test.cpp update_test.cpp)
 target_link_libraries(gprelm_cli_tests PRIVATE gprelm_tables nlohmann_json::nlohmann_json gprelm_test_main)
 add_dependencies(gprelm_cli_tests gprelm_cli)

@@ -145,7 +145,10 @@ TEST_F(Failure, AFullDiskLeavesTheEarlierFile) {
   expect_failure(full + "gprelm fit d.csv -o out --layer random", 1, "cannot write");
   expect_failure(full + "gprelm predict m d.csv -o out", 1, "cannot write");
   expect_failure(full + "gprelm generate sinc --rows 1e4 -o out", 1, "cannot write");
-  expect_failure(full + "TMPDIR=. gprelm fit big.csv -o out", 1, "set TMPDIR to another place");
+  for (const char* threads : {"1", "2"}) {
+    expect_failure(full + "TMPDIR=. gprelm fit big.csv -o out --threads " + threads, 1,
+                   "set TMPDIR to another place");
+  }
 }
 
 TEST_F(Failure, ABadRowFarDownLeavesTheEarlierFile) {

@@ -1,6 +1,5 @@
 #include "tables/columns/row_store.hpp"
 
-#include <future>
 #include <utility>
 
 #include "tables/messages.hpp"
@@ -9,7 +8,8 @@ namespace gprelm::tables {
 
 void RowStore::add(Table& table, const Roles& roles) {
   constexpr std::size_t step_bytes = std::size_t{1} << 22U;
-  const std::size_t row_bytes = reader_.shape().width() * sizeof(double);
+  const std::size_t width = reader_.shape().width();
+  const std::size_t row_bytes = width * sizeof(double);
   const std::size_t start = spool_->size();
   const Index earlier_rows = reader_.rows();
   reader_.begin(table, roles.columns());
@@ -18,27 +18,15 @@ void RowStore::add(Table& table, const Roles& roles) {
   const auto step =
       std::max(static_cast<Index>((replay ? step_bytes / 16 : step_bytes) / row_bytes),
                Index{replay ? 16 : 1});
-  // With threads to spare, one step's rows are written while the next step's are parsed.
-  const auto policy =
-      reader_.threads() > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  std::vector<double> outgoing;
-  std::future<void> writing;
   for (bool more = true; more; reader_.values.clear()) {
     more = table.read(reader_, step);
     if (watch_) watch_(reader_.values);
-    if (replay) continue;
-    if (writing.valid()) writing.get();
-    std::swap(outgoing, reader_.values);
-    writing = std::async(policy, [&] {
-      spool_->append(
-          {reinterpret_cast<const char*>(outgoing.data()), std::span(outgoing).size_bytes()});
-    });
+    if (!replay) spool_->append(reader_.values);
   }
-  if (writing.valid()) writing.get();
+  spool_->flush();
   reader_.end();
-  const auto from_spool = [spool = spool_, start, row_bytes](Index first, Index count,
-                                                             double* values) {
-    spool->read(start + first * row_bytes, {reinterpret_cast<char*>(values), count * row_bytes});
+  const auto from_spool = [spool = spool_, start, width](Index first, Index count, double* values) {
+    spool->read(start + first * width, {values, count * width});
     return count;
   };
   replays_.push_back(replay.value_or(Replay{reader_.rows() - earlier_rows, from_spool}));

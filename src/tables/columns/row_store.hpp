@@ -9,8 +9,8 @@
 
 #include "tables/columns/columns.hpp"
 #include "tables/columns/stored_rows.hpp"
+#include "tables/columns/value_spool.hpp"
 #include "tables/read/row_reader.hpp"
-#include "tables/read/spool.hpp"
 
 namespace gprelm::tables {
 
@@ -28,7 +28,7 @@ class RowStore {
  private:
   RowReader& reader_;
   std::function<void(std::span<const double>)> watch_;
-  std::shared_ptr<Spool> spool_ = std::make_shared<Spool>();
+  std::shared_ptr<ValueSpool> spool_ = std::make_shared<ValueSpool>(reader_.threads());
   std::vector<Replay> replays_;
 };
 
