@@ -71,6 +71,19 @@ TEST_F(Lines, StrayQuotesSwallowNoRows) {
             "c{one, two, three\nfour,u} a > y: 0 1 > 2; 1 3 > 4; 1 5 > 6");
 }
 
+TEST_F(Lines, AQuoteThatMayBeAStrayIsPointedOut) {
+  for (const char* text : {"k,c,y\nu,v,p\nu,\"w,p\nu,x\",q\nu,v,q\n",
+                           "c,a,y\nu,1,2\n\"big, red,3,4\n\"x, y\",7,8\nu,1,2\n"}) {
+    EXPECT_TRUE(contains(
+        notes_of(text), "line 3: a quote opens here and may have taken in the rows down to line 4"))
+        << text;
+  }
+  for (const char* text :
+       {"c,y\nu,1\n\"Hello,\nthanks\",2\nu,3\n", "c,y\nu,1\n\"A 5\"\" nail,\nthanks\",2\nu,3\n"}) {
+    EXPECT_FALSE(contains(notes_of(text), "a quote")) << text;
+  }
+}
+
 TEST_F(Lines, PredictNamesEachRowThatItSkips) {
   write_file("two.csv", "a,b,y\n1,2,3\n4,1,6\n7,8,9\n");
   output_of("gprelm fit two.csv -o two && gprelm fit two.csv --ignore b -o one");

@@ -112,8 +112,8 @@ bool Asides::is_row(std::string_view line) const {
   return has_number(record) || all_text();
 }
 
-bool Asides::swallows_rows(const Record& record) const {
-  if (record.text.find_first_of("\r\n") == std::string_view::npos) return false;
+Asides::Verdict Asides::swallows_rows(const Record& record) const {
+  if (record.text.find_first_of("\r\n") == std::string_view::npos) return Verdict::no;
   Index lines = 0;
   Index rows = 0;
   for (std::string_view rest = record.text; !rest.empty();) {
@@ -123,7 +123,11 @@ bool Asides::swallows_rows(const Record& record) const {
     rows += !line.empty() && is_row(line) ? 1 : 0;
   }
   // Without numbers to go by, the two lines of an address can pass for rows.
-  return rows >= (all_text() ? 3 : 2) && 2 * rows > lines;
+  if (rows >= 2 && 2 * rows > lines)
+    return all_text() && rows == 2 ? Verdict::perhaps : Verdict::yes;
+  // The last line of a field in the first column always looks like a row, so that takes more proof.
+  const bool lone_quote = std::ranges::count(record.text, '"') % 2 == 1;
+  return rows > 0 && lone_quote ? Verdict::perhaps : Verdict::no;
 }
 
 }  // namespace gprelm::tables

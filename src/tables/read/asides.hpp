@@ -31,9 +31,10 @@ class Asides {
   /// Whether it is a footer if no row follows. A last row that is faulty or cut short is not.
   [[nodiscard]] bool may_be_footer(const Record& record) const;
 
-  /// Whether most of the lines of a record that spans several would each be a row by itself. Its
-  /// quotes are then strays, such as ditto marks, and have swallowed those rows.
-  [[nodiscard]] bool swallows_rows(const Record& record) const;
+  enum class Verdict { no, perhaps, yes };
+  /// Whether the lines of a record that spans several would each be a row by itself. Its quotes are
+  /// then strays, such as ditto marks, and have swallowed those rows.
+  [[nodiscard]] Verdict swallows_rows(const Record& record) const;
 
  private:
   [[nodiscard]] bool all_text() const { return std::ranges::count(numeric_, true) == 0; }

@@ -111,15 +111,11 @@ class DelimitedTable final : public Table {
     }
     record_.read(*step.other);
     check_record(header_.file, record_.fault, record_.line);
+    check_quotes();
     if (record_.empty()) {
       // In a table of one column, a row without its value is a blank line.
       skipped_.add(record_.line, record_.fields.empty() && width() > 1 ? SkippedLines::Sort::blank
                                                                        : SkippedLines::Sort::empty);
-    } else if (asides_.swallows_rows(record_)) {
-      fail(Code::data,
-           "{}, line {}: a quote opens here and takes in the rows down to line {}; remove it, or "
-           "write it as \"\"\"\" if it is a value",
-           header_.file, record_.line, record_.line + std::ranges::count(record_.text, '\n'));
     } else if (asides_.is_comment(record_) && !starts_with_value(reader)) {
       skipped_.add(record_.line, SkippedLines::Sort::comment);
     } else if (footer_.size() < most_footer_lines && asides_.may_be_footer(record_) &&
@@ -129,6 +125,19 @@ class DelimitedTable final : public Table {
       before_row(reader);
       add_row(record_, reader);
     }
+  }
+
+  void check_quotes() {
+    const Asides::Verdict verdict = asides_.swallows_rows(record_);
+    if (verdict == Asides::Verdict::no) return;
+    const bool sure = verdict == Asides::Verdict::yes;
+    const std::string message = fmt::format(
+        "{}, line {}: a quote opens here and {} in the rows down to line {}; {}remove it, or write "
+        "it as \"\"\"\" if it is a value",
+        header_.file, record_.line, sure ? "takes" : "may have taken",
+        record_.line + std::ranges::count(record_.text, '\n'), sure ? "" : "if so, ");
+    if (sure) fail(Code::data, "{}", message);
+    if (!std::exchange(doubted_quote_, true)) input_.messages().warn(message);
   }
 
   /// Whether the record's first field is a mark of the user's, or a category that is known, or that
@@ -188,6 +197,7 @@ class DelimitedTable final : public Table {
   SkippedLines skipped_;
   bool same_source_;  ///< Whether it has the delimiter of the model's table.
   bool quotes_text_ = false;
+  bool doubted_quote_ = false;
   Index line_;  ///< Of the first byte that the input holds.
   std::optional<QuickRows> quick_;
   Record record_;
