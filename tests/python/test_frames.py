@@ -268,3 +268,12 @@ def test_threads_that_change_one_estimator_lose_no_rows():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(add, range(1, 25)))
     assert fitted.info_["rows"] == 2600
+
+
+def test_undecoded_bytes_in_names_and_labels():
+    odd = b"caf\xe9".decode(errors="surrogateescape")
+    labels = np.array([odd, "tea"] * 50, dtype=object)
+    frame = pd.DataFrame({"noise": np.linspace(0, 1, 100), "kind": pd.Series(labels, dtype=object)})
+    frame.columns = pd.Index(["noise", odd], dtype=object)
+    model = GPRELMClassifier(layer="random", hidden=8).fit(frame, labels)
+    assert_array_equal(model.predict(frame.iloc[:, ::-1]), labels)

@@ -14,7 +14,8 @@ _LABEL_TYPE = "python.label_type"
 
 
 def spell(values: Iterable[object]) -> list[str]:
-    return [str(value) for value in values]
+    """A model's text is UTF-8, so the surrogates that stand for undecoded bytes are escaped."""
+    return [str(value).encode(errors="backslashreplace").decode() for value in values]
 
 
 def trimmed(spellings: Iterable[str]) -> list[str]:
