@@ -72,14 +72,16 @@ TEST_F(Lines, StrayQuotesSwallowNoRows) {
 }
 
 TEST_F(Lines, AQuoteThatMayBeAStrayIsPointedOut) {
-  for (const char* text : {"k,c,y\nu,v,p\nu,\"w,p\nu,x\",q\nu,v,q\n",
-                           "c,a,y\nu,1,2\n\"big, red,3,4\n\"x, y\",7,8\nu,1,2\n"}) {
+  for (const char* text :
+       {"k,c,y\ru,v,p\ru,\"w,p\ru,x\",q\ru,v,q\r", "k,c,y\nu,v,p\nu,\"w,p\nu,x\",q\nu,v,q\n",
+        "c,a,y\nu,1,2\n\"big, red,3,4\n\"x, y\",7,8\nu,1,2\n"}) {
     EXPECT_TRUE(contains(
         notes_of(text), "line 3: a quote opens here and may have taken in the rows down to line 4"))
         << text;
   }
   for (const char* text :
-       {"c,y\nu,1\n\"Hello,\nthanks\",2\nu,3\n", "c,y\nu,1\n\"A 5\"\" nail,\nthanks\",2\nu,3\n"}) {
+       {"c,y\nu,1\n\"Hello,\nthanks\",2\nu,3\n", "c,k,y\nu,v,1\n\"two\nlines\",nail 5\",2\nu,v,3\n",
+        "c,y\nu,1\n\"A 5\"\" nail,\nthanks\",2\nu,3\n"}) {
     EXPECT_FALSE(contains(notes_of(text), "a quote")) << text;
   }
 }

@@ -270,10 +270,14 @@ def test_threads_that_change_one_estimator_lose_no_rows():
     assert fitted.info_["rows"] == 2600
 
 
-def test_undecoded_bytes_in_names_and_labels():
+def test_undecoded_bytes_are_taken_in_inputs_and_refused_in_classes(tmp_path):
     odd = b"caf\xe9".decode(errors="surrogateescape")
-    labels = np.array([odd, "tea"] * 50, dtype=object)
-    frame = pd.DataFrame({"noise": np.linspace(0, 1, 100), "kind": pd.Series(labels, dtype=object)})
+    kinds = np.array([odd, "tea"] * 50, dtype=object)
+    frame = pd.DataFrame({"noise": np.linspace(0, 1, 100), "kind": pd.Series(kinds, dtype=object)})
     frame.columns = pd.Index(["noise", odd], dtype=object)
-    model = GPRELMClassifier(layer="random", hidden=8).fit(frame, labels)
-    assert_array_equal(model.predict(frame.iloc[:, ::-1]), labels)
+    model = GPRELMClassifier(layer="random", hidden=8)
+    model.fit(frame, kinds == odd).save(tmp_path / "model")
+    loaded = GPRELMClassifier.load(tmp_path / "model")
+    assert_array_equal(loaded.predict(frame.iloc[:, ::-1]), kinds == odd)
+    with pytest.raises(ValueError, match="undecoded bytes"):
+        model.fit(frame, kinds)

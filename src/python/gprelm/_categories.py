@@ -44,6 +44,9 @@ class Codes:
 
 def label_metadata(labels: NDArray[Any]) -> dict[str, str]:
     """What `read_labels` needs to give the labels their type again."""
+    for label, text in zip(labels, spell(labels), strict=True):
+        if str(label) != text:
+            raise ValueError(f"the class '{text}' holds undecoded bytes; decode the labels first")
     if labels.dtype.kind in "biufUM":
         return {_LABEL_TYPE: labels.dtype.str}
     return {_LABEL_TYPE: "text"} if all(isinstance(label, str) for label in labels) else {}

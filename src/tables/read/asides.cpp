@@ -126,8 +126,11 @@ Asides::Verdict Asides::swallows_rows(const Record& record) const {
   if (rows >= 2 && 2 * rows > lines)
     return all_text() && rows == 2 ? Verdict::perhaps : Verdict::yes;
   // The last line of a field in the first column always looks like a row, so that takes more proof.
-  const bool lone_quote = std::ranges::count(record.text, '"') % 2 == 1;
-  return rows > 0 && lone_quote ? Verdict::perhaps : Verdict::no;
+  auto quotes = std::ranges::count(record.text, '"');
+  for (const Field& field : record.fields) {
+    if (field.form == Field::Form::bare) quotes -= std::ranges::count(field.text, '"');
+  }
+  return rows > 0 && quotes % 2 == 1 ? Verdict::perhaps : Verdict::no;
 }
 
 }  // namespace gprelm::tables

@@ -130,12 +130,14 @@ class DelimitedTable final : public Table {
   void check_quotes() {
     const Asides::Verdict verdict = asides_.swallows_rows(record_);
     if (verdict == Asides::Verdict::no) return;
+    const Index line_ends =
+        std::max(std::ranges::count(record_.text, '\n'), std::ranges::count(record_.text, '\r'));
     const bool sure = verdict == Asides::Verdict::yes;
     const std::string message = fmt::format(
         "{}, line {}: a quote opens here and {} in the rows down to line {}; {}remove it, or write "
         "it as \"\"\"\" if it is a value",
-        header_.file, record_.line, sure ? "takes" : "may have taken",
-        record_.line + std::ranges::count(record_.text, '\n'), sure ? "" : "if so, ");
+        header_.file, record_.line, sure ? "takes" : "may have taken", record_.line + line_ends,
+        sure ? "" : "if so, ");
     if (sure) fail(Code::data, "{}", message);
     if (!std::exchange(doubted_quote_, true)) input_.messages().warn(message);
   }
