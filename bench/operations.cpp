@@ -149,8 +149,12 @@ void add_elementwise_operations(const Add& add, Index rows) {
       on.against_copy(width * rows, [&] { operation(on, blocks); });
     });
   };
-  elementwise("correlation_features", [](Bench& on, const Blocks& m) {
-    on->correlation_features(m.bias, {}, m.b, m.two_rows);
+  add("correlation_features", [=](Bench& on) {
+    const Matrix layer = on.random(nodes, inputs + 1);
+    const Matrix x = on.random(inputs, rows);
+    const Matrix phi = on.random(width, rows);
+    const Matrix centring = on.random(2, rows);
+    on.against_copy(width * rows, [&] { on->correlation_features(layer, x, {}, phi, centring); });
   });
   elementwise("pull_back", [](Bench& on, const Blocks& m) { on->pull_back(m.a, m.two_rows, m.b); });
   elementwise("sigmoid", [](Bench& on, const Blocks& m) { on->sigmoid(m.bias, m.b); });

@@ -1,6 +1,6 @@
 """Megabytes a second at which two threads read numeric CSV, beside pyarrow's reader.
 
-gprelm's time is all that a fit does with the text: it also writes the rows to its temporary file.
+gprelm's time is all that a fit does with the text: it also writes the rows to its temporary files.
 pyarrow's is for `read_csv`, which leaves them in memory. The files go in FOLDER.
 """
 

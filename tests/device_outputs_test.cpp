@@ -210,7 +210,9 @@ TEST_P(DeviceOutputs, TheNoiseHeadIsACorrelationLayerOnTheFirstNodes) {
     const Array centring = centred ? make_array(backend(), 2, 4) : Array{};
     const ConstArray bias = borrow(backend(), no_bias.view());
     if (centred) {
-      backend().correlation_features(bias, {}, phi, centring);
+      backend().correlation_features(borrow(backend(), identity.view()),
+                                     borrow(backend(), activations.view()).row_range(0, nodes), {},
+                                     phi, centring);
     } else {
       backend().sigmoid(bias, phi.row_range(0, nodes));
     }

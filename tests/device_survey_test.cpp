@@ -59,7 +59,7 @@ class TableUploads : public EveryBackend {};
 ON_EVERY_BACKEND(TableUploads);
 
 TEST_P(TableUploads, KeepTheValuesOfAnyLayout) {
-  // A column of the last view, and the whole of the one before, take more than one part.
+  // The longest views travel in several parts, which end in the middle of a row or a column.
   constexpr Index length = 2'200'000;
   const Values doubles = uniform(1, 2 * length, 1).values;
   const std::vector<float> floats(doubles.begin(), doubles.begin() + 900);
@@ -68,6 +68,8 @@ TEST_P(TableUploads, KeepTheValuesOfAnyLayout) {
        {View::row_major(floats.data(), 100, 9), View::col_major(floats.data(), 100, 9),
         View{&floats[800], 30, 4, -9, 2, float32}, View{doubles.data(), 30, 4, 2, 70},
         View{doubles.data(), 30, 4, 0, 1}, View{doubles.data(), length / 2, 3, 4, 1},
+        View{doubles.data(), length / 2, 1, 3, 1}, View{&doubles[899], 100, 9, -9, -1},
+        View{doubles.data(), length - 7, 2, 1, length},
         View::col_major(doubles.data(), length, 2)}) {
     const auto memory = backend().allocate(view.rows * view.cols * detail::element_bytes(view));
     const View copy = backend().upload_table(view, memory.get());

@@ -110,6 +110,18 @@ TEST_P(Sources, AnyOtherValueInALaterPassIsRefused) {
   }
 }
 
+/// While a GPU works on such a chunk, other threads take its checksum.
+TEST_P(Sources, AChangeInALongChunkIsRefusedToo) {
+  const Table table = friedman(30'000);
+  const FitOptions options = random_layer(2, 0.1, compute());
+  const auto change = [](Table& later) { later.x(4, 29'999) /= 2; };
+  Changing changing(table, change, nullptr);
+  expect_error(Error::Code::data, "other rows", [&] { fit(changing, options); });
+  const auto leave = [](Table& /*later*/) {};
+  Changing steady(table, leave, nullptr);
+  EXPECT_EQ(fit(steady, options).info().rows, table.size());
+}
+
 TEST_P(Sources, TheSameRowsMayComeInAnotherOrder) {
   const auto reverse = [](Table& table) {
     std::vector<Index> order(table.size());

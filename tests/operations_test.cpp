@@ -302,28 +302,45 @@ TEST(VectorTargets, EachComputesTheSame) {
 }
 
 TEST_P(Operations, CorrelationFeatures) {
-  for (const Index nodes : {2, 31, 77, 300, 1061}) {
-    const HostMatrix a = uniform(nodes + 1, 19, 8, -3, 3);
-    const HostMatrix bias = uniform(nodes, 1, 9);
-    const HostMatrix scale = uniform(1, 19, 10);
-    const HostMatrix expected = tabulate(nodes + 1, 19, [&](Index i, Index j) {
-      Values h;
-      for (Index k = 0; k < nodes; ++k) h.push_back(true_sigmoid(a(k, j) + bias(k, 0)));
-      double mean = 0;
-      double squares = 0;
-      for (const double value : h) mean += value / static_cast<double>(nodes);
-      for (const double value : h) squares += (value - mean) * (value - mean);
-      return scale(0, j) / std::sqrt(2) * (i == nodes ? 1 : (h[i] - mean) / std::sqrt(squares));
-    });
-    const Array phi = put(a);
-    backend().correlation_features(put(bias), put(scale), phi, put({2, 19}));
-    EXPECT_CLOSE(get(phi), expected, 1e-13) << nodes;
+  constexpr Index rows = 19;
+  for (const Index count : {2, 31, 77, 300, 1061, 2048, 2049}) {
+    // The second gain takes some pre-activations past those that are clipped.
+    for (const auto& [depth, gain] : {std::pair{1, 3.0}, {16, 200.0}, {40, 1.0}, {41, 0.5}}) {
+      const HostMatrix nodes = uniform(count, depth + 1, 8, -gain, gain);
+      const HostMatrix inputs = uniform(depth, rows, 9);
+      const HostMatrix scale = uniform(1, rows, 10);
+      HostMatrix expected(count + 1, rows);
+      HostMatrix expected_means(1, rows);
+      for (Index row = 0; row < rows; ++row) {
+        Values h;
+        for (Index node = 0; node < count; ++node) {
+          long double sum = nodes(node, depth);
+          for (Index at = 0; at < depth; ++at) sum += 1.0L * nodes(node, at) * inputs(at, row);
+          h.push_back(true_sigmoid(std::clamp(static_cast<double>(sum), -300.0, 300.0)));
+        }
+        double& mean = expected_means(0, row);
+        double squares = 0;
+        for (const double value : h) mean += value / static_cast<double>(count);
+        for (const double value : h) squares += (value - mean) * (value - mean);
+        const double weight = scale(0, row) / std::sqrt(2);
+        for (Index node = 0; node < count; ++node)
+          expected(node, row) = weight * (h[node] - mean) / std::sqrt(squares);
+        expected(count, row) = weight;
+      }
+      // Two such outputs can be equal to the last bit.
+      if (count == 2 && gain > 100) continue;
+      const Array phi = put({count + 1, rows, NAN});
+      const Array centring = put({2, rows});
+      backend().correlation_features(put(nodes), put(inputs), put(scale), phi, centring);
+      EXPECT_CLOSE(get(phi), expected, 1e-13) << count << " x " << depth;
+      EXPECT_CLOSE(get(centring.row_range(0, 1)), expected_means, 1e-13) << count << " x " << depth;
+    }
   }
 }
 
 TEST_P(Operations, ARowWithoutSpreadHasNoZ) {
-  const Array phi = put({78, 1, 0.3});
-  backend().correlation_features(put({77, 1, 0.1}), {}, phi, put({2, 1}));
+  const Array phi = put({78, 1});
+  backend().correlation_features(put({77, 2, 0.1}), put({1, 1, 3}), {}, phi, put({2, 1}));
   Values expected(77, 0);
   expected.push_back(std::sqrt(0.5));
   EXPECT_EQ(get(phi).values, expected);

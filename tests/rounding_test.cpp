@@ -110,7 +110,8 @@ struct HardRows {
     if (centring.gain == 0 || !rows.admits(row, bits)) return {};
     std::vector<int> whole(width());
     for (Index node = 0; node < std::ssize(h); ++node) {
-      const double value = rows.feature(h[node], node, centring, rows.float32_sqrt_weight(row));
+      const double value = RowsToRound::feature(h[node], centring, rows.centres[node],
+                                                rows.gains[node] * rows.float32_sqrt_weight(row));
       if (std::abs(value) > largest_whole(bits)) return {};
       whole[node] = static_cast<int>(std::rint(value));
     }

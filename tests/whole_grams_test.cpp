@@ -84,8 +84,15 @@ class WholeGrams : public WithGpu {};
 TEST_F(WholeGrams, RaggedBlocksAreExactOn_cuda) {
   const auto gpu = first_gpu();
   for (const int bits : {8, 12, 14, 16}) {
-    for (const auto [width, count] :
-         {detail::Cell{1, 1}, {16, 128}, {17, 0}, {33, 129}, {47, 1024}, {20, 3333}, {150, 1601}}) {
+    for (const auto [width, count] : {detail::Cell{1, 1},
+                                      {16, 128},
+                                      {17, 0},
+                                      {33, 129},
+                                      {47, 1024},
+                                      {20, 3333},
+                                      {150, 1601},
+                                      {258, 1100},
+                                      {530, 70}}) {
       expect_exact_random_gram(*gpu, width, count, bits);
     }
   }
@@ -105,11 +112,10 @@ TEST_F(RefusedGrams, SingleProductsStandInForBatchesOn_cuda) {
   control("cuda_double_refuse_int8", 1);
   const auto gpu = first_gpu();
   const long refusals = cuda_double::count("int8_refusals");
-  const long products = cuda_double::count("int8_products");
   expect_exact_random_gram(*gpu, 20, 3333, 8);
-  EXPECT_EQ(cuda_double::count("int8_products") - products, 1);
+  const long products = cuda_double::count("int8_products");
   expect_exact_random_gram(*gpu, 20, 3333, 14);
-  EXPECT_EQ(cuda_double::count("int8_products") - products, 4);
+  EXPECT_EQ(cuda_double::count("int8_products") - products, 1);
   for (const int bits : {8, 16}) expect_exact_extremes(*gpu, 270001, bits);
   EXPECT_EQ(cuda_double::count("int8_refusals") - refusals, 1);
 }

@@ -143,8 +143,11 @@ class CpuBackend final : public Backend {
     });
   }
 
-  void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi,
+  void correlation_features(ConstMatrix nodes, ConstMatrix inputs, ConstMatrix scale, Matrix phi,
                             Matrix centring) override {
+    gemm(1, Op::plain, nodes.col_range(0, inputs.rows), Op::plain, inputs, 0,
+         phi.row_range(0, nodes.rows));
+    const ConstMatrix bias = nodes.col_range(inputs.rows, 1);
     parallel_strips(threads_, phi.cols, cost(phi.size()), [&](Index first, Index count) {
       cpu::correlation_features(bias, scale.col_range(first, count), phi.col_range(first, count),
                                 centring.col_range(first, count));

@@ -1,11 +1,11 @@
 # Host code, which the test double shares as it is.
 add_library(gprelm_cuda_host OBJECT
-  backend.cpp cards.cpp context.cpp dense.cpp driver.cpp libraries.cpp pool.cpp runtime.cpp
-  staging.cpp whole_gram.cpp)
+  backend.cpp cards.cpp context.cpp crew.cpp dense.cpp driver.cpp libraries.cpp pool.cpp
+  runtime.cpp staging.cpp whole_gram.cpp)
 target_link_libraries(gprelm_cuda_host PUBLIC gprelm_common ${CMAKE_DL_LIBS})
 target_include_directories(gprelm_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
-add_library(gprelm_cuda MODULE elementwise.cu features.cu outputs.cu
+add_library(gprelm_cuda MODULE correlation.cu elementwise.cu features.cu outputs.cu
   rounding.cu steps.cu tables.cu triangle.cu whole_sums.cu launch/platform.cu)
 # Its float32 arithmetic must round where the CPU's does, so only explicit fmaf calls may fuse.
 set_source_files_properties(rounding.cu PROPERTIES COMPILE_OPTIONS --fmad=false)

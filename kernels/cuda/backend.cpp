@@ -6,6 +6,7 @@
 #include "build_id.hpp"
 #include "cuda/cards.hpp"
 #include "cuda/context.hpp"
+#include "cuda/correlation.hpp"
 #include "cuda/dense.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/outputs.hpp"
@@ -23,17 +24,17 @@ class CudaBackend final : public Backend {
       : context_(context),
         device_(context.device()),
         threads_(threads),
-        block_rows_(Index{512} * attribute(cudaDevAttrMultiProcessorCount, device_)),
+        multiprocessors_(attribute(cudaDevAttrMultiProcessorCount, device_)),
         equipment_(context.check_out().release(), CheckIn{context}),
-        dense_(context.stream(), equipment_->libraries, context.pool()),
-        whole_gram_(context.stream(), equipment_->libraries, context.pool()) {}
+        dense_(context.stream(), equipment_->libraries, context.pool(), multiprocessors_),
+        whole_gram_(context.stream(), equipment_->libraries, context.pool(), multiprocessors_) {}
 
   /// The queued work ends before `dense_` does.
   ~CudaBackend() override { equipment_.reset(); }
 
   [[nodiscard]] int device() const override { return device_; }
   [[nodiscard]] int lanes() const override { return 1; }
-  [[nodiscard]] Index block_rows() const override { return block_rows_; }
+  [[nodiscard]] Index block_rows() const override { return 512 * multiprocessors_; }
 
   void for_each(Index count, const Task& task) override {
     for (Index next = 0; next < count; ++next) task(*this, 0, next);
@@ -86,9 +87,19 @@ class CudaBackend final : public Backend {
     }
   }
 
-  void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi,
+  void correlation_features(ConstMatrix nodes, ConstMatrix inputs, ConstMatrix scale, Matrix phi,
                             Matrix centring) override {
-    cuda::correlation_features(here().stream, bias, scale, phi, centring);
+    Correlation block{nodes.col_range(0, inputs.rows),
+                      nodes.col_range(inputs.rows, 1),
+                      inputs,
+                      scale,
+                      phi,
+                      centring};
+    if (!projects_itself(block)) {
+      gemm(1, Op::plain, block.weights, Op::plain, inputs, 0, phi.row_range(0, nodes.rows));
+      block.projected = true;
+    }
+    correlate(here().stream, block);
   }
   void pull_back(ConstMatrix phi, ConstMatrix centring, Matrix b) override {
     cuda::pull_back(here().stream, phi, centring, b);
@@ -193,7 +204,7 @@ class CudaBackend final : public Backend {
   Context& context_;
   int device_;
   int threads_;
-  Index block_rows_;
+  Index multiprocessors_;
   std::unique_ptr<Equipment, CheckIn> equipment_;
   Dense dense_;
   WholeGram whole_gram_;

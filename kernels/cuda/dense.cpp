@@ -19,13 +19,13 @@ constexpr cudaDataType real = CUDA_R_64F;
 constexpr double one = 1;
 constexpr double zero = 0;
 
-// These have been tried on an H100, but not tuned. docs/architecture.md has the reasons.
+// These were the quickest on an H100. docs/architecture.md has the reasons.
 /// A Gram matrix up to this order is formed in strips of so many rows.
-constexpr Index largest_batched_gram = 2200;
-constexpr Index gram_strip = 256;
-/// A product's batches have about this many tiles of 128 x 128 in all.
-constexpr Index batched_tiles = 264;
-constexpr Index most_batches = 132;
+constexpr Index largest_batched_gram = 1800;
+constexpr Index gram_strip = 128;
+/// A product's batches have about so many tiles of this side for each multiprocessor.
+constexpr Index tile_side = 64;
+constexpr Index tiles_a_multiprocessor = 4;
 /// From this many columns on, a triangular solve is quicker by halves than by cuBLAS's own.
 constexpr Index fewest_columns_by_halves = 2048;
 
@@ -57,12 +57,13 @@ Dense::Gram Dense::chosen_gram() {
   fail(Code::option, "GPRELM_CUDA_GRAM is \"{}\"; use auto, syrk, gemm or batched", name);
 }
 
-Dense::Dense(cudaStream_t stream, const Libraries& libraries, Pool& pool)
+Dense::Dense(cudaStream_t stream, const Libraries& libraries, Pool& pool, Index multiprocessors)
     : stream_(stream),
       blas_(libraries.blas.get()),
       solver_(libraries.solver.get()),
       params_(libraries.params.get()),
-      pool_(pool) {}
+      pool_(pool),
+      multiprocessors_(multiprocessors) {}
 
 void* Dense::host_workspace(std::size_t bytes) {
   if (bytes == 0) return nullptr;
@@ -87,9 +88,9 @@ void Dense::gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, d
 /// c = a * b' + keep * c. A small product has too few tiles to occupy the card, however deep it is.
 /// So the depth is split into batches, whose products are then summed.
 void Dense::batched_product(ConstMatrix a, ConstMatrix b, double keep, Matrix c) {
-  const Index tiles = ceil_div(c.rows, 128) * ceil_div(c.cols, 128);
+  const Index tiles = ceil_div(c.rows, tile_side) * ceil_div(c.cols, tile_side);
   const Index batches =
-      std::clamp<Index>(std::min(a.cols / 128, batched_tiles / tiles), 1, most_batches);
+      std::max<Index>(std::min(a.cols / 128, tiles_a_multiprocessor * multiprocessors_ / tiles), 1);
   const Index each = a.cols / batches;
   const auto memory = pool_.allocate(batches * c.size() * Index{sizeof(double)});
   const Matrix parts{static_cast<double*>(memory.get()), c.rows, batches * c.cols, c.rows};
@@ -105,9 +106,8 @@ void Dense::batched_product(ConstMatrix a, ConstMatrix b, double keep, Matrix c)
 }
 
 void Dense::batched_gram(ConstMatrix a, double keep, Matrix c) {
-  for (Index first = 0, count = 0; first < c.rows; first += count) {
-    // The targets' few rows go with the last strip.
-    count = c.rows - first <= gram_strip + 32 ? c.rows - first : gram_strip;
+  for (Index first = 0; first < c.rows; first += gram_strip) {
+    const Index count = std::min(gram_strip, c.rows - first);
     batched_product(a.row_range(first, count), a.row_range(0, first + count), keep,
                     c.block(first, 0, count, first + count));
   }

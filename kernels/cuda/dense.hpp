@@ -14,7 +14,7 @@ namespace gprelm::detail::cuda {
 /// the work that it queues.
 class Dense {
  public:
-  Dense(cudaStream_t stream, const Libraries& libraries, Pool& pool);
+  Dense(cudaStream_t stream, const Libraries& libraries, Pool& pool, Index multiprocessors);
 
   void gemm(double alpha, Op op_a, ConstMatrix a, Op op_b, ConstMatrix b, double keep, Matrix c);
   void syrk(Op op, ConstMatrix a, double keep, Matrix c);
@@ -41,6 +41,7 @@ class Dense {
   cusolverDnHandle_t solver_;
   cusolverDnParams_t params_;
   Pool& pool_;
+  Index multiprocessors_;
   Gram gram_ = chosen_gram();
   std::vector<std::vector<std::byte>> host_workspaces_;
   std::size_t host_bytes_ = 0;

@@ -64,10 +64,9 @@ __global__ void kernel_kernel(Kernel kernel, ConstMatrix products, ConstMatrix l
 struct SumOfParts {
   ConstMatrix parts;
   Index width;
+  Index count;
   __device__ double operator()(Index i, Index j) const {
-    double sum = 0;
-    for (Index col = j; col < parts.cols; col += width) sum += parts(i, col);
-    return sum;
+    return strided_sum<double>(&parts(i, j), width * parts.stride, count);
   }
 };
 
@@ -101,7 +100,7 @@ void kernel_values(cudaStream_t stream, const Kernel& kernel, ConstMatrix produc
 void clear_upper(cudaStream_t stream, Matrix a) { update(stream, LowerPart{a}, 0, a); }
 
 void sum_parts(cudaStream_t stream, ConstMatrix parts, double keep, Matrix c) {
-  update(stream, SumOfParts{parts, c.cols}, keep, c);
+  update(stream, SumOfParts{parts, c.cols, parts.cols / c.cols}, keep, c);
 }
 
 void clear_on_failure(cudaStream_t stream, const int* info, Matrix a) {

@@ -6,43 +6,6 @@
 namespace gprelm::detail::cuda {
 namespace {
 
-constexpr int correlating_warps = 4;
-
-/// It passes over a row's outputs three times. If there are at most `Room`, they wait in shared
-/// memory meanwhile, since the rows that a card has in hand would overflow its cache.
-template <int Room>
-__global__ void correlation_kernel(ConstMatrix bias, ConstMatrix scale, Matrix phi,
-                                   Matrix centring) {
-  __shared__ double waiting[correlating_warps][Room];  // NOLINT(modernize-avoid-c-arrays)
-  const auto lane = static_cast<int>(threadIdx.x % warp_size);
-  const auto nodes = static_cast<int>(phi.rows - 1);
-  for (Index col = thread_index() / warp_size; col < phi.cols; col += thread_count() / warp_size) {
-    // A lane reads back only what it wrote itself, so the passes need no barrier.
-    double* column = &phi(0, col);
-    double* h = column;
-    if (nodes <= Room) {
-      h = waiting[threadIdx.x / warp_size];
-      GPRELM_UNROLL
-      for (int at = 0; at < Room; at += warp_size) {
-        if (at + lane < nodes) waiting[threadIdx.x / warp_size][at + lane] = column[at + lane];
-      }
-    }
-    double sum = 0;
-    for (int i = lane; i < nodes; i += warp_size) sum += h[i] = sigmoid_of(h[i] + bias.data[i]);
-    const double mean = warp_sum(sum) / static_cast<double>(nodes);
-    double squares = 0;
-    for (int i = lane; i < nodes; i += warp_size) squares += (h[i] - mean) * (h[i] - mean);
-    const double weight = scale.empty() ? 1 : scale(0, col);
-    const double gain = weight * correlation_gain(warp_sum(squares), mean, nodes);
-    for (int i = lane; i < nodes; i += warp_size) column[i] = (h[i] - mean) * gain;
-    if (lane == 0) {
-      phi(nodes, col) = weight * sqrt_half;
-      centring(0, col) = mean;
-      centring(1, col) = gain;
-    }
-  }
-}
-
 __global__ void pull_back_kernel(ConstMatrix phi, ConstMatrix centring, Matrix b) {
   const Index lane = thread_index() % warp_size;
   const Index nodes = phi.rows - 1;
@@ -81,16 +44,6 @@ __global__ void squares_kernel(double alpha, ConstMatrix a, double keep, Matrix 
 }
 
 }  // namespace
-
-void correlation_features(cudaStream_t stream, ConstMatrix bias, ConstMatrix scale, Matrix phi,
-                          Matrix centring) {
-  if (phi.cols == 0) return;
-  const Index nodes = phi.rows - 1;
-  const Index blocks = std::min<Index>(ceil_div(phi.cols, correlating_warps), 1 << 16);
-  launch(nodes > 384 && nodes <= 1024 ? correlation_kernel<1024> : correlation_kernel<384>,
-         static_cast<unsigned>(blocks), correlating_warps * warp_size, stream, bias, scale, phi,
-         centring);
-}
 
 void pull_back(cudaStream_t stream, ConstMatrix phi, ConstMatrix centring, Matrix b) {
   launch_threads(pull_back_kernel, b.cols * warp_size, stream, phi, centring, b);

@@ -25,6 +25,22 @@ __device__ inline double warp_sum(double value) {
   return value;
 }
 
+/// Of `count` values that lie `step` apart, in their order. It asks for several at a time, since a
+/// kernel with few threads would otherwise wait for memory at each.
+template <class Sum, class T>
+__device__ Sum strided_sum(const T* values, Index step, Index count) {
+  constexpr int together = 8;
+  Sum sum = 0;
+  for (Index first = 0; first < count; first += together) {
+    T some[together];  // NOLINT(modernize-avoid-c-arrays)
+    GPRELM_UNROLL
+    for (int at = 0; at < together; ++at)
+      some[at] = first + at < count ? values[(first + at) * step] : 0;
+    for (const T value : some) sum += value;
+  }
+  return sum;
+}
+
 /// Launches about `threads` threads; the kernel must stride by `thread_count()`.
 template <class... Params, class... Args>
 void launch_threads(void (*kernel)(Params...), Index threads, cudaStream_t stream,

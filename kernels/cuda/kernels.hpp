@@ -23,8 +23,6 @@ void encode(cudaStream_t stream, const View& table, const Term* terms, ConstMatr
             Matrix out);
 
 // features.cu
-void correlation_features(cudaStream_t stream, ConstMatrix bias, ConstMatrix scale, Matrix phi,
-                          Matrix centring);
 void pull_back(cudaStream_t stream, ConstMatrix phi, ConstMatrix centring, Matrix b);
 void sigmoids(cudaStream_t stream, ConstMatrix bias, Matrix a);
 void column_squares(cudaStream_t stream, double alpha, ConstMatrix a, double keep, Matrix out);
@@ -54,9 +52,10 @@ void solve_small_triangle(cudaStream_t stream, ConstMatrix factor, Matrix b);
 /// out = a' * b. The sides of all three are multiples of 16.
 void byte_product(cudaStream_t stream, MatrixOf<const std::int8_t> a, MatrixOf<const std::int8_t> b,
                   MatrixOf<std::int32_t> out);
-/// Adds to the lower triangle of `sums` `factor` times each of the square matrices that lie side by
-/// side in `parts`, and if `mirrored` their transposes too.
-void add_whole_parts(cudaStream_t stream, MatrixOf<const std::int32_t> parts, std::int64_t factor,
-                     bool mirrored, WholeSums sums);
+/// Adds to the lower triangle of `sums` its share of one strip of the bytes' Gram matrix; see
+/// `WholeGram`. The strip starts at row `top`, ends at the diagonal, and is the total of the
+/// matrices that lie side by side in `parts`.
+void add_whole_strip(cudaStream_t stream, MatrixOf<const std::int32_t> parts, Index top,
+                     WholeSums sums);
 
 }  // namespace gprelm::detail::cuda

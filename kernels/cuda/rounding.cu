@@ -36,6 +36,22 @@ struct Stages {
   MatrixOf<Four> largest;
 };
 
+/// A thread's rows, and its quarter of the nodes. A warp has consecutive quads, so that its stores
+/// are contiguous. Neighbouring warps have the same quads, so that their inputs stay in the cache.
+struct Share {
+  Index quad;
+  int part;
+
+  __device__ explicit Share(Index thread)
+      : quad(thread / warp_size / threads_a_quad * warp_size + thread % warp_size),
+        part(static_cast<int>(thread / warp_size % threads_a_quad)) {}
+
+  /// The last few have no quad.
+  __host__ __device__ static Index threads(const Stages& stages) {
+    return ceil_div(stages.largest.rows, warp_size) * warp_size * threads_a_quad;
+  }
+};
+
 __device__ float& cell(MatrixOf<Four> matrix, Index row, Index col) {
   return matrix(row / tile_rows, col).values[row % tile_rows];
 }
@@ -84,23 +100,32 @@ __device__ void activate(const Float32Layer& layer, int first, MatrixOf<Four> in
   }
 }
 
-/// Calls visit(node, its place among the four, outputs) for a thread's nodes in turn.
-template <class Visit>
+constexpr int nodes_in_tile = tile_groups * tile_nodes;
+
+/// The node at a place in the tile that starts with node `first`.
+__device__ int node_at(int first, int place) {
+  return first + place / tile_nodes * group_nodes + place % tile_nodes;
+}
+
+/// Calls begin(first node) for each of a thread's tiles, and visit(node, its place in the tile,
+/// outputs) for their nodes in turn.
+template <class Begin, class Visit>
 __device__ void each_node(const Float32Layer& layer, int first, MatrixOf<Four> inputs, Index quad,
-                          const Visit& visit) {
+                          const Begin& begin, const Visit& visit) {
   const auto nodes = static_cast<int>(layer.nodes);
   for (; first < nodes; first += tile_groups * group_nodes) {
+    begin(first);
     Four h[tile_groups][tile_nodes];
     activate(layer, first, inputs, quad, h);
     GPRELM_UNROLL
-    for (int at = 0; at < tile_groups * tile_nodes; ++at) {
-      const int node = first + at / tile_nodes * group_nodes + at % tile_nodes;
-      if (node < nodes) visit(node, at % tile_nodes, h[at / tile_nodes][at % tile_nodes]);
+    for (int place = 0; place < nodes_in_tile; ++place) {
+      const int node = node_at(first, place);
+      if (node < nodes) visit(node, place, h[place / tile_nodes][place % tile_nodes]);
     }
   }
 }
 
-/// The same for `RowsToRound::given`.
+/// The same visits for `RowsToRound::given`.
 template <class Visit>
 __device__ void each_given(ConstMatrix given, int first, Index quad, const Visit& visit) {
   for (; first < given.rows; first += group_nodes) {
@@ -132,19 +157,24 @@ __global__ void inputs_kernel(ConstMatrix inputs, Stages stages) {
 
 /// The outputs are not kept for the next kernel: computing them again costs less than the traffic.
 __global__ void sums_kernel(Float32Layer layer, Stages stages) {
-  for (Index at = thread_index(); at < stages.largest.size(); at += thread_count()) {
-    const Index quad = at % stages.largest.rows;
-    const auto first = static_cast<int>(at / stages.largest.rows) * tile_nodes;
+  for (Index at = thread_index(); at < Share::threads(stages); at += thread_count()) {
+    const Index quad = Share(at).quad;
+    const int part = Share(at).part;
+    if (quad >= stages.largest.rows) continue;
+    const int first = part * tile_nodes;
     const Four origin = first_output(layer, stages.inputs, quad);
     Four sums[tile_nodes]{};
     Four squares[tile_nodes]{};
-    each_node(layer, first, stages.inputs, quad, [&](int /*node*/, int place, const Four& h) {
+    const auto add_node = [&](int /*node*/, int place, const Four& h) {
       for (int row = 0; row < tile_rows; ++row) {
         const float offset = h.values[row] - origin.values[row];
-        sums[place].values[row] += offset;
-        squares[place].values[row] = std::fma(offset, offset, squares[place].values[row]);
+        sums[place % tile_nodes].values[row] += offset;
+        float& square = squares[place % tile_nodes].values[row];
+        square = std::fma(offset, offset, square);
       }
-    });
+    };
+    const auto nothing = [](int /*first*/) {};
+    each_node(layer, first, stages.inputs, quad, nothing, add_node);
     for (int place = 0; place < tile_nodes; ++place) {
       stages.sums(quad, first + place) = sums[place];
       stages.squares(quad, first + place) = squares[place];
@@ -170,22 +200,34 @@ __device__ void find_centring(const Float32Layer& layer, const Stages& stages, I
 __device__ std::uint32_t low_byte(int value) { return static_cast<std::uint32_t>(value) & 0xffU; }
 __device__ std::uint32_t high_byte(int value) { return low_byte((value + 128) >> 8); }
 
-/// The nearest whole number, or on a tie the even one, in the result's last 16 bits. Adding this
-/// constant takes a quarter of the time of rounding and converting.
-__device__ int last_bits_of_nearest(float value) {
-  const float shifted = value + 0x1.8p23F;
-  int bits = 0;
-  std::memcpy(&bits, &shifted, sizeof bits);
-  return bits;
-}
+/// The same bytes of four rows' values, each rounded to the nearest whole number, or on a tie to
+/// the even one. It takes a fraction of the instructions that converting and shifting would.
+struct RoundedQuad {
+  std::uint32_t lows;
+  std::uint32_t highs;
+
+  __device__ explicit RoundedQuad(const Four& quad) {
+    // The sum has the whole number plus 128 in its last 16 bits: the high byte, and low + 128.
+    std::uint32_t bits[tile_rows];
+    for (int row = 0; row < tile_rows; ++row) {
+      const float shifted = quad.values[row] + (0x1.8p23F + 128);
+      std::memcpy(&bits[row], &shifted, sizeof shifted);
+    }
+    const std::uint32_t first_two = __byte_perm(bits[0], bits[1], 0x5140);
+    const std::uint32_t last_two = __byte_perm(bits[2], bits[3], 0x5140);
+    lows = __byte_perm(first_two, last_two, 0x5410) ^ 0x80808080U;
+    highs = __byte_perm(first_two, last_two, 0x7632);
+  }
+};
 
 /// A fit's own pass is `Usual`: it has neither `given` features nor unrounded ones to write, and
 /// takes much longer if the code for those stands in its loop.
 template <bool Usual>
 __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out) {
-  for (Index at = thread_index(); at < stages.largest.size(); at += thread_count()) {
-    const Index quad = at % stages.largest.rows;
-    const auto part = static_cast<int>(at / stages.largest.rows);
+  for (Index at = thread_index(); at < Share::threads(stages); at += thread_count()) {
+    const Index quad = Share(at).quad;
+    const int part = Share(at).part;
+    if (quad >= stages.largest.rows) continue;
     Float32Centring centring[tile_rows];
     if (rows.correlates) find_centring(rows.layer, stages, quad, centring);
     Four sqrt_weights{};
@@ -198,26 +240,37 @@ __global__ void features_kernel(RowsToRound rows, Stages stages, WholeBlock out)
     auto* low_words = static_cast<std::uint32_t*>(out.data) + quad;
     auto* high_words = low_words + out.cuda_offset(0, 0, 1) / tile_rows;
     const auto pitch = static_cast<int>(out.cuda_pitch() / tile_rows);
-    const auto round_node = [&](int node, int /*place*/, const Four& h) {
-      std::uint32_t lows = 0;
-      std::uint32_t highs = 0;
+    // The compiler moves no load ahead of a store, so each node would otherwise wait for its own.
+    // Only the usual kernel has the registers for this.
+    float centres[nodes_in_tile];
+    float gains[nodes_in_tile];
+    const auto load_scaling = [&](int first) {
+      GPRELM_UNROLL
+      for (int place = 0; place < nodes_in_tile; ++place) {
+        const int node = node_at(first, place);
+        centres[place] = node < rows.layer.nodes ? rows.centres[node] : 0;
+        gains[place] = node < rows.layer.nodes ? rows.gains[node] : 0;
+      }
+    };
+    const auto round_node = [&](int node, int place, const Four& h) {
+      const float centre = Usual ? centres[place] : rows.centres[node];
+      const float gain = Usual ? gains[place] : rows.gains[node];
+      Four values;
       for (int row = 0; row < tile_rows; ++row) {
-        const float value =
-            rows.feature(h.values[row], node, centring[row], sqrt_weights.values[row]);
+        const float value = RowsToRound::feature(h.values[row], centring[row], centre,
+                                                 gain * sqrt_weights.values[row]);
         if (const Index number = quad * tile_rows + row; !Usual && number < rows.centring.cols) {
           rows.set_unrounded(node, number, h.values[row], centring[row]);
         }
-        const float size = std::abs(value);
-        largest.values[row] = size > largest.values[row] ? size : largest.values[row];
-        const int whole = last_bits_of_nearest(size < 0x1p16F ? value : 0);
-        lows |= low_byte(whole) << (8 * row);
-        highs |= high_byte(whole) << (8 * row);
+        largest.values[row] = std::fmax(largest.values[row], std::abs(value));
+        values.values[row] = std::abs(value) < 0x1p16F ? value : 0;
       }
-      low_words[Index{node} * pitch] = lows;
-      if (out.bits > 8) high_words[Index{node} * pitch] = highs;
+      const RoundedQuad rounded(values);
+      low_words[Index{node} * pitch] = rounded.lows;
+      if (out.bits > 8) high_words[Index{node} * pitch] = rounded.highs;
     };
     if (Usual || rows.given.empty()) {
-      each_node(rows.layer, part * tile_nodes, stages.inputs, quad, round_node);
+      each_node(rows.layer, part * tile_nodes, stages.inputs, quad, load_scaling, round_node);
     } else {
       each_given(rows.given, part * tile_nodes, quad, round_node);
     }
@@ -339,9 +392,9 @@ void round_rows(cudaStream_t stream, Backend& backend, const RowsToRound& rows, 
                       all.col_range(inputs + 2 * feature_group, threads_a_quad)};
   launch_threads(inputs_kernel, stages.inputs.size() * tile_rows, stream, rows.inputs, stages);
   if (rows.correlates)
-    launch_threads(sums_kernel, stages.largest.size(), stream, rows.layer, stages);
+    launch_threads(sums_kernel, Share::threads(stages), stream, rows.layer, stages);
   const bool usual = rows.given.empty() && rows.centring.empty();
-  launch_threads(usual ? features_kernel<true> : features_kernel<false>, stages.largest.size(),
+  launch_threads(usual ? features_kernel<true> : features_kernel<false>, Share::threads(stages),
                  stream, rows, stages, out);
   launch_threads(finish_kernel, padded(out.count), stream, rows, stages, out);
   if (rows.features.empty()) return;

@@ -1,13 +1,17 @@
 #include "cuda/staging.hpp"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <bit>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "backend/backend.hpp"
-#include "backend/parallel.hpp"
 
 namespace gprelm::detail::cuda {
 namespace {
@@ -17,48 +21,92 @@ constexpr Index smallest_slot = Index{2} << 20;
 constexpr Index largest_part = Index{16} << 20;
 /// Pinned memory cannot be swapped out, so a larger buffer is not kept from one job to the next.
 constexpr Index largest_kept_slot = Index{64} << 20;
+/// More gained nothing beside an H100 on PCIe 5.
+constexpr int most_packing_threads = 8;
 
 bool lies_by_rows(const View& table) {
   return std::abs(table.col_stride) <= std::abs(table.row_stride);
 }
 
-/// Copies `table` densely to `to`, in its own order, and returns the view of the copy.
-template <class T>
-View pack_values(int threads, const View& table, void* to) {
-  const bool by_rows = lies_by_rows(table);
-  const View packed = by_rows ? View::row_major(static_cast<const T*>(to), table.rows, table.cols)
-                              : View::col_major(static_cast<const T*>(to), table.rows, table.cols);
-  const double cost = 20.0 * static_cast<double>(table.rows * table.cols);
-  parallel_strips(threads, table.rows, cost, [&](Index first, Index count) {
-    const T* source = static_cast<const T*>(table.data) + first * table.row_stride;
-    T* target = static_cast<T*>(to) + first * packed.row_stride;
-    if (by_rows && table.row_stride == table.cols && table.col_stride == 1) {
-      std::memcpy(target, source, static_cast<std::size_t>(count * table.cols) * sizeof(T));
-      return;
-    }
-    const auto move = [&](Index row, Index col) {
-      target[row * packed.row_stride + col * packed.col_stride] =
-          source[row * table.row_stride + col * table.col_stride];
-    };
-    if (by_rows) {
-      for (Index row = 0; row < count; ++row) {
-        for (Index col = 0; col < table.cols; ++col) move(row, col);
-      }
-    } else {
-      for (Index col = 0; col < table.cols; ++col) {
-        for (Index row = 0; row < count; ++row) move(row, col);
-      }
-    }
-  });
-  return packed;
+/// The view of a dense copy of `table` at `to`, in the table's own order.
+View dense_like(const View& table, const void* to) {
+  View dense = table;
+  dense.data = to;
+  dense.row_stride = lies_by_rows(table) ? table.cols : 1;
+  dense.col_stride = lies_by_rows(table) ? 1 : table.rows;
+  return dense;
 }
 
-View pack(int threads, const View& table, void* to) {
-  return table.type == View::Type::float32 ? pack_values<float>(threads, table, to)
-                                           : pack_values<double>(threads, table, to);
+/// A table as lines that a dense copy has one after another: its rows, or else its columns.
+View lines_of(const View& table) {
+  View lines = table;
+  if (!lies_by_rows(table)) {
+    std::swap(lines.rows, lines.cols);
+    std::swap(lines.row_stride, lines.col_stride);
+  }
+  // One line is quicker to copy than many short ones.
+  if (lines.cols == 1 || lines.row_stride == lines.cols * lines.col_stride) {
+    if (lines.cols == 1) lines.col_stride = lines.row_stride;
+    lines.cols *= std::exchange(lines.rows, 1);
+  }
+  return lines;
+}
+
+/// A GPU can take twice as long to fetch bytes from the processor's cache as from memory.
+void copy_past_cache(const void* from, Index bytes, void* to) {
+  Index done = 0;
+#ifdef __SSE2__
+  constexpr Index fewest_bytes = 4096;
+  constexpr Index width = sizeof(__m128i);
+  if (bytes >= fewest_bytes && reinterpret_cast<std::uintptr_t>(to) % width == 0) {
+    for (; done + width <= bytes; done += width) {
+      _mm_stream_si128(static_cast<__m128i*>(to) + done / width,
+                       _mm_loadu_si128(static_cast<const __m128i*>(from) + done / width));
+    }
+    _mm_sfence();
+  }
+#endif
+  std::memcpy(static_cast<std::byte*>(to) + done, static_cast<const std::byte*>(from) + done,
+              static_cast<std::size_t>(bytes - done));
+}
+
+/// Copies `count` values to `to`, from value `first` on, counting line after line.
+template <class T>
+void pack_values(const View& lines, Index first, Index count, T* to) {
+  Index col = first % lines.cols;
+  for (Index line = first / lines.cols; count > 0; ++line, col = 0) {
+    const T* from = static_cast<const T*>(lines.data) + line * lines.row_stride;
+    const Index length = std::min(count, lines.cols - col);
+    if (lines.col_stride == 1) {
+      copy_past_cache(from + col, length * Index{sizeof(T)}, to);
+    } else {
+      for (Index at = 0; at < length; ++at) to[at] = from[(col + at) * lines.col_stride];
+    }
+    to += length;
+    count -= length;
+  }
 }
 
 }  // namespace
+
+void Staging::share_out(int threads, Index bytes, const std::function<void(Index, Index)>& copy) {
+  constexpr Index piece = Index{64} << 10;
+  crew_.run(std::min(threads, most_packing_threads), ceil_div(bytes, piece),
+            [&](Index number) { copy(number * piece, std::min(piece, bytes - number * piece)); });
+}
+
+void Staging::pack(int threads, const View& table, Index start, Index bytes, std::byte* to) {
+  const View lines = lines_of(table);
+  const Index size = element_bytes(table);
+  share_out(threads, bytes, [&](Index offset, Index length) {
+    const Index first = (start + offset) / size;
+    if (table.type == View::Type::float32) {
+      pack_values(lines, first, length / size, reinterpret_cast<float*>(to + offset));
+    } else {
+      pack_values(lines, first, length / size, reinterpret_cast<double*>(to + offset));
+    }
+  });
+}
 
 Index Staging::reserve(Index bytes) {
   if (filled_ + bytes > slots_[current_].capacity) advance(bytes);
@@ -91,56 +139,34 @@ void Staging::advance(Index bytes) {
   slot.capacity = capacity;
 }
 
-void Staging::send(void* to, Index bytes, const std::function<void(std::byte*)>& fill) {
-  const Index offset = reserve(bytes);
-  Slot& slot = slots_[current_];
-  std::byte* pinned = static_cast<std::byte*>(slot.pinned.get()) + offset;
-  fill(pinned);
-  slot.read_by_compute = true;
-  check(cudaMemcpyAsync(to, pinned, static_cast<std::size_t>(bytes), cudaMemcpyHostToDevice,
-                        compute_),
-        "a copy");
+void Staging::send(void* to, Index bytes, const Fill& fill) {
+  for (Index start = 0; start < bytes; start += largest_part) {
+    const Index size = std::min(largest_part, bytes - start);
+    const Index offset = reserve(size);
+    Slot& slot = slots_[current_];
+    std::byte* pinned = static_cast<std::byte*>(slot.pinned.get()) + offset;
+    fill(start, size, pinned);
+    slot.read_by_compute = true;
+    check(cudaMemcpyAsync(static_cast<std::byte*>(to) + start, pinned,
+                          static_cast<std::size_t>(size), cudaMemcpyHostToDevice, compute_),
+          "a copy");
+  }
 }
 
 void Staging::upload(int threads, const void* from, void* to, Index bytes) {
-  for (Index done = 0; done < bytes; done += largest_part) {
-    const Index size = std::min(largest_part, bytes - done);
-    send(static_cast<std::byte*>(to) + done, size, [&](std::byte* pinned) {
-      parallel_strips(
-          threads, size, 2.5 * static_cast<double>(size), [&](Index first, Index count) {
-            std::memcpy(pinned + first, static_cast<const std::byte*>(from) + done + first,
-                        static_cast<std::size_t>(count));
-          });
+  send(to, bytes, [&](Index start, Index size, std::byte* pinned) {
+    share_out(threads, size, [&](Index offset, Index length) {
+      std::copy_n(static_cast<const std::byte*>(from) + start + offset, length, pinned + offset);
     });
-  }
+  });
 }
 
 View Staging::upload(int threads, const View& table, void* to) {
-  // The columns of a table that lies by columns are the rows of its transpose.
-  const bool by_rows = lies_by_rows(table);
-  View lines = table;
-  if (!by_rows) {
-    std::swap(lines.rows, lines.cols);
-    std::swap(lines.row_stride, lines.col_stride);
-  }
-  const Index size = element_bytes(table);
-  const Index width = std::min(lines.cols, largest_part / size);
-  const Index height = largest_part / size / std::max<Index>(width, 1);
-  // A part is some whole lines, or a stretch of one.
-  for (Index row = 0; row < lines.rows; row += height) {
-    for (Index col = 0; col < lines.cols; col += width) {
-      View part = lines.slice(row, std::min(height, lines.rows - row));
-      part.data = static_cast<const std::byte*>(part.data) + col * lines.col_stride * size;
-      part.cols = std::min(width, lines.cols - col);
-      send(static_cast<std::byte*>(to) + (row * lines.cols + col) * size,
-           part.rows * part.cols * size, [&](std::byte* pinned) { pack(threads, part, pinned); });
-    }
-  }
-  View copy = table;
-  copy.data = to;
-  copy.row_stride = by_rows ? table.cols : 1;
-  copy.col_stride = by_rows ? 1 : table.rows;
-  return copy;
+  send(to, table.rows * table.cols * element_bytes(table),
+       [&](Index start, Index size, std::byte* pinned) {
+         pack(threads, table, start, size, pinned);
+       });
+  return dense_like(table, to);
 }
 
 void Staging::with_copy(int threads, const View& table, int device,
@@ -153,10 +179,10 @@ void Staging::with_copy(int threads, const View& table, int device,
     // The pool's memory is free only in the compute stream's order.
     check(cudaEventRecord(slot.used.get(), compute_), "cudaEventRecord");
   }
-  void* pinned = static_cast<std::byte*>(slot.pinned.get()) + offset;
+  std::byte* pinned = static_cast<std::byte*>(slot.pinned.get()) + offset;
   void* twin = static_cast<std::byte*>(slot.memory.get()) + offset;
-  View copy = pack(threads, table, pinned);
-  copy.data = twin;
+  pack(threads, table, 0, bytes, pinned);
+  View copy = dense_like(table, twin);
   copy.device = device;
 
   // Before overwriting the device buffer.
@@ -172,6 +198,7 @@ void Staging::with_copy(int threads, const View& table, int device,
 }
 
 bool Staging::finish() noexcept {
+  crew_.dismiss();
   const bool computed = cudaStreamSynchronize(compute_) == cudaSuccess;
   const bool copied = cudaStreamSynchronize(copies_.get()) == cudaSuccess;
   if (!computed || !copied) static_cast<void>(cudaGetLastError());

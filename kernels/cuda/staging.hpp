@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "cuda/crew.hpp"
 #include "cuda/pool.hpp"
 
 namespace gprelm::detail::cuda {
@@ -26,8 +27,8 @@ class Staging {
   void with_copy(int threads, const View& table, int device,
                  const std::function<void(const View&)>& use);
 
-  /// Ends a job: waits for both streams, and keeps only pinned buffers of a moderate size. False
-  /// if the device has failed.
+  /// Ends a job: waits for both streams, and keeps only pinned buffers of a moderate size, and no
+  /// threads. False if the device has failed.
   bool finish() noexcept;
 
  private:
@@ -43,11 +44,17 @@ class Staging {
   /// Makes room in the current slot or the next, and returns its offset there.
   Index reserve(Index bytes);
   void advance(Index bytes);
-  /// `fill` writes the bytes to pinned memory.
-  void send(void* to, Index bytes, const std::function<void(std::byte*)>& fill);
+  /// It writes so many of an upload's bytes, from `start` on, to pinned memory.
+  using Fill = std::function<void(Index start, Index bytes, std::byte* pinned)>;
+  void send(void* to, Index bytes, const Fill& fill);
+  /// The same for a dense copy of `table`.
+  void pack(int threads, const View& table, Index start, Index bytes, std::byte* to);
+  /// Cuts so many bytes into pieces, and has the crew call copy(offset, length) for each.
+  void share_out(int threads, Index bytes, const std::function<void(Index, Index)>& copy);
 
   cudaStream_t compute_;
   Pool& pool_;
+  Crew crew_;
   Stream copies_ = make_stream();
   std::array<Slot, 4> slots_;
   std::size_t current_ = 0;

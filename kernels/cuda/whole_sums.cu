@@ -31,18 +31,28 @@ __global__ void byte_product_kernel(MatrixOf<const int> a, MatrixOf<const int> b
   out(top + x, side + y) = sum;
 }
 
-__global__ void whole_parts_kernel(MatrixOf<const std::int32_t> parts, std::int64_t factor,
-                                   bool mirrored, WholeSums sums) {
-  for (Index at = thread_index(); at < sums.size(); at += thread_count()) {
-    const Index i = at % sums.rows;
-    const Index j = at / sums.rows;
-    if (i < j) continue;
-    std::int64_t total = 0;
-    for (Index first = 0; first < parts.cols; first += sums.cols) {
-      total += parts(i, first + j);
-      if (mirrored) total += parts(j, first + i);
-    }
-    sums(i, j) += factor * total;
+/// The strip's rows are bytes of so many `features`, and add only to those rows and columns of
+/// `sums`. A thread takes one of them and one of all the features.
+__global__ void whole_strip_kernel(MatrixOf<const std::int32_t> parts, Index top, Index features,
+                                   WholeSums sums) {
+  const Index width = top + parts.rows;
+  const Index count = parts.cols / width;
+  // An entry of the bytes' lower triangle, or 0 if another strip has it.
+  const auto entry = [&](Index row, Index col) {
+    if (row < top || row >= width) return std::int64_t{0};
+    return strided_sum<std::int64_t>(&parts(row - top, col), width * parts.stride, count);
+  };
+  const Index order = sums.rows;
+  const Index first = top % order;
+  for (Index at = thread_index(); at < features * order; at += thread_count()) {
+    const Index own = (first + at % features) % order;
+    const Index other = at / features;
+    // Two of the strip's features have two threads, and one must give way.
+    if (other > own && (other - first + order) % order < features) continue;
+    const Index i = own > other ? own : other;
+    const Index j = own + other - i;
+    sums(i, j) += entry(i, j) + 256 * (entry(order + i, j) + entry(order + j, i)) +
+                  65536 * entry(order + i, order + j);
   }
 }
 
@@ -58,9 +68,10 @@ void byte_product(cudaStream_t stream, MatrixOf<const std::int8_t> a, MatrixOf<c
          words_of(a), words_of(b), out);
 }
 
-void add_whole_parts(cudaStream_t stream, MatrixOf<const std::int32_t> parts, std::int64_t factor,
-                     bool mirrored, WholeSums sums) {
-  launch_threads(whole_parts_kernel, sums.size(), stream, parts, factor, mirrored, sums);
+void add_whole_strip(cudaStream_t stream, MatrixOf<const std::int32_t> parts, Index top,
+                     WholeSums sums) {
+  const Index features = std::min(parts.rows, sums.rows);
+  launch_threads(whole_strip_kernel, features * sums.rows, stream, parts, top, features, sums);
 }
 
 }  // namespace gprelm::detail::cuda

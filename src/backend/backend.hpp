@@ -90,11 +90,12 @@ class Backend {
 
   // Fused feature operations.
 
-  /// Turns each column [a; anything] of `phi` into scale * [z; 1] / sqrt(2), z being
-  /// sigmoid(a + bias) centred and scaled to norm 1 (Eq. 29, 45-47). `scale` may be empty.
-  /// Each column of `centring` gets the mean that was taken off, then the gain that was applied.
-  virtual void correlation_features(ConstMatrix bias, ConstMatrix scale, Matrix phi,
-                                    Matrix centring) = 0;
+  /// Sets each column of `phi` to scale * [z; 1] / sqrt(2), z being sigmoid(weights * input + bias)
+  /// centred and scaled to norm 1 (Eq. 29, 45-47). `nodes` has a node to a row, with its bias last.
+  /// `scale` may be empty. Each column of `centring` gets the mean that was taken off, then the
+  /// gain that was applied.
+  virtual void correlation_features(ConstMatrix nodes, ConstMatrix inputs, ConstMatrix scale,
+                                    Matrix phi, Matrix centring) = 0;
   /// Turns each column of `b`, coefficients of the unscaled features in that column of `phi`, into
   /// the derivatives of their product with respect to the pre-activations. The last row stays.
   virtual void pull_back(ConstMatrix phi, ConstMatrix centring, Matrix b) = 0;

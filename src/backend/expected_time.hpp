@@ -30,7 +30,7 @@ inline double gpu_overhead(const Workload& workload, bool warm) {
 inline double seconds_on_gpu(const Workload& workload, const Card& card) {
   // The products do not have the card to themselves, and small Gram matrices are formed whole.
   constexpr double fraction_of_peak = 0.3;
-  // A triangle of whole numbers takes three whole squares of bytes.
+  // A triangle of whole numbers takes up to three whole squares of bytes.
   constexpr double int8_per_whole = 6;
   return gpu_overhead(workload, card.warm) +
          (workload.float64_flops / card.float64_rate +

@@ -174,9 +174,10 @@ struct RowsToRound {
   }
 
   /// A feature before it is rounded to the nearest whole number, or on a tie to the even one.
-  [[nodiscard]] GPRELM_ANYWHERE float feature(float h, Index node, Float32Centring found,
-                                              float sqrt_weight32) const {
-    return std::fma(h - found.mean, found.gain, -centres[node]) * (gains[node] * sqrt_weight32);
+  /// `gain` is the node's, times the row's `float32_sqrt_weight`.
+  [[nodiscard]] GPRELM_ANYWHERE static float feature(float h, Float32Centring found, float centre,
+                                                     float gain) {
+    return std::fma(h - found.mean, found.gain, -centre) * gain;
   }
 
   /// `unweighting` is 1 / u.

@@ -84,7 +84,8 @@ struct Workers {
     } else {
       upper.run();
     }
-    if (lower.error || !error) error = lower.error ? lower.error : upper.error;
+    if (!error) error = upper.error;
+    if (lower.error) error = lower.error;
   }
 
   static void* start(void* workers) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <optional>
 
 #include "backend/job.hpp"
@@ -36,7 +37,12 @@ class RepeatingSource final : public CallersSource {
   std::optional<Rows> next() override;
 
  private:
+  void start_checksum(const Rows& chunk);
+  /// Before the source may reuse the chunk's memory.
+  void finish_checksum();
+
   Job& job_;
+  std::future<std::uint64_t> pending_;
   std::uint64_t checksum_ = 0;
   std::optional<std::uint64_t> first_checksum_;
 };

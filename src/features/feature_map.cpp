@@ -6,6 +6,15 @@
 #include "features/kernel_group.hpp"
 
 namespace gprelm::detail {
+namespace {
+
+/// cuBLAS takes up to 1.7 times as long over columns that do not start at multiples of 128 bytes.
+Index gap_after(const Backend& backend, Index height) {
+  constexpr Index least_aligned = 64;
+  return backend.device() == host || height < least_aligned ? 0 : padded(height) - height;
+}
+
+}  // namespace
 
 FeatureMap::FeatureMap(Backend& backend, const Network& network)
     : inputs_(std::ssize(network.inputs)),
@@ -42,6 +51,10 @@ Index FeatureMap::fill_height(const Network& network, Depth depth) {
   return depth == Depth::features ? height : height - network.width();
 }
 
+Index FeatureMap::fill_gap(const Backend& backend, const Network& network, Depth depth) {
+  return gap_after(backend, network.outputs() + (depth == Depth::features ? network.width() : 0));
+}
+
 Index FeatureMap::pull_back_height(const Network& network) {
   Index height = 0;
   for (const HiddenLayer& layer : network.layers) height += layer.width();
@@ -66,9 +79,9 @@ void FeatureMap::fill(const Rows& rows, Block& block, Depth depth) const {
   Backend& lane = block.lane;
   const PlacedLayer& last = layers_.back();
   const Index width = depth == Depth::features ? last.features.height : 0;
+  block.both = block.take(width + outputs_, gap_after(lane, width + outputs_));
   block.inputs = block.encoded = block.take(inputs_);
   block.earlier = block.take(last.features.top);
-  block.both = block.take(width + outputs_);
   block.phi = block.both.row_range(0, width);
   block.memo = block.take(memo_height_);
   block.centring = hidden_layer().groups.front().memo.of(block.memo);

@@ -28,10 +28,11 @@ struct Block {
   Matrix inputs{};        ///< What the last layer takes in.
   Matrix sqrt_weights{};  ///< Of the rows' weights. Empty where there are none.
 
-  /// Room for so many values for each row. It lasts as long as this copy of the block.
-  Matrix take(Index height) {
-    const Matrix part{spare, height, count, height};
-    spare += ceil_div(part.size(), 8) * 8;
+  /// Room for so many values for each row, and a gap after them. It lasts as long as this copy of
+  /// the block.
+  Matrix take(Index height, Index gap = 0) {
+    const Matrix part{spare, height, count, height + gap};
+    spare += ceil_div(part.stride * count, 8) * 8;
     return part;
   }
 
@@ -53,6 +54,8 @@ class FeatureMap {
   /// How much of each row's room `fill` takes, and how much `pull_back`.
   [[nodiscard]] static Index fill_height(const Network& network, Depth depth = Depth::features);
   [[nodiscard]] static Index pull_back_height(const Network& network);
+  /// What `fill` takes beyond its height on this back end, to align the rows' features.
+  [[nodiscard]] static Index fill_gap(const Backend& backend, const Network& network, Depth depth);
 
   /// Sets the block's matrices from `rows`.
   void fill(const Rows& rows, Block& block, Depth depth = Depth::features) const;

@@ -11,7 +11,8 @@ namespace gprelm::detail {
 Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
     : job_(job), network_(network), rows_(rows), depth_(needs.depth) {
   Backend& backend = job.backend();
-  const Index row_values = FeatureMap::fill_height(network, depth_) + needs.spare_rows;
+  const Index row_values = FeatureMap::fill_height(network, depth_) +
+                           FeatureMap::fill_gap(backend, network, depth_) + needs.spare_rows;
   const auto values = [&](Index lanes) {
     return static_cast<double>(lanes) *
            (needs.lane_values + static_cast<double>(block_rows_ * row_values));
@@ -24,12 +25,9 @@ Pass::Pass(Job& job, const Network& network, Index rows, Needs needs)
   if (rows < lanes * block_rows_ || !job.has_room(2 * values(lanes))) {
     block_rows_ *= std::exchange(lanes, 1);
   }
-  // Beyond its cache, a processor gains nothing from more of a wide table's rows at once.
-  const Index largest_block =
-      backend.device() == host
-          ? std::max(bulk_values(Index{1} << 21, job.memory_limit()), 16 * row_values)
-          : Index{1} << 26;
-  block_rows_ = std::max<Index>(1, std::min({block_rows_, rows, largest_block / row_values}));
+  const Index most_rows = backend.device() == host ? most_cpu_rows(row_values, job.memory_limit())
+                                                   : (Index{1} << 26) / row_values;
+  block_rows_ = std::max<Index>(1, std::min({block_rows_, rows, most_rows}));
   while (block_rows_ > 16 && !job.has_room(2 * values(lanes))) block_rows_ /= 2;
   job.require_room(values(lanes), fmt::format("a layer of {} nodes", network.nodes()),
                    "use fewer nodes, or more memory");

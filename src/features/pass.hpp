@@ -21,6 +21,11 @@ class Pass {
     Index block_scale = 1;  ///< Blocks have so many times the back end's usual rows.
   };
 
+  /// Beyond its cache, a processor gains nothing from more of a wide table's rows in a block.
+  [[nodiscard]] static Index most_cpu_rows(Index row_values, Index memory_limit) {
+    return std::max<Index>(bulk_values(Index{1} << 21, memory_limit) / row_values, 16);
+  }
+
   /// Plans the blocks for so many rows, and allocates them.
   Pass(Job& job, const Network& network, Index rows, Needs needs);
 

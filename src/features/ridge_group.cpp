@@ -45,11 +45,10 @@ RidgeMap::RidgeMap(Backend& backend, const RidgeGroup& group)
 
 void RidgeMap::evaluate(const GroupBlock& block, ConstMatrix sqrt_weights) const {
   Backend& lane = block.lane;
-  lane.gemm(1, Op::plain, weights(), Op::plain, block.inputs, 0,
-            block.features.row_range(0, nodes_.rows));
   if (correlates_) {
-    lane.correlation_features(biases(), sqrt_weights, block.features, block.memo);
+    lane.correlation_features(nodes_, block.inputs, sqrt_weights, block.features, block.memo);
   } else {
+    lane.gemm(1, Op::plain, weights(), Op::plain, block.inputs, 0, block.features);
     lane.sigmoid(biases(), block.features);
     if (!sqrt_weights.empty()) lane.multiply(sqrt_weights, block.features);
   }

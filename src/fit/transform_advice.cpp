@@ -21,11 +21,13 @@ double interval_score(const std::vector<double>& truths, const std::vector<doubl
   for (std::size_t row = 0; row < errors.size(); ++row)
     errors[row] = transformed(transform, truths[row]) - transformed(transform, predictions[row]);
   const Quantiles quantiles(errors, std::vector<double>(errors.size(), 1));
+  const double below = quantiles.at(tail);
+  const double above = quantiles.at(1 - tail);
   double sum = 0;
   for (std::size_t row = 0; row < errors.size(); ++row) {
     const double centre = transformed(transform, predictions[row]);
-    const double lower = untransformed(transform, centre + quantiles.at(tail));
-    const double upper = untransformed(transform, centre + quantiles.at(1 - tail));
+    const double lower = untransformed(transform, centre + below);
+    const double upper = untransformed(transform, centre + above);
     sum += upper - lower + std::max({lower - truths[row], truths[row] - upper, 0.0}) / tail;
   }
   return sum / static_cast<double>(errors.size());

@@ -9,6 +9,7 @@
 #include "backend/parallel.hpp"
 #include "model/block_predictor.hpp"
 #include "model/destination.hpp"
+#include "model/parts.hpp"
 
 namespace gprelm::detail {
 namespace {
@@ -46,7 +47,7 @@ class Lane {
                    .novelty_bounds = model_.calibration.novelty_bounds.view(),
                    .had_gaps = model_.prepared->had_gaps.view()},
         height_(1 + FeatureMap::fill_height(model_.network) + predictor_.height()),
-        rows_(std::min(most_rows, std::max<Index>(16, (Index{1} << 21) / height_))),
+        rows_(std::min(most_rows, Pass::most_cpu_rows(height_, 0))),
         memory_((Block::room(height_, rows_) + request.quantile_count() * model_.outputs()) *
                     bytes_per_value +
                 model_.outputs() * Index{sizeof(OutputUnits)}) {
@@ -103,7 +104,7 @@ std::optional<Index> predict_batch(const Request& request, const View& x, const 
   report_progress("predicting", 0, x.rows);
   if (request.needs_sketch()) static_cast<void>(request.model().sketch());  // Once for all threads.
   const Index most_rows = std::min(cpu::serial().block_rows(), ceil_div(x.rows, threads));
-  const auto blocks_a_report = static_cast<Index>(clip(0x1p27 / request.row_flops(), 1, 64));
+  const Index blocks_a_report = blocks_in_a_second(request.row_flops());
   std::atomic<Index> taken = 0;
   std::atomic<Index> novel = 0;
   run_workers(static_cast<int>(ceil_div(std::min(x.rows, threads * most_rows), most_rows)),

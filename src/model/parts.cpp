@@ -9,7 +9,7 @@ namespace gprelm::detail {
 
 Index rows_in_a_part(Job& job, Index rows, Index row_values, double row_flops) {
   const Backend& backend = job.backend();
-  const auto blocks = static_cast<Index>(clip(0x1p27 / row_flops, 1, 64));
+  const Index blocks = blocks_in_a_second(row_flops);
   Index size = std::min(
       {blocks * backend.block_rows() * backend.lanes(), (Index{1} << 24) / row_values + 1, rows});
   while (size > 1 && !job.has_room(static_cast<double>(4 * size * row_values))) size /= 2;

@@ -14,6 +14,11 @@
 
 namespace gprelm::detail {
 
+/// How many blocks of such rows a CPU thread predicts in about a second at most.
+inline Index blocks_in_a_second(double row_flops) {
+  return static_cast<Index>(clip(0x1p27 / row_flops, 1, 64));
+}
+
 /// The rows in a part whose buffers, of so many values a row, stay small, and which takes a CPU
 /// thread about a second at most.
 Index rows_in_a_part(Job& job, Index rows, Index row_values, double row_flops);

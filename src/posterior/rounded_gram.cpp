@@ -1,8 +1,8 @@
 #include "posterior/rounded_gram.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <functional>
+#include <string_view>
 #include <utility>
 
 #include "posterior/rounder.hpp"
@@ -48,6 +48,18 @@ class Pieces final : public Source {
   Index taken_ = 0;
   Index first_ = 0;
 };
+
+/// For a fate that is rare, since memchr passes over the others far faster than a loop, and a GPU
+/// waits meanwhile.
+std::vector<Index> rows_of_fate(std::span<const Fate> fates, Fate fate) {
+  const std::string_view all(reinterpret_cast<const char*>(fates.data()), fates.size());
+  const auto wanted = static_cast<char>(fate);
+  std::vector<Index> rows;
+  for (std::size_t at = all.find(wanted); at != std::string_view::npos;
+       at = all.find(wanted, at + 1))
+    rows.push_back(static_cast<Index>(at));
+  return rows;
+}
 
 /// Rows that could not be rounded. They wait in host memory until they are enough for a pass.
 class UnroundedRows {
@@ -137,15 +149,9 @@ class RoundedPass {
     std::vector<Fate>& fates = host_fates_;
     fates.resize(static_cast<std::size_t>(piece.x.rows));
     backend.download(fates_.get(), fates.data(), piece.x.rows);
-    // As a rule all are alike, which is far quicker to see than to count. A GPU waits meanwhile.
-    const bool all = fates.front() == Fate::rounded &&
-                     std::memcmp(fates.data(), fates.data() + 1, fates.size() - 1) == 0;
-    const Index rounded = all ? piece.x.rows : std::ranges::count(fates, Fate::rounded);
-    rounded_ += rounded;
-    std::vector<Index> chosen;
-    for (Index row = 0; row < piece.x.rows && rounded < piece.x.rows; ++row) {
-      if (fates[row] == Fate::left_out) chosen.push_back(row);
-    }
+    const std::vector<Index> chosen = rows_of_fate(fates, Fate::left_out);
+    rounded_ += piece.x.rows - std::ssize(chosen);
+    if (piece.weights.data != nullptr) rounded_ -= std::ranges::count(fates, Fate::weightless);
     const Index step = ceil_div(most_unrounded_values, piece.x.cols + piece.y.cols);
     for (Index first = 0; first < std::ssize(chosen); first += step) {
       unrounded_.take(job_, piece,

@@ -1,7 +1,9 @@
 // Replaces kernels/cuda/launch/launch.cuh, so that the host compiler can build the kernels.
 #pragma once
 
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <type_traits>
 
 #include "cuda/runtime.hpp"
@@ -35,11 +37,28 @@ inline int __dp4a(int a, int b, int sum) {
   }
   return sum;
 }
+
+/// Each of the selector's four digits picks one of the eight bytes of `b` and `a`.
+inline unsigned __byte_perm(unsigned a, unsigned b, unsigned selector) {
+  const std::uint64_t bytes = std::uint64_t{b} << 32U | a;
+  unsigned result = 0;
+  for (unsigned at = 0; at < 4; ++at) {
+    result |= (bytes >> 8 * (selector >> 4 * at & 7U) & 0xffU) << 8 * at;
+  }
+  return result;
+}
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace gprelm::detail::cuda {
 
 inline float rough_reciprocal(float value) { return 1 / value; }
+/// As on a card, neither the argument's last 32 bits count nor the result's.
+inline double rough_reciprocal(double value) {
+  const auto shortened = [](double whole) {
+    return std::bit_cast<double>(std::bit_cast<std::uint64_t>(whole) >> 32U << 32U);
+  };
+  return shortened(1 / shortened(value));
+}
 
 /// Checks a kernel's argument: a pointer, a matrix, a view, or a functor that holds matrix `a`.
 template <class Argument>

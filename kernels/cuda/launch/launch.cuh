@@ -15,6 +15,13 @@ __device__ inline float rough_reciprocal(float value) {
   return result;
 }
 
+/// The same to about 20 bits.
+__device__ inline double rough_reciprocal(double value) {
+  double result;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(result) : "d"(value));
+  return result;
+}
+
 template <class... Params, class... Args>
 void launch(void (*kernel)(Params...), unsigned blocks, unsigned threads, cudaStream_t stream,
             const Args&... args) {
