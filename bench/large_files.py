@@ -73,11 +73,20 @@ def generate(program: str, data: Path, rows: int) -> None:
     os.sync()
 
 
+def bring_into_cache(data: Path) -> None:
+    """The system may have dropped part of an idle file, and the disk is not what is measured."""
+    with data.open("rb", buffering=0) as file:
+        buffer = bytearray(2**24)
+        while file.readinto(buffer):
+            pass
+
+
 def measure_file(program: str, data: Path, rows: int, command: str) -> tuple[float, float]:
     """Generates the file unless it is there, and runs the command on it."""
     generate(program, data, rows)
     model = str(data.with_name("model.gprelm"))
     operands = [str(data), "-o", model, *FIT] if command == "fit" else [model, str(data)]
+    bring_into_cache(data)
     time.sleep(PAUSE)
     return measure([program, command, *operands, *COMPUTE])
 
