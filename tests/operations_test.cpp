@@ -339,7 +339,7 @@ TEST_P(Operations, CorrelationFeatures) {
 }
 
 TEST_P(Operations, ARowWithoutSpreadHasNoZ) {
-  const Array phi = put({78, 1});
+  const Array phi = put({78, 1, 0.3});
   backend().correlation_features(put({77, 2, 0.1}), put({1, 1, 3}), {}, phi, put({2, 1}));
   Values expected(77, 0);
   expected.push_back(std::sqrt(0.5));

@@ -112,10 +112,12 @@ TEST_F(RefusedGrams, SingleProductsStandInForBatchesOn_cuda) {
   control("cuda_double_refuse_int8", 1);
   const auto gpu = first_gpu();
   const long refusals = cuda_double::count("int8_refusals");
-  expect_exact_random_gram(*gpu, 20, 3333, 8);
   const long products = cuda_double::count("int8_products");
+  // The block that meets the refusal has been cut up already: two batches, and the rows left over.
+  expect_exact_random_gram(*gpu, 20, 3333, 8);
+  EXPECT_EQ(cuda_double::count("int8_products") - products, 3);
   expect_exact_random_gram(*gpu, 20, 3333, 14);
-  EXPECT_EQ(cuda_double::count("int8_products") - products, 1);
+  EXPECT_EQ(cuda_double::count("int8_products") - products, 4);
   for (const int bits : {8, 16}) expect_exact_extremes(*gpu, 270001, bits);
   EXPECT_EQ(cuda_double::count("int8_refusals") - refusals, 1);
 }
